@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+// Timeouts are generous: they only bound a failure, and the machine may be busy.
+const patience = { testTimeout: 180_000, hookTimeout: 120_000, expect: { poll: { timeout: 45_000 } } };
+
+export default defineConfig({
+  test: {
+    fileParallelism: false,
+    projects: [
+      { test: { name: "ui", include: ["tests/ui/**/*.test.ts"], ...patience } },
+      { test: { name: "window", include: ["tests/window/**/*.test.ts"], ...patience, testTimeout: 420_000 } },
+    ],
+  },
+});
