@@ -1,0 +1,31 @@
+import { invoke, isTauri } from "@tauri-apps/api/core";
+import type { ApiError, Commands } from "./generated";
+
+/** Sends one command to the back end, through Tauri or over HTTP. Always rejects with an `ApiError`. */
+export async function call<C extends keyof Commands>(
+  command: C,
+  request: Commands[C]["request"],
+): Promise<Commands[C]["reply"]> {
+  try {
+    if (isTauri()) return await invoke("call", { command, request });
+    const response = await fetch(`/api/${command}`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(request),
+    });
+    if (response.ok) return await response.json();
+    throw await response.json().catch(() => `The engine answered with status ${response.status}.`);
+  } catch (error) {
+    throw asApiError(error);
+  }
+}
+
+/** Gives a failure of the transport the same shape as one of the back end. */
+export function asApiError(error: unknown): ApiError {
+  if (typeof error === "object" && error !== null && "code" in error && "problems" in error) return error as ApiError;
+  const cause = error instanceof Error ? error.message : String(error);
+  return {
+    code: "failed",
+    problems: [{ severity: "error", step: null, setting: null, cause, cure: null, span: null, sql: null }],
+  };
+}

@@ -1,0 +1,64 @@
+import { Handle, type NodeProps, Position } from "@xyflow/react";
+import { memo } from "react";
+import { useAnalysis, useProblems } from "../document/analysis";
+import { SeverityIcon, worstSeverity } from "../kit/ProblemList";
+import { counted } from "../kit/format";
+import { Tip } from "../kit/Tip";
+import { StepIcon } from "../registry/StepIcon";
+import { stepInfo } from "../registry/store";
+import { describeStep } from "../runs/progress";
+import { StatusIcon } from "../runs/StatusIcon";
+import { useLatestStepState } from "../runs/store";
+import type { StepNodeType } from "./useElements";
+
+export const StepNode = memo(function StepNode({ id, data: { step }, selected }: NodeProps<StepNodeType>) {
+  const info = stepInfo(step.type);
+  const subtitle = useAnalysis((state) => state.steps.get(id)?.subtitle) ?? info?.label ?? step.type;
+  const title = step.label ?? id;
+  return (
+    <div className="step" data-step={id} data-selected={selected}>
+      <Handle type="target" position={Position.Left} />
+      <StepIcon info={info} />
+      <div className="grow" title={[title, subtitle, step.note].filter(Boolean).join("\n")}>
+        <div className="step-title truncate">{title}</div>
+        <div className="step-subtitle truncate">{subtitle}</div>
+      </div>
+      <ProblemBadge id={id} />
+      <RunBadge id={id} />
+      <Handle type="source" position={Position.Right} />
+    </div>
+  );
+});
+
+function ProblemBadge({ id }: { id: string }) {
+  const problems = useProblems(id);
+  const severity = worstSeverity(problems);
+  if (!severity) return null;
+  const messages = problems.map(({ cause }) => cause).join("\n");
+  return (
+    <Tip text={messages} side="top">
+      <span
+        className="step-badge step-problems"
+        data-tone={severity}
+        role="img"
+        aria-label={`${counted(problems.length, "problem")}: ${messages}`}
+      >
+        <SeverityIcon severity={severity} />
+        {problems.length}
+      </span>
+    </Tip>
+  );
+}
+
+function RunBadge({ id }: { id: string }) {
+  const state = useLatestStepState(id);
+  if (!state) return null;
+  // Most steps succeed without a row count of their own: a tick says all there is.
+  const quiet = state.status === "succeeded" && state.rows === null;
+  return (
+    <span className="step-badge step-run" data-tone={state.status} data-quiet={quiet} title={state.problem?.cause}>
+      <StatusIcon status={state.status} />
+      {!quiet && describeStep(state)}
+    </span>
+  );
+}

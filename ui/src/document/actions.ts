@@ -1,0 +1,137 @@
+// The edits that need rules or the back end's help.
+import { call } from "../api/call";
+import type { Job, Step } from "../api/generated";
+import { notify, notifyFailure } from "../kit/Toasts";
+import { stepInfo } from "../registry/store";
+import {
+  type Arrow,
+  arrowId,
+  arrowsOf,
+  findStep,
+  updateStep,
+  upstream,
+  withArrow,
+  withoutArrow,
+  withoutSteps,
+} from "./graph";
+import type { Point } from "./layout";
+import { amend, currentJob, edit, select, useDocument } from "./store";
+
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Runs edits that wait for a reply one after another, so that each sees the result of the last. */
+function enqueue(work: (job: Job, stillOpen: () => boolean) => Promise<void>): Promise<void> {
+  const { generation } = useDocument.getState();
+  const stillOpen = () => useDocument.getState().generation === generation;
+  const done = queue.then(() => (stillOpen() ? work(currentJob(), stillOpen) : undefined));
+  queue = done.catch(() => undefined);
+  return done;
+}
+
+/** Resolves once every edit that has been asked for is in the job. */
+export const editsSettled = () => queue;
+
+export function addStep(type: string, place: (job: Job) => Point): Promise<void> {
+  return enqueue(async (before, stillOpen) => {
+    const step = await call("new_step", { job: before, type });
+    if (!stillOpen()) return;
+    edit((job) => {
+      const [x, y] = place(job);
+      return {
+        ...job,
+        steps: [...job.steps, step],
+        layout: { ...job.layout, [step.id]: [Math.round(x), Math.round(y)] },
+      };
+    });
+    select({ steps: [step.id] });
+  }).catch((error: unknown) => notifyFailure("The step could not be added", error));
+}
+
+export function renameStep(id: string, newId: string): Promise<void> {
+  return enqueue(async (_, stillOpen) => {
+    // The reply replaces the whole job, so ask again if it was edited meanwhile.
+    while (stillOpen()) {
+      const job = currentJob();
+      const renamed = await call("rename_step", { job, step: id, new_id: newId });
+      if (useDocument.getState().job !== job) continue;
+      const { selection } = useDocument.getState();
+      edit(() => renamed);
+      select({ steps: selection.steps.map((selected) => (selected === id ? newId : selected)) });
+      return;
+    }
+  });
+}
+
+/** Lets steps whose inputs changed fill in what follows from them, in the same undo entry. */
+function complete(arrows: Arrow[]) {
+  const { past } = useDocument.getState();
+  const undone = () => useDocument.getState().past.length < past.length;
+  for (const id of new Set(arrows.filter(({ kind }) => kind === "from").map(({ target }) => target))) {
+    enqueue(async (_, stillOpen) => {
+      while (stillOpen() && !undone()) {
+        const asked = findStep(currentJob(), id);
+        if (!asked || !stepInfo(asked.type)) return;
+        const completed = await call("complete_step", { job: currentJob(), step: id });
+        if (stillOpen() && findStep(currentJob(), id) === asked)
+          return amend((job) => updateStep(job, id, () => completed));
+      }
+    }).catch((error: unknown) => notifyFailure(`The settings of ${id} could not be filled in`, error));
+  }
+}
+
+/** Whether rows can pass between these kinds of step at all. */
+export function canCarryRows(source: Step, target: Step): boolean {
+  return stepInfo(source.type)?.output !== false && stepInfo(target.type)?.inputs.max !== 0;
+}
+
+function hasRoom(target: Step): boolean {
+  const max = stepInfo(target.type)?.inputs.max ?? Infinity;
+  if (target.from.length < max) return true;
+  notify(
+    `${target.id} takes ${max === 1 ? "only one input" : `at most ${max} inputs`}`,
+    "Delete an arrow into it first.",
+  );
+  return false;
+}
+
+export function connect(sourceId: string, targetId: string, onlyOrders = false) {
+  const job = currentJob();
+  const source = findStep(job, sourceId);
+  const target = findStep(job, targetId);
+  if (!source || !target || source === target) return;
+  if (target.from.includes(sourceId) || target.after.includes(sourceId)) return;
+  if (upstream(job, sourceId).includes(target)) {
+    return notify("That arrow would make a loop", `${sourceId} already comes after ${targetId}.`);
+  }
+  const kind = !onlyOrders && canCarryRows(source, target) ? "from" : "after";
+  if (kind === "from" && !hasRoom(target)) return;
+  const arrow: Arrow = { source: sourceId, target: targetId, kind };
+  edit(() => withArrow(job, arrow));
+  complete([arrow]);
+}
+
+export function switchArrow(arrow: Arrow) {
+  const switched: Arrow = { ...arrow, kind: arrow.kind === "from" ? "after" : "from" };
+  const target = findStep(currentJob(), arrow.target);
+  if (!target || (switched.kind === "from" && !hasRoom(target))) return;
+  edit((job) => withArrow(withoutArrow(job, arrow), switched));
+  select({ arrows: [arrowId(switched)] });
+  complete([arrow, switched]);
+}
+
+export function remove(steps: string[], arrows: Arrow[]) {
+  const job = currentJob();
+  if (arrows.length === 0 && !job.steps.some(({ id }) => steps.includes(id))) return;
+  const cut = [...arrows, ...arrowsOf(job.steps).filter(({ source }) => steps.includes(source))];
+  edit(() => withoutSteps(cut.reduce(withoutArrow, job), steps));
+  complete(cut);
+}
+
+export function removeSelection() {
+  const { steps, arrows } = useDocument.getState().selection;
+  remove(
+    steps,
+    arrowsOf(currentJob().steps).filter((arrow) => arrows.includes(arrowId(arrow))),
+  );
+  select({});
+}

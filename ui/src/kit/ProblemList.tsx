@@ -1,0 +1,42 @@
+import { CircleAlert, Info, TriangleAlert } from "lucide-react";
+import type { Problem, Severity } from "../api/generated";
+
+const ICONS = { error: CircleAlert, warning: TriangleAlert, note: Info };
+
+export function SeverityIcon({ severity }: { severity: Severity }) {
+  const Icon = ICONS[severity];
+  return <Icon className="toned" data-tone={severity} role="img" aria-label={severity} />;
+}
+
+export function worstSeverity(problems: Problem[]): Severity | undefined {
+  return (["error", "warning", "note"] as const).find((level) => problems.some(({ severity }) => severity === level));
+}
+
+export function placeOf(problem: Problem): string {
+  return [problem.step, problem.setting].filter(Boolean).join(" › ");
+}
+
+/** Problems with their cause and cure; `located` also names the step and setting. */
+export function ProblemList({ problems, located }: { problems: Problem[]; located?: boolean }) {
+  if (problems.length === 0) return null;
+  return (
+    <ul className="stack">
+      {problems.map((problem, index) => (
+        <li key={index} className="problem selectable" data-tone={problem.severity}>
+          <SeverityIcon severity={problem.severity} />
+          <div className="grow">
+            {located && placeOf(problem) && <h3>{placeOf(problem)}</h3>}
+            <p>{problem.cause}</p>
+            {problem.cure && <p className="problem-cure">{problem.cure}</p>}
+            {problem.sql && (
+              <details>
+                <summary>The SQL that failed</summary>
+                <pre>{problem.sql}</pre>
+              </details>
+            )}
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}

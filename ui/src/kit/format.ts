@@ -1,0 +1,43 @@
+const numbers = new Intl.NumberFormat("en");
+const moments = new Intl.DateTimeFormat("en", {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+const times = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" });
+
+export function counted(count: number, noun: string): string {
+  return `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export const formatMoment = (at: string) => moments.format(new Date(at));
+export const formatTime = (at: string) => times.format(new Date(at));
+
+export function formatDuration(from: string, to: string): string {
+  const ms = Date.parse(to) - Date.parse(from);
+  if (ms < 1000) return `${ms} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
+}
+
+/** Whether every word of a search occurs in one of the texts. */
+export function matches(search: string, ...texts: string[]): boolean {
+  const haystack = texts.join(" ").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
+}
+
+/** Groups in order of first appearance. */
+export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): [K, T[]][] {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return [...groups];
+}

@@ -1,0 +1,17 @@
+// Storage can be missing or full. A preference is then forgotten, which is no reason to stop working.
+
+export function recall(key: string): string | null {
+  try {
+    return localStorage.getItem(`tutti.${key}`);
+  } catch {
+    return null;
+  }
+}
+
+export function remember(key: string, value: string) {
+  try {
+    localStorage.setItem(`tutti.${key}`, value);
+  } catch {
+    return;
+  }
+}

@@ -1,0 +1,30 @@
+import "@fontsource-variable/inter";
+import "@fontsource-variable/jetbrains-mono";
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./kit/controls.css";
+import "./kit/overlays.css";
+import "./kit/feedback.css";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { guardClose } from "./api/desktop";
+import { App } from "./App";
+import { startAnalysis } from "./document/analysis";
+import { mayLeave, startAutosave } from "./document/saving";
+import { hasEdits } from "./document/store";
+import { startApp } from "./project/store";
+import { startFollowingRuns } from "./runs/store";
+import { startTheme } from "./theme/store";
+
+startTheme();
+startAutosave();
+startAnalysis();
+startFollowingRuns();
+guardClose(mayLeave, hasEdits);
+void startApp();
+
+createRoot(document.getElementById("root")!).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

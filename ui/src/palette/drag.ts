@@ -1,0 +1,31 @@
+import type { PointerEvent as ReactPointerEvent } from "react";
+import { create } from "zustand";
+import type { StepInfo } from "../api/generated";
+import { dropStep } from "../canvas/viewport";
+
+const THRESHOLD = 4;
+
+export const useDrag = create<{ drag: { info: StepInfo; x: number; y: number } | null }>(() => ({ drag: null }));
+
+/** Drags with pointer events: HTML5 drag and drop differs between web views, and never drops under WebDriver. */
+export function beginDrag(start: ReactPointerEvent, info: StepInfo) {
+  if (start.button !== 0) return;
+  start.preventDefault();
+  const listeners = new AbortController();
+  const options = { signal: listeners.signal };
+  const end = () => {
+    listeners.abort();
+    useDrag.setState({ drag: null });
+  };
+  const move = ({ clientX: x, clientY: y }: PointerEvent) => {
+    if (Math.hypot(x - start.clientX, y - start.clientY) > THRESHOLD) useDrag.setState({ drag: { info, x, y } });
+  };
+  const drop = ({ clientX: x, clientY: y }: PointerEvent) => {
+    end();
+    dropStep(info.type, { x, y });
+  };
+  window.addEventListener("pointermove", move, options);
+  window.addEventListener("pointerup", drop, options);
+  window.addEventListener("pointercancel", end, options);
+  window.addEventListener("keydown", (event) => event.key === "Escape" && end(), options);
+}

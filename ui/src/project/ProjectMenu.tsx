@@ -1,0 +1,39 @@
+import { ChevronsUpDown, Folder, FolderPlus } from "lucide-react";
+import { Logo } from "../kit/Logo";
+import { Menu, MenuItem, MenuLabel, MenuSeparator } from "../kit/Menu";
+import { showWelcome, switchProject, useProject } from "./store";
+
+export function ProjectMenu() {
+  const app = useProject((state) => state.app);
+  const others = app?.recent.filter(({ path }) => path !== app.project?.path) ?? [];
+  const trigger = (
+    <button
+      type="button"
+      className="project-menu"
+      aria-label={`Project: ${app?.project?.name}`}
+      title={app?.project?.path}
+    >
+      <Logo size={24} />
+      <span className="truncate">{app?.project?.name}</span>
+      <ChevronsUpDown />
+    </button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      {others.length > 0 && (
+        <>
+          <MenuLabel>Recent projects</MenuLabel>
+          {others.map(({ name, path }) => (
+            <MenuItem key={path} icon={Folder} detail={path} onSelect={() => switchProject(path)}>
+              {name}
+            </MenuItem>
+          ))}
+          <MenuSeparator />
+        </>
+      )}
+      <MenuItem icon={FolderPlus} onSelect={showWelcome}>
+        Create or open a project…
+      </MenuItem>
+    </Menu>
+  );
+}

@@ -1,0 +1,55 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import { Code, Table2 } from "lucide-react";
+import { useAnalysis } from "../document/analysis";
+import { selectedStep, useDocument } from "../document/store";
+import { type ResultsTab, showTab, usePanes } from "../editor/panes";
+import { EmptyState } from "../kit/EmptyState";
+import { ErrorBoundary } from "../kit/ErrorBoundary";
+import { worstSeverity } from "../kit/ProblemList";
+import { RunsTab } from "../runs/RunsTab";
+import { PreviewTab } from "./PreviewTab";
+import { ProblemsTab } from "./ProblemsTab";
+import { SqlTab } from "./SqlTab";
+import "./results.css";
+
+export function Results() {
+  const tab = usePanes((state) => state.tab);
+  const step = useDocument((state) => selectedStep(state)?.id);
+  const problems = useAnalysis((state) => state.problems);
+  return (
+    <Tabs.Root className="results" value={tab} onValueChange={(value) => showTab(value as ResultsTab)}>
+      <Tabs.List className="tabs" aria-label="Results">
+        <Tabs.Trigger value="preview">Preview</Tabs.Trigger>
+        <Tabs.Trigger value="sql">SQL</Tabs.Trigger>
+        <Tabs.Trigger value="problems">
+          Problems
+          {problems.length > 0 && (
+            <span className="count" data-tone={worstSeverity(problems)}>
+              {problems.length}
+            </span>
+          )}
+        </Tabs.Trigger>
+        <Tabs.Trigger value="runs">Runs</Tabs.Trigger>
+      </Tabs.List>
+      <Tabs.Content value={tab} className="results-body" tabIndex={-1}>
+        <ErrorBoundary key={tab}>
+          <Body tab={tab} step={step} />
+        </ErrorBoundary>
+      </Tabs.Content>
+    </Tabs.Root>
+  );
+}
+
+function Body({ tab, step }: { tab: ResultsTab; step: string | undefined }) {
+  if (tab === "problems") return <ProblemsTab />;
+  if (tab === "runs") return <RunsTab />;
+  if (step !== undefined)
+    return tab === "sql" ? <SqlTab key={step} step={step} /> : <PreviewTab key={step} step={step} />;
+  return tab === "sql" ? (
+    <EmptyState icon={Code} title="Select a step to read its SQL" />
+  ) : (
+    <EmptyState icon={Table2} title="Select a step to see its rows">
+      A preview changes no table and no file.
+    </EmptyState>
+  );
+}

@@ -1,0 +1,46 @@
+import { Play, Square } from "lucide-react";
+import { showTab } from "../editor/panes";
+import { keys } from "../editor/shortcuts";
+import { Button } from "../kit/Button";
+import { formatDuration } from "../kit/format";
+import { Tip } from "../kit/Tip";
+import { STATUS_LABELS } from "./progress";
+import { StatusIcon } from "./StatusIcon";
+import { activeRun, startRun, stopRun, useRuns } from "./store";
+import "./runs.css";
+
+export function RunControls() {
+  const latest = useRuns((state) => state.history[0]);
+  const running = useRuns((state) => activeRun(state) !== undefined);
+  const request = useRuns((state) => state.request);
+  return (
+    <div className="run-controls">
+      <div role="status" aria-label="Last run">
+        {latest && (
+          <Button variant="quiet" onClick={() => showTab("runs")}>
+            <StatusIcon status={latest.status} />
+            {STATUS_LABELS[latest.status]}
+            {latest.ended_at && <span className="faint">{formatDuration(latest.started_at, latest.ended_at)}</span>}
+          </Button>
+        )}
+      </div>
+      {running ? (
+        <Button
+          className="run-button"
+          variant="danger"
+          icon={Square}
+          disabled={request === "stopping"}
+          onClick={stopRun}
+        >
+          Stop
+        </Button>
+      ) : (
+        <Tip text={`Save and run (${keys("Enter")})`}>
+          <Button className="run-button" variant="primary" icon={Play} disabled={request !== null} onClick={startRun}>
+            Run
+          </Button>
+        </Tip>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import { Play } from "lucide-react";
+import type { RunSummary } from "../api/generated";
+import { revealStep } from "../canvas/viewport";
+import { EmptyState } from "../kit/EmptyState";
+import { formatDuration, formatMoment } from "../kit/format";
+import { ProblemList } from "../kit/ProblemList";
+import { describeStep, NO_PROGRESS } from "./progress";
+import { RunLog } from "./RunLog";
+import { StatusIcon } from "./StatusIcon";
+import { chooseRun, useRuns } from "./store";
+
+export function RunsTab() {
+  const history = useRuns((state) => state.history);
+  const chosen = useRuns((state) => state.chosen);
+  const shown = history.find(({ id }) => id === chosen) ?? history[0];
+  if (!shown) {
+    return (
+      <EmptyState icon={Play} title="This job has not run yet">
+        Each run is kept here, with what every step did and the SQL that it sent.
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="runs">
+      <ul className="run-history" aria-label="Run history">
+        {history.map((run) => (
+          <li key={run.id}>
+            <button type="button" className="run-entry" aria-current={run === shown} onClick={() => chooseRun(run)}>
+              <StatusIcon status={run.status} />
+              <strong>#{run.id}</strong>
+              <span className="grow truncate faint">{formatMoment(run.started_at)}</span>
+              <span className="faint">{run.ended_at && formatDuration(run.started_at, run.ended_at)}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      <RunDetail key={shown.id} run={shown} />
+    </div>
+  );
+}
+
+function RunDetail({ run }: { run: RunSummary }) {
+  const { steps, log } = useRuns((state) => state.progress.get(run.id)) ?? NO_PROGRESS;
+  // Steps that run as one statement share its failure.
+  const failures = [...steps.values()].flatMap(({ problem }) => (problem ? [problem] : []));
+  const problems = [...new Map(failures.map((problem) => [`${problem.step} ${problem.cause}`, problem])).values()];
+  return (
+    <section className="run-detail" aria-label={`Run ${run.id}`} tabIndex={0}>
+      <ProblemList located problems={problems} />
+      <ul className="run-steps" aria-label="Step states">
+        {[...steps].map(([id, state]) => (
+          <li key={id}>
+            <button type="button" className="run-entry" onClick={() => revealStep(id)}>
+              <StatusIcon status={state.status} />
+              <span className="grow truncate">{id}</span>
+              <span className="faint">{describeStep(state)}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      <RunLog events={log} />
+    </section>
+  );
+}

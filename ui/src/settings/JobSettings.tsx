@@ -1,0 +1,75 @@
+import { Workflow } from "lucide-react";
+import { call } from "../api/call";
+import type { Job } from "../api/generated";
+import { useQuery } from "../api/useQuery";
+import { useProblems } from "../document/analysis";
+import { edit } from "../document/store";
+import { counted } from "../kit/format";
+import { ProblemList } from "../kit/ProblemList";
+import { Select } from "../kit/Select";
+import { Labelled } from "./fields/Labelled";
+import { PairsEditor } from "./fields/PairsEditor";
+import { isWithin } from "./schema";
+
+export function JobSettings({ job }: { job: Job }) {
+  const { data: connections = [], error } = useQuery("connections", () => call("list_connections", {}));
+  const problems = useProblems(null);
+  const at = (path: string) => problems.filter((problem) => isWithin(problem, path));
+  const change = (part: Partial<Job>, typedAt?: string) => edit((now) => ({ ...now, ...part }), typedAt);
+
+  return (
+    <>
+      <header className="settings-header">
+        <span className="step-icon job-icon">
+          <Workflow />
+        </span>
+        <div className="grow">
+          <h2 className="truncate">{job.name}</h2>
+          <p className="faint">Job · {counted(job.steps.length, "step")}</p>
+        </div>
+      </header>
+      <div className="settings-body">
+        <div className="fields">
+          <ProblemList
+            problems={problems.filter((each) => !isWithin(each, "connection") && !isWithin(each, "variables"))}
+          />
+          <Labelled label="Description">
+            <textarea
+              className="input"
+              aria-label="Description"
+              rows={3}
+              placeholder="What is this job for?"
+              value={job.description ?? ""}
+              onChange={(event) => change({ description: event.target.value || undefined }, "description")}
+            />
+          </Labelled>
+          <Labelled
+            label="Connection"
+            help="Where the job's SQL runs."
+            problems={[...at("connection"), ...(error?.problems ?? [])]}
+          >
+            <Select
+              aria-label="Connection"
+              value={job.connection}
+              options={connections.map(({ name, kind }) => ({ value: name, label: `${name} (${kind})` }))}
+              onChange={(connection) => change({ connection })}
+            />
+          </Labelled>
+          <Labelled
+            label="Variables"
+            help="Write $NAME in any setting to use one. Names are in upper case."
+            problems={at("variables")}
+          >
+            <PairsEditor
+              pairs={job.variables}
+              keyLabel="Name"
+              valueLabel="Value"
+              addLabel="Add variable"
+              onChange={(variables, typing) => change({ variables }, typing ? "variables" : undefined)}
+            />
+          </Labelled>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import { Boxes, Trash } from "lucide-react";
+import { removeSelection } from "../document/actions";
+import { selectedStep, useDocument } from "../document/store";
+import { Button } from "../kit/Button";
+import { EmptyState } from "../kit/EmptyState";
+import { ErrorBoundary } from "../kit/ErrorBoundary";
+import { JobSettings } from "./JobSettings";
+import { StepSettings } from "./StepSettings";
+import "./settings.css";
+import "./fields/fields.css";
+
+export function SettingsPanel() {
+  const job = useDocument((state) => state.job);
+  const step = useDocument(selectedStep);
+  const selected = useDocument((state) => state.selection.steps.length);
+  if (!job) return null;
+  if (selected > 1) {
+    const remove = (
+      <Button icon={Trash} onClick={removeSelection}>
+        Delete them
+      </Button>
+    );
+    return (
+      <EmptyState icon={Boxes} title={`${selected} steps are selected`} action={remove}>
+        Drag one to move them all.
+      </EmptyState>
+    );
+  }
+  return (
+    <ErrorBoundary key={step?.id}>{step ? <StepSettings step={step} /> : <JobSettings job={job} />}</ErrorBoundary>
+  );
+}

@@ -1,0 +1,43 @@
+import { useState } from "react";
+import { asApiError } from "../api/call";
+import type { Problem } from "../api/generated";
+import { renameStep } from "../document/actions";
+import { TextInput } from "../kit/TextInput";
+import { Labelled } from "./fields/Labelled";
+
+/** A new id takes effect on Enter or on leaving the box, since it rewrites other steps too. */
+export function StepId({ id }: { id: string }) {
+  const [draft, setDraft] = useState(id);
+  const [sent, setSent] = useState(id);
+  const [problems, setProblems] = useState<Problem[]>([]);
+
+  const type = (text: string) => {
+    setDraft(text);
+    setSent(id);
+    setProblems([]);
+  };
+  const commit = () => {
+    const wanted = draft.trim();
+    if (wanted === sent) return;
+    setSent(wanted);
+    renameStep(id, wanted).catch((error: unknown) => setProblems(asApiError(error).problems));
+  };
+
+  return (
+    <Labelled label="Id" problems={problems}>
+      <TextInput
+        className="mono"
+        aria-label="Step id"
+        aria-invalid={problems.length > 0}
+        data-own-undo
+        value={draft}
+        onChange={type}
+        onBlur={commit}
+        onKeyDown={(event) => {
+          if (event.key === "Enter") commit();
+          if (event.key === "Escape") type(id);
+        }}
+      />
+    </Labelled>
+  );
+}

@@ -1,0 +1,86 @@
+import { Trash } from "lucide-react";
+import type { Step } from "../api/generated";
+import { removeSelection } from "../document/actions";
+import { useProblems } from "../document/analysis";
+import { updateStep } from "../document/graph";
+import { edit } from "../document/store";
+import { IconButton } from "../kit/Button";
+import { ProblemList } from "../kit/ProblemList";
+import { TextInput } from "../kit/TextInput";
+import { StepIcon } from "../registry/StepIcon";
+import { stepInfo } from "../registry/store";
+import { useLatestStepState } from "../runs/store";
+import { StepContext } from "./context";
+import { Labelled } from "./fields/Labelled";
+import { ObjectFields, visibleKeys } from "./fields/ObjectFields";
+import { OutputColumnList } from "./OutputColumnList";
+import { isObject, isWithin, type Schema } from "./schema";
+import { Section } from "./Section";
+import { StepId } from "./StepId";
+import { StepInputs } from "./StepInputs";
+
+export function StepSettings({ step }: { step: Step }) {
+  const info = stepInfo(step.type);
+  const schema = (info?.schema ?? {}) as Schema;
+  const placed = ["from", "after", ...visibleKeys(schema, step.settings, step)];
+  const general = useProblems(step.id).filter((problem) => !placed.some((path) => isWithin(problem, path)));
+  const failure = useLatestStepState(step.id)?.problem;
+
+  const change = (part: Partial<Step>, typedAt?: string) =>
+    edit((job) => updateStep(job, step.id, (now) => ({ ...now, ...part })), typedAt && `${step.id} ${typedAt}`);
+
+  return (
+    <StepContext value={step}>
+      <header className="settings-header">
+        <StepIcon info={info} />
+        <div className="grow">
+          <h2 className="truncate">{step.label ?? step.id}</h2>
+          <p className="truncate faint">{info?.label ?? step.type}</p>
+        </div>
+        <IconButton icon={Trash} label="Delete step" onClick={removeSelection} />
+      </header>
+      <div className="settings-body">
+        <div className="fields">
+          <ProblemList problems={general} />
+          {failure?.step === step.id && (
+            <Labelled label="The last run failed here">
+              <ProblemList problems={[failure]} />
+            </Labelled>
+          )}
+          <div className="field-pair">
+            <StepId id={step.id} />
+            <Labelled label="Label">
+              <TextInput
+                aria-label="Label"
+                placeholder="Shown on the canvas"
+                value={step.label ?? ""}
+                onChange={(label) => change({ label: label || undefined }, "/label")}
+              />
+            </Labelled>
+          </div>
+          <StepInputs step={step} />
+          {info && (
+            <ObjectFields
+              schema={schema}
+              path=""
+              label={info.label}
+              value={step.settings}
+              onChange={(value, typedAt) => change({ settings: isObject(value) ? value : {} }, typedAt)}
+            />
+          )}
+        </div>
+        {info?.output && <OutputColumnList id={step.id} />}
+        <Section title="Note" startOpen={!!step.note}>
+          <textarea
+            className="input"
+            aria-label="Note"
+            rows={3}
+            placeholder="Why is this step here?"
+            value={step.note ?? ""}
+            onChange={(event) => change({ note: event.target.value || undefined }, "/note")}
+          />
+        </Section>
+      </div>
+    </StepContext>
+  );
+}

@@ -1,0 +1,81 @@
+import { Button } from "../../kit/Button";
+import { type FieldProps, useProblemsWithin } from "../context";
+import { fits, isWithin, optionsOf, type Schema } from "../schema";
+import { ColumnsField, MappingField, PairsField } from "./collections";
+import { Labelled } from "./Labelled";
+import { ListField } from "./ListField";
+import { ObjectFields } from "./ObjectFields";
+import { OutputColumns } from "./OutputColumns";
+import {
+  BooleanField,
+  ChoiceField,
+  EnumField,
+  InputField,
+  NumberField,
+  PathField,
+  SqlField,
+  TextField,
+} from "./scalars";
+
+/** Chooses the widget for a setting. This is the one place where a new widget is added. */
+export function Control(props: FieldProps) {
+  const { schema } = props;
+  const widget = schema["x-widget"];
+  if (!fits(schema, props.value)) return <Misfit {...props} />;
+  if (schema.type === "array") {
+    if (widget === "output_columns") return <OutputColumns {...props} />;
+    return isColumnSet(schema) ? <ColumnsField {...props} /> : <ListField {...props} />;
+  }
+  if (schema.type === "object") {
+    if (schema.properties) return <ObjectFields {...props} />;
+    return widget === "mapping" ? <MappingField {...props} /> : <PairsField {...props} />;
+  }
+  if (schema.type === "boolean") return <BooleanField {...props} />;
+  if (schema.type === "integer" || schema.type === "number") return <NumberField {...props} />;
+  if (optionsOf(schema)) return <EnumField {...props} />;
+  if (widget === "expression" || widget === "sql") return <SqlField {...props} />;
+  if (widget === "path" || widget === "folder") return <PathField {...props} />;
+  if (widget === "input") return <InputField {...props} />;
+  return widget ? <ChoiceField {...props} /> : <TextField {...props} />;
+}
+
+function isColumnSet(schema: Schema): boolean {
+  return schema.items?.type !== "object" && (schema["x-widget"] ?? schema.items?.["x-widget"]) === "column";
+}
+
+/** The paths inside a setting whose problems its widget shows itself. */
+function innerPaths({ schema, value, path }: FieldProps): string[] {
+  if (!fits(schema, value)) return [];
+  if (schema.properties) return [path];
+  return Array.isArray(value) && !isColumnSet(schema) ? value.map((_, index) => `${path}[${index}]`) : [];
+}
+
+export function Field(props: FieldProps) {
+  const { schema, path, value, required } = props;
+  const inner = innerPaths(props);
+  const problems = useProblemsWithin(path).filter((problem) => !inner.some((part) => isWithin(problem, part)));
+  const chosen = optionsOf(schema)?.find((option) => option.const === (value ?? schema.default));
+  return (
+    <Labelled
+      label={props.label}
+      path={path}
+      help={chosen?.description ?? schema.description}
+      required={required && value === undefined}
+      inline={schema.type === "boolean" && fits(schema, value)}
+      problems={problems}
+    >
+      <Control {...props} />
+    </Labelled>
+  );
+}
+
+function Misfit({ label, onChange }: FieldProps) {
+  return (
+    <div className="misfit">
+      <span className="grow">This holds a value of the wrong kind.</span>
+      <Button small aria-label={`Clear ${label}`} onClick={() => onChange(undefined)}>
+        Clear
+      </Button>
+    </div>
+  );
+}

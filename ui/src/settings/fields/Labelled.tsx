@@ -1,0 +1,38 @@
+import type { ReactNode } from "react";
+import type { Problem } from "../../api/generated";
+import { ProblemList } from "../../kit/ProblemList";
+
+type Props = {
+  label: string;
+  path?: string;
+  help?: string;
+  required?: boolean;
+  /** Puts the control beside its label, as a switch is. */
+  inline?: boolean;
+  problems?: Problem[];
+  children: ReactNode;
+};
+
+/** Help comes from doc comments: their line breaks mean nothing, and backticks mark code. */
+function Help({ text }: { text: string }) {
+  return (
+    <p className="field-help">
+      {text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+    </p>
+  );
+}
+
+export function Labelled({ label, path, help, required, inline, problems = [], children }: Props) {
+  return (
+    <div className="field" data-setting={path}>
+      <div className="field-label" title={help}>
+        <span className="grow">{label}</span>
+        {required && <span className="field-required">Required</span>}
+        {inline && children}
+      </div>
+      {!inline && children}
+      <ProblemList problems={problems} />
+      {help && <Help text={help} />}
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+import type { Step } from "../../api/generated";
+import { Button } from "../../kit/Button";
+import { ProblemList } from "../../kit/ProblemList";
+import { type FieldProps, useProblemsWithin, useStep } from "../context";
+import { childPath, isObject, isWithin, type JsonObject, type Schema, withValue } from "../schema";
+import { Section } from "../Section";
+import { Field } from "./Field";
+
+export function visibleKeys(schema: Schema, value: JsonObject, step: Step): string[] {
+  return Object.entries(schema.properties ?? {})
+    .filter(([key, property]) => !property["x-needs-input"] || step.from.length > 0 || key in value)
+    .map(([key]) => key);
+}
+
+/** One field for each property of an object: a step's settings, or one entry of a list. */
+export function ObjectFields(props: FieldProps) {
+  const { schema, path, value, onChange } = props;
+  const step = useStep();
+  const problems = useProblemsWithin(path);
+  const object = isObject(value) ? value : {};
+  const properties = schema.properties ?? {};
+  const keys = visibleKeys(schema, object, step);
+  const advanced = keys.filter((key) => properties[key]?.["x-advanced"]);
+  const changed = advanced.filter((key) => key in object).length;
+  const about = (some: string[]) => problems.filter((each) => some.some((key) => isWithin(each, childPath(path, key))));
+  const placed = about(keys);
+
+  const field = (key: string) => (
+    <Field
+      key={key}
+      schema={properties[key] ?? {}}
+      path={childPath(path, key)}
+      label={properties[key]?.title ?? key}
+      required={schema.required?.includes(key)}
+      value={object[key] ?? undefined}
+      onChange={(next, typedAt) => onChange(withValue(object, key, next), typedAt)}
+    />
+  );
+
+  return (
+    <>
+      {keys.filter((key) => !advanced.includes(key)).map(field)}
+      {/* Problems of the step as a whole are at the top of the panel. */}
+      {path !== "" && <ProblemList problems={problems.filter((problem) => !placed.includes(problem))} />}
+      <UnknownKeys {...props} />
+      {advanced.length > 0 && (
+        <Section title="More options" note={changed ? `${changed} set` : ""} hasProblems={about(advanced).length > 0}>
+          {advanced.map(field)}
+        </Section>
+      )}
+    </>
+  );
+}
+
+/** Keys that the schema lacks, which could otherwise never be removed here. */
+export function UnknownKeys({ schema, value, onChange }: Pick<FieldProps, "schema" | "value" | "onChange">) {
+  if (!isObject(value)) return null;
+  return Object.keys(value)
+    .filter((key) => !Object.hasOwn(schema.properties ?? {}, key))
+    .map((key) => (
+      <div key={key} className="misfit">
+        <span className="grow truncate">
+          Unknown setting <span className="mono">{key}</span>
+        </span>
+        <Button small aria-label={`Remove ${key}`} onClick={() => onChange(withValue(value, key, undefined))}>
+          Remove
+        </Button>
+      </div>
+    ));
+}

@@ -1,0 +1,75 @@
+import { Plus, X } from "lucide-react";
+import { useState } from "react";
+import type { Choice } from "../../api/generated";
+import { Button, IconButton } from "../../kit/Button";
+import { Combobox } from "../../kit/Combobox";
+import { TextInput, type TextInputProps } from "../../kit/TextInput";
+
+type Pairs = { [key in string]: string };
+type Row = [key: string, value: string];
+type Load = () => Promise<Choice[]>;
+
+type Props = {
+  pairs: Pairs;
+  keyLabel: string;
+  valueLabel: string;
+  addLabel: string;
+  loadKeys?: Load;
+  loadValues?: Load;
+  onChange: (pairs: Pairs, typing: boolean) => void;
+};
+
+const isRepeat = (rows: Row[], index: number) => rows.findIndex(([key]) => key === rows[index]?.[0]) < index;
+const toPairs = (rows: Row[]): Pairs =>
+  Object.fromEntries(rows.filter(([key], index) => key && !isRepeat(rows, index)));
+
+function Cell({ load, ...input }: TextInputProps & { load?: Load }) {
+  return load ? <Combobox className="mono" load={load} {...input} /> : <TextInput className="mono" {...input} />;
+}
+
+export function PairsEditor({ pairs, keyLabel, valueLabel, addLabel, loadKeys, loadValues, onChange }: Props) {
+  // While a key is blank or repeated its row cannot be in `pairs`, so the rows are kept here
+  // for as long as they agree with it.
+  const [draft, setDraft] = useState<Row[]>([]);
+  const rows = JSON.stringify(toPairs(draft)) === JSON.stringify(pairs) ? draft : Object.entries(pairs);
+  const change = (next: Row[], typing: boolean) => {
+    setDraft(next);
+    if (JSON.stringify(toPairs(next)) !== JSON.stringify(pairs)) onChange(toPairs(next), typing);
+  };
+
+  return (
+    <div className="stack">
+      {rows.map(([key, value], index) => (
+        <div key={index} className="pair">
+          <Cell
+            aria-label={`${keyLabel} ${index + 1}`}
+            aria-invalid={key !== "" && isRepeat(rows, index)}
+            title={key !== "" && isRepeat(rows, index) ? "This name is already used above." : undefined}
+            placeholder={keyLabel}
+            load={loadKeys}
+            value={key}
+            onChange={(text) => change(rows.with(index, [text, value]), true)}
+          />
+          <Cell
+            aria-label={`${valueLabel} ${index + 1}`}
+            placeholder={valueLabel}
+            load={loadValues}
+            value={value}
+            onChange={(text) => change(rows.with(index, [key, text]), true)}
+          />
+          <IconButton
+            small
+            icon={X}
+            label={`Remove ${key || "this row"}`}
+            onClick={() => change(rows.toSpliced(index, 1), false)}
+          />
+        </div>
+      ))}
+      <div>
+        <Button small icon={Plus} onClick={() => change([...rows, ["", ""]], false)}>
+          {addLabel}
+        </Button>
+      </div>
+    </div>
+  );
+}

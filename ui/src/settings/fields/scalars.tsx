@@ -1,0 +1,107 @@
+// The widgets for a single value.
+import * as Switch from "@radix-ui/react-switch";
+import { useQuery } from "../../api/useQuery";
+import { Combobox } from "../../kit/Combobox";
+import { PathInput } from "../../kit/PathInput";
+import { Select } from "../../kit/Select";
+import { TextInput } from "../../kit/TextInput";
+import { SqlEditor } from "../../sql/SqlEditor";
+import { type FieldProps, useChoices, useProblemsWithin, useStep } from "../context";
+import { optionsOf, textOf } from "../schema";
+
+function useTextProps({ schema, path, label, value, onChange }: FieldProps) {
+  const problems = useProblemsWithin(path);
+  return {
+    "aria-label": label,
+    "aria-invalid": problems.some(({ severity }) => severity === "error"),
+    placeholder: schema["x-placeholder"] ?? textOf(schema.default),
+    value: textOf(value),
+    onChange: (text: string) => onChange(text, path),
+  };
+}
+
+export function TextField(props: FieldProps) {
+  return <TextInput {...useTextProps(props)} />;
+}
+
+export function NumberField(props: FieldProps) {
+  // Text that is not (yet) a number is kept as typed, and analysis says what is wrong with it.
+  const parse = (text: string) =>
+    Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
+  return (
+    <TextInput
+      {...useTextProps(props)}
+      inputMode="numeric"
+      onChange={(text) => props.onChange(parse(text), props.path)}
+    />
+  );
+}
+
+export function PathField(props: FieldProps) {
+  return <PathInput {...useTextProps(props)} kind={props.schema["x-widget"] === "folder" ? "folder" : "file"} />;
+}
+
+export function ChoiceField(props: FieldProps) {
+  return <Combobox {...useTextProps(props)} className="mono" load={useChoices(props.schema["x-widget"] ?? "")} />;
+}
+
+export function SqlField({ schema, path, label, value, onChange }: FieldProps) {
+  const widget = schema["x-widget"] ?? "expression";
+  return (
+    <SqlEditor
+      label={label}
+      placeholder={schema["x-placeholder"]}
+      tall={widget === "sql"}
+      value={textOf(value)}
+      problems={useProblemsWithin(path)}
+      load={useChoices(widget)}
+      onChange={(text) => onChange(text, path)}
+    />
+  );
+}
+
+export function EnumField({ schema, label, value, required, onChange }: FieldProps) {
+  const options = (optionsOf(schema) ?? []).map((option) => ({
+    value: option.const,
+    label: option.title ?? option.const,
+  }));
+  const fallback = textOf(schema.default);
+  const unset = fallback || required ? [] : [{ value: "", label: schema["x-placeholder"] ?? "Automatic" }];
+  return (
+    <Select aria-label={label} value={textOf(value) || fallback} options={[...unset, ...options]} onChange={onChange} />
+  );
+}
+
+export function InputField({ label, value, onChange }: FieldProps) {
+  const { data = [] } = useQuery(JSON.stringify(useStep().from), useChoices("input"));
+  return <Select aria-label={label} value={textOf(value)} options={data} onChange={onChange} />;
+}
+
+export function BooleanField({ schema, label, value, required, onChange }: FieldProps) {
+  // With no default, "not set" is a third state: the step works it out.
+  if (typeof schema.default !== "boolean" && !required) {
+    const options = [
+      { value: "", label: schema["x-placeholder"] ?? "Automatic" },
+      { value: "true", label: "Yes" },
+      { value: "false", label: "No" },
+    ];
+    return (
+      <Select
+        aria-label={label}
+        value={textOf(value)}
+        options={options}
+        onChange={(text) => onChange(text ? text === "true" : undefined)}
+      />
+    );
+  }
+  return (
+    <Switch.Root
+      className="switch"
+      aria-label={label}
+      checked={(value ?? schema.default) === true}
+      onCheckedChange={(on) => onChange(on === schema.default ? undefined : on)}
+    >
+      <Switch.Thumb />
+    </Switch.Root>
+  );
+}

@@ -1,0 +1,78 @@
+import type { JsonValue, Problem } from "../api/generated";
+
+/** The part of JSON Schema that steps use, with Tutti's own keywords. */
+export type Schema = {
+  type?: string;
+  title?: string;
+  description?: string;
+  default?: JsonValue;
+  required?: string[];
+  properties?: Record<string, Schema>;
+  additionalProperties?: Schema | boolean;
+  items?: Schema;
+  oneOf?: { const: string; title?: string; description?: string }[];
+  enum?: string[];
+  minimum?: number;
+  "x-widget"?: string;
+  "x-advanced"?: boolean;
+  "x-needs-input"?: boolean;
+  "x-placeholder"?: string;
+};
+
+export type JsonObject = { [key in string]: JsonValue };
+/** A setting's value; undefined when it is not set. */
+export type Value = JsonValue | undefined;
+
+export function isObject(value: Value): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function textOf(value: Value): string {
+  return value === undefined || value === null || typeof value === "object" ? "" : String(value);
+}
+
+export function optionsOf(schema: Schema): Schema["oneOf"] {
+  return schema.oneOf ?? schema.enum?.map((value) => ({ const: value }));
+}
+
+/** Whether a widget can show the value without losing any of it. A hand-written job may hold anything. */
+export function fits(schema: Schema, value: Value): boolean {
+  if (value === undefined || value === null) return true;
+  switch (schema.type) {
+    case "array":
+      return Array.isArray(value) && value.every((item) => fits(schema.items ?? {}, item));
+    case "object":
+      return isObject(value) && (!!schema.properties || Object.values(value).every((item) => fits({}, item)));
+    case "boolean":
+      return typeof value === "boolean";
+    default:
+      return typeof value !== "object";
+  }
+}
+
+/** Sets one key in place, or drops it when the value is empty. */
+export function withValue(object: JsonObject, key: string, value: Value): JsonObject {
+  const empty =
+    value === undefined || value === "" || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  return empty
+    ? Object.fromEntries(Object.entries(object).filter(([other]) => other !== key))
+    : { ...object, [key]: value };
+}
+
+/** A new entry of a list, with the first choice made wherever one is required. */
+export function newItem(schema: Schema): JsonValue {
+  if (schema.type !== "object") return "";
+  const choices = (schema.required ?? []).flatMap((key) => {
+    const property = schema.properties?.[key] ?? {};
+    const first = property.default ?? optionsOf(property)?.[0]?.const;
+    return first === undefined ? [] : [[key, first]];
+  });
+  return Object.fromEntries(choices);
+}
+
+export const childPath = (path: string, key: string) => (path ? `${path}.${key}` : key);
+
+/** Whether a problem is about the setting at `path` or a part of it. */
+export function isWithin({ setting }: Problem, path: string): boolean {
+  return path === "" || setting === path || !!setting?.startsWith(`${path}.`) || !!setting?.startsWith(`${path}[`);
+}

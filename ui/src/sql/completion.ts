@@ -1,0 +1,31 @@
+import { autocompletion, type CompletionSource } from "@codemirror/autocomplete";
+import { syntaxTree } from "@codemirror/language";
+import type { Choice } from "../api/generated";
+
+const WORD = /[\p{L}\p{N}_$."]+/u;
+
+/** Offers the back end's choices as they are: it has already quoted what needs quoting. */
+export function completion(load: () => Promise<Choice[]>) {
+  const source: CompletionSource = async (context) => {
+    const word = context.matchBefore(WORD);
+    if (!context.explicit && (!word || /^\d/.test(word.text))) return null;
+    const inText = /String|Comment/.test(syntaxTree(context.state).resolveInner(context.pos, -1).name);
+    if (inText && !word?.text.startsWith("$")) return null;
+    // Typing goes on without suggestions; analysis reports whatever is wrong with the job.
+    const choices = await load().catch(() => []);
+    return {
+      from: word?.from ?? context.pos,
+      validFor: new RegExp(`^${WORD.source}$`, "u"),
+      options: choices
+        .filter(({ kind }) => !inText || kind === "variable")
+        .map(({ kind, value, detail, help }) => ({
+          label: value,
+          type: kind,
+          detail: detail ?? undefined,
+          info: help ?? undefined,
+          boost: kind === "column" ? 20 : 0,
+        })),
+    };
+  };
+  return autocompletion({ override: [source], interactionDelay: 0 });
+}

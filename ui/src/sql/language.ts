@@ -1,0 +1,26 @@
+import { PostgreSQL, SQLDialect } from "@codemirror/lang-sql";
+import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { tags } from "@lezer/highlight";
+
+// Only for colour. Words that are often column names (id, name, status) are left out on purpose.
+const dialect = SQLDialect.define({
+  keywords:
+    "all alter and anti as asc begin between by case cast commit copy create cross delete desc distinct drop else " +
+    "end except exists false filter from full group having if ilike in inner insert intersect interval into is " +
+    "join left like limit not null nulls on or order outer over partition qualify replace right schema select semi " +
+    "set table then to true truncate union update using values view when where with",
+  types: "bigint boolean decimal double integer real smallint timestamp timestamptz varchar",
+  operatorChars: PostgreSQL.spec.operatorChars,
+  identifierQuotes: '"`',
+  specialVar: "$",
+});
+
+const colours = HighlightStyle.define([
+  { tag: [tags.keyword, tags.null, tags.bool, tags.typeName], color: "var(--code-keyword)" },
+  { tag: tags.string, color: "var(--code-string)" },
+  { tag: tags.number, color: "var(--code-number)" },
+  { tag: [tags.special(tags.name), tags.special(tags.string)], color: "var(--code-name)" },
+  { tag: tags.comment, color: "var(--text-faint)" },
+]);
+
+export const sqlLanguage = [dialect.language, syntaxHighlighting(colours)];
