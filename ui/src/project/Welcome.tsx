@@ -45,7 +45,7 @@ export function Welcome() {
         <div className="welcome-column">
           <div>
             <h2>Welcome</h2>
-            <p className="faint">A project is a folder that holds your jobs, their runs and a local warehouse.</p>
+            <p className="faint">A project is a folder with your jobs and a local warehouse.</p>
           </div>
           <Tabs.Root defaultValue="create" onValueChange={() => setProblems([])}>
             <Tabs.List className="segments" aria-label="Start with">

@@ -1,0 +1,142 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import type { Job, Step, StoredJob } from "../../../ui/src/api/generated";
+import { binary, endWithTest, firstLine, type JobFile, onPath, OUTPUT, ROOT, Sandbox } from "./sandbox";
+
+const PATIENCE_MS = 45_000;
+
+let browser: Promise<Browser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+/** The UI in Chromium, served with the real back end. The test fails if the page throws. */
+export async function launch(sandbox: Sandbox, args = ["--project", sandbox.project]): Promise<Editor> {
+  const bridge = endWithTest(
+    spawn(binary("tutti-test-bridge"), ["--ui", join(ROOT, "ui/dist"), ...args], {
+      env: sandbox.env,
+      cwd: sandbox.home,
+      stdio: ["ignore", "pipe", "inherit"],
+    }),
+  );
+  const url = await firstLine(bridge.stdout, "tutti-test-bridge");
+  browser ??= chromium.launch({ executablePath: onPath("chromium", "chromium-browser", "google-chrome") });
+  const context = await (
+    await browser
+  ).newContext({
+    viewport: { width: 1440, height: 900 },
+    colorScheme: "light",
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  const errors: Error[] = [];
+  page.on("pageerror", (error) => errors.push(error));
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail")
+      await page.screenshot({ path: join(OUTPUT, `${task.name.replace(/\W+/g, "-")}.png`) });
+    await context.close();
+    expect(errors).toEqual([]);
+  });
+  await page.goto(url);
+  return new Editor(sandbox, page);
+}
+
+export const PEOPLE = "id,name,city,score\n1,Ada,London,10\n2,Grace,Paris,25\n3,Alan,London,7\n";
+export const people = { id: "people", type: "LOCAL_FILE", path: "people.csv" };
+
+/** Opens a job named `demo`, in a project that holds `people.csv` and whatever `prepare` adds. */
+export async function openJob(steps: JobFile["steps"], prepare?: (sandbox: Sandbox) => unknown): Promise<Editor> {
+  const sandbox = new Sandbox();
+  sandbox.tutti("init");
+  sandbox.write("people.csv", PEOPLE);
+  prepare?.(sandbox);
+  sandbox.importJob({ name: "demo", steps });
+  const editor = await launch(sandbox);
+  await editor.canvas.waitFor();
+  return editor;
+}
+
+export async function expectText(locator: Locator, text: string) {
+  await expect.poll(async () => (await locator.allInnerTexts()).join("\n")).toContain(text);
+}
+
+export async function expectCount(locator: Locator, count: number) {
+  await expect.poll(() => locator.count()).toBe(count);
+}
+
+export class Editor {
+  readonly canvas: Locator;
+  readonly settings: Locator;
+  readonly results: Locator;
+
+  constructor(
+    readonly sandbox: Sandbox,
+    readonly page: Page,
+  ) {
+    this.canvas = page.getByRole("region", { name: "Canvas" });
+    this.settings = page.getByRole("complementary", { name: "Settings" });
+    this.results = page.getByRole("region", { name: "Results" });
+  }
+
+  step = (id: string) => this.canvas.locator(`[data-step="${id}"]`);
+  steps = () => this.canvas.locator("[data-step]");
+  arrows = (kind?: "from" | "after") => this.canvas.locator(kind ? `.arrow[data-kind="${kind}"]` : ".arrow");
+  setting = (path: string) => this.settings.locator(`[data-setting="${path}"]`);
+  button = (name: string) => this.page.getByRole("button", { name, exact: true });
+  status = (name: string) => this.page.getByRole("status", { name });
+  menuItem = (name: string) => this.page.getByRole("menuitem", { name });
+  showTab = (name: string) => this.page.getByRole("tab", { name }).click();
+
+  /** Selects a step, and waits until its settings show. */
+  async select(id: string) {
+    await this.step(id).click();
+    await expect.poll(() => this.settings.getByLabel("Step id").inputValue()).toBe(id);
+  }
+
+  async drag(from: Locator, to: { x: number; y: number }) {
+    await from.hover();
+    await this.page.mouse.down();
+    await this.page.mouse.move(to.x, to.y, { steps: 6 });
+    await this.page.mouse.up();
+  }
+
+  async middleOf(locator: Locator) {
+    await locator.waitFor();
+    const box = (await locator.boundingBox())!;
+    return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  }
+
+  async drawArrow(source: string, target: string) {
+    const handle = this.step(source).locator(".source");
+    // Hovering waits for the canvas to come to rest.
+    await handle.hover();
+    await this.drag(handle, await this.middleOf(this.step(target)));
+  }
+
+  /** Replaces the text of a SQL editor. */
+  async writeSql(editor: Locator, text: string) {
+    await editor.click();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await (text ? this.page.keyboard.insertText(text) : this.page.keyboard.press("Delete"));
+    await editor.blur();
+  }
+
+  /** The preview's rows that are in view. */
+  rows = () =>
+    this.results
+      .locator(".grid-row")
+      .evaluateAll((rows) =>
+        rows.map((row) => [...row.querySelectorAll("[role=cell]")].map((cell) => cell.textContent)),
+      );
+
+  /** A job as the project holds it. */
+  async stored(name = "demo"): Promise<Job> {
+    const response = await this.page.request.post(new URL("/api/get_job", this.page.url()).href, { data: { name } });
+    return ((await response.json()) as StoredJob).job;
+  }
+
+  storedStep = async (id: string): Promise<Step | undefined> =>
+    (await this.stored()).steps.find((step) => step.id === id);
+  storedSettings = async (id: string) => (await this.storedStep(id))?.settings;
+}

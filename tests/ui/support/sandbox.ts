@@ -1,0 +1,83 @@
+import { type ChildProcess, execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { onTestFinished } from "vitest";
+
+export const ROOT = resolve(import.meta.dirname, "../../..");
+export const OUTPUT = join(ROOT, "tests/output");
+
+export function binary(name: string): string {
+  const path = resolve(ROOT, process.env.TUTTI_BIN_DIR ?? "target/debug", name);
+  if (!existsSync(path)) throw new Error(`${path} is missing. Build it, or set TUTTI_BIN_DIR.`);
+  return path;
+}
+
+export function onPath(...names: string[]): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  if (!found) throw new Error(`${names[0]} is not on the PATH.`);
+  return found;
+}
+
+/** Ends a child process when the test is over. */
+export function endWithTest<T extends ChildProcess>(child: T): T {
+  onTestFinished(async () => {
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    child.kill();
+    await once(child, "exit");
+  });
+  return child;
+}
+
+export async function firstLine(stream: Readable, program: string): Promise<string> {
+  for await (const line of createInterface(stream)) return line.trim();
+  throw new Error(`${program} ended before it was ready.`);
+}
+
+export type JobFile = { name: string; steps: Record<string, unknown>[]; [key: string]: unknown };
+
+/** A temporary home and project for one test, and the command line to go with it. */
+export class Sandbox {
+  readonly home = mkdtempSync(join(tmpdir(), "tutti-test-"));
+  readonly project = join(this.home, "shop");
+  readonly env = {
+    ...process.env,
+    HOME: this.home,
+    TUTTI_CONFIG_DIR: join(this.home, "config/tutti"),
+    XDG_CONFIG_HOME: join(this.home, "config"),
+    XDG_DATA_HOME: join(this.home, "data"),
+    XDG_CACHE_HOME: join(this.home, "cache"),
+  };
+
+  constructor() {
+    mkdirSync(OUTPUT, { recursive: true });
+    onTestFinished(() => rmSync(this.home, { recursive: true, force: true, maxRetries: 10 }));
+  }
+
+  tutti(...args: string[]): string {
+    return execFileSync(binary("tutti"), [...args, "--project", this.project], {
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+  }
+
+  query(sql: string): Record<string, unknown>[] {
+    return JSON.parse(this.tutti("query", "local", sql, "--format", "json"));
+  }
+
+  write(name: string, text: string): string {
+    const path = join(this.project, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+    return path;
+  }
+
+  importJob(job: JobFile) {
+    this.tutti("import", this.write(`${job.name}.job.yaml`, JSON.stringify({ version: 1, ...job })));
+  }
+}
