@@ -116,6 +116,7 @@ test("a file's path, options and column types are set", async () => {
   await expectText(editor.step("file"), "people.csv");
   await editor.setting("format").getByRole("combobox").selectOption("csv");
   await editor.settings.getByRole("button", { name: "More options" }).click();
+  await editor.setting("skip_rows").getByRole("textbox").fill("0");
   await editor.setting("columns").getByRole("button", { name: "Add to" }).click();
   await editor.setting("columns[0].name").getByRole("combobox").click();
   await editor.page.getByRole("option", { name: /^score/ }).click();
@@ -126,6 +127,7 @@ test("a file's path, options and column types are set", async () => {
     .toEqual({
       path: "people.csv",
       format: "csv",
+      skip_rows: 0,
       columns: [{ name: "score", type: "DOUBLE" }],
     });
 });
@@ -137,12 +139,28 @@ test("a table's write settings appear with its input", async () => {
   await editor.select("out");
   await editor.setting("table").getByRole("combobox").click();
   await editor.page.getByRole("option", { name: /towns/ }).click();
-  await expectCount(editor.setting("truncate"), 0);
+  await expectCount(editor.setting("upsert"), 0);
   await editor.drawArrow("people", "out");
-  await editor.setting("truncate").getByRole("switch").click();
+  await editor.setting("upsert").getByRole("switch").click();
+
+  await editor.setting("keys").getByRole("button", { name: "Add to" }).click();
+  await editor.page.getByRole("checkbox", { name: "town" }).check();
+  await editor.button("Add 1 column").click();
+
+  await editor.settings.getByRole("button", { name: "More options" }).click();
+  await editor.setting("mapping").getByRole("button", { name: "Add" }).click();
+  await editor.settings.getByLabel("Target column 1").fill("town");
+  await editor.settings.getByLabel("Input column 1").click();
+  await editor.page.getByRole("option", { name: /^city/ }).click();
+
   await expect
     .poll(() => editor.storedSettings("out"))
-    .toMatchObject({ table: expect.stringContaining("towns"), truncate: true });
+    .toEqual({
+      table: expect.stringContaining("towns"),
+      upsert: true,
+      keys: ["town"],
+      mapping: { town: "city" },
+    });
 });
 
 test("a step is renamed, labelled and annotated", async () => {

@@ -103,7 +103,7 @@ function ColumnList({ load, onPick, multiple, freeText }: ListProps) {
         ))}
         {data && shown.length === 0 && (
           <p className="popover-note faint">
-            {columns.length === 0 ? "No input columns to offer. Is an input connected?" : "No column matches."}
+            {columns.length === 0 ? "No columns to offer. Is an input connected?" : "No column matches."}
           </p>
         )}
         {freeText && search && shown.length === 0 && (

@@ -14,6 +14,8 @@ export type Schema = {
   enum?: string[];
   minimum?: number;
   "x-widget"?: string;
+  /** On key/value pairs: the widget whose choices the keys take. */
+  "x-key-widget"?: string;
   "x-advanced"?: boolean;
   "x-needs-input"?: boolean;
   "x-placeholder"?: string;

@@ -40,7 +40,7 @@ export function Control(props: FieldProps) {
 }
 
 function isColumnSet(schema: Schema): boolean {
-  return schema.items?.type !== "object" && (schema["x-widget"] ?? schema.items?.["x-widget"]) === "column";
+  return schema["x-widget"] === "column" || schema["x-widget"] === "own_column";
 }
 
 /** The paths inside a setting whose problems its widget shows itself. */

@@ -7,9 +7,9 @@ import { type FieldProps, useChoices } from "../context";
 import { isObject, textOf } from "../schema";
 import { PairsEditor } from "./PairsEditor";
 
-export function ColumnsField({ label, value, onChange }: FieldProps) {
+export function ColumnsField({ schema, label, value, onChange }: FieldProps) {
   const names = Array.isArray(value) ? value.map(textOf) : [];
-  const load = useChoices("column");
+  const load = useChoices(schema["x-widget"] ?? "column");
   return (
     <div className="chips">
       {names.map((name, index) => (
@@ -57,12 +57,13 @@ export function PairsField({
 }
 
 export function MappingField(props: FieldProps) {
+  const keyWidget = props.schema["x-key-widget"] ?? "own_column";
   return (
     <PairsField
       {...props}
-      keyLabel="Target column"
+      keyLabel={keyWidget === "input" ? "Input" : "Target column"}
       valueLabel="Input column"
-      loadKeys={useChoices("own_column")}
+      loadKeys={useChoices(keyWidget)}
       loadValues={useChoices("column")}
     />
   );
