@@ -105,10 +105,9 @@ test("a half-built job opens, shows its problems and can be mended", async () =>
   expect(saved.ok()).toBe(true);
   await editor.page.reload();
 
-  for (const { id } of steps) {
-    await editor.select(id);
-    await editor.step(id).locator(".step-problems").waitFor();
-  }
+  for (const { id } of steps) await editor.select(id);
+  // A cycle is reported once, on its first step.
+  for (const id of ["odd", "orphan", "hen", "constructor"]) await editor.step(id).locator(".step-problems").waitFor();
   await editor.select("orphan");
   await editor.button("Remove the arrow from gone").click();
   await editor.setting("condition").getByRole("button", { name: "Clear" }).click();

@@ -1,17 +1,25 @@
 import { expect, test } from "vitest";
+import type { StepInfo } from "../../ui/src/api/generated";
+import type { Schema } from "../../ui/src/settings/schema";
 import { expectCount, expectText, openJob, people } from "./support/editor";
 
 const keep = { id: "keep", type: "FILTER", from: ["people"] };
 
 test("every step in the registry has a form", async () => {
   const editor = await openJob([]);
+  const registry: StepInfo[] = JSON.parse(editor.sandbox.tutti("steps", "--format", "json"));
   const entries = await editor.page.locator(".palette-step").all();
-  expect(entries.length).toBeGreaterThan(0);
+  expect(entries.length).toBe(registry.length);
   for (const [index, entry] of entries.entries()) {
+    const wanted = await entry.getAttribute("data-type");
     await entry.dblclick();
     await expectCount(editor.steps(), index + 1);
     await expectText(editor.settings.locator("header"), await entry.innerText());
-    await editor.settings.locator("[data-setting]").first().waitFor();
+    const { schema } = registry.find(({ type }) => type === wanted)!;
+    const plain = Object.entries((schema as Schema).properties ?? {}).filter(
+      ([, property]) => !property["x-advanced"] && !property["x-needs-input"],
+    );
+    for (const [key] of plain) await editor.setting(key).waitFor();
     await expectCount(editor.settings.locator(".misfit"), 0);
   }
 });

@@ -1,4 +1,4 @@
-import { BaseEdge, type EdgeProps, EdgeToolbar, getBezierPath } from "@xyflow/react";
+import { BaseEdge, type EdgeProps, EdgeToolbar, getBezierPath, getSmoothStepPath } from "@xyflow/react";
 import { Trash } from "lucide-react";
 import { canCarryRows, remove, switchArrow } from "../document/actions";
 import { type Arrow, findStep } from "../document/graph";
@@ -11,14 +11,9 @@ const HEAD = 7;
 
 export function ArrowEdge({ id, data: arrow, selected, target, ...ends }: EdgeProps<ArrowEdgeType>) {
   const { sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition } = ends;
-  const [path, x, y] = getBezierPath({
-    sourceX,
-    sourceY,
-    sourcePosition,
-    targetX: targetX - HEAD,
-    targetY,
-    targetPosition,
-  });
+  const line = { sourceX, sourceY, sourcePosition, targetX: targetX - HEAD, targetY, targetPosition };
+  // A curve that has to turn back would cut through the steps at its ends.
+  const [path, x, y] = targetX < sourceX ? getSmoothStepPath({ ...line, borderRadius: 12 }) : getBezierPath(line);
   const flowing = useLatestStepState(target)?.status === "running";
   const alone = useDocument(({ selection }) => selected && selection.steps.length + selection.arrows.length === 1);
   if (!arrow) return null;
@@ -27,7 +22,7 @@ export function ArrowEdge({ id, data: arrow, selected, target, ...ends }: EdgePr
       <BaseEdge path={path} />
       <path className="arrow-head" d={`M${targetX} ${targetY}l${-HEAD} -4v8z`} />
       {alone && (
-        <EdgeToolbar edgeId={id} x={x} y={y - 12} alignY="bottom" isVisible>
+        <EdgeToolbar edgeId={id} x={x} y={y - 36} alignY="bottom" isVisible>
           <ArrowTools arrow={arrow} />
         </EdgeToolbar>
       )}

@@ -68,8 +68,9 @@ export function Canvas() {
         deleteKeyCode={null}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
+        elevateEdgesOnSelect={false}
       >
-        <Background gap={20} size={1.5} color="var(--canvas-dot)" bgColor="var(--canvas)" />
+        <Background gap={20} size={2} color="var(--canvas-dot)" bgColor="var(--canvas)" />
         <CanvasControls />
       </ReactFlow>
       {elements.nodes.length === 0 && (

@@ -14,9 +14,11 @@ import type { StepNodeType } from "./useElements";
 export const StepNode = memo(function StepNode({ id, data: { step }, selected }: NodeProps<StepNodeType>) {
   const info = stepInfo(step.type);
   const subtitle = useAnalysis((state) => state.steps.get(id)?.subtitle) ?? info?.label ?? step.type;
+  // Steps that run as one statement fail together; only one of them is the cause.
+  const atFault = useLatestStepState(id)?.problem?.step === id;
   const title = step.label ?? id;
   return (
-    <div className="step" data-step={id} data-selected={selected}>
+    <div className="step" data-step={id} data-selected={selected} data-at-fault={atFault}>
       <Handle type="target" position={Position.Left} />
       <StepIcon info={info} />
       <div className="grow" title={[title, subtitle, step.note].filter(Boolean).join("\n")}>

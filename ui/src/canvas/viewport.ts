@@ -6,7 +6,7 @@ import { select, selectedStep, useDocument } from "../document/store";
 
 type Mounted = { flow: ReactFlowInstance; element: HTMLElement };
 
-export const FIT = { padding: 0.08, maxZoom: 1 };
+export const FIT = { padding: "24px", maxZoom: 1 } as const;
 
 let mounted: Mounted | null = null;
 

@@ -43,7 +43,7 @@ export function SaveBanner() {
   return (
     <div className="banner" role="alert" data-tone="error">
       <SeverityIcon severity="error" />
-      <p className="grow selectable">
+      <p className="grow copyable">
         <strong>Your changes are not saved.</strong> {error.problems[0]?.cause} {error.problems[0]?.cure}
       </p>
       <Button small onClick={() => save()}>

@@ -26,7 +26,7 @@ export function ColumnPicker({ trigger, onPick, ...list }: ListProps & { trigger
         <Popover.Content
           className="popover picker"
           aria-label="Columns"
-          align="end"
+          align={list.multiple ? "start" : "end"}
           sideOffset={4}
           collisionPadding={8}
           onCloseAutoFocus={(event) => {

@@ -22,7 +22,7 @@ export function ProblemList({ problems, located }: { problems: Problem[]; locate
   return (
     <ul className="stack">
       {problems.map((problem, index) => (
-        <li key={index} className="problem selectable" data-tone={problem.severity}>
+        <li key={index} className="problem copyable" data-tone={problem.severity}>
           <SeverityIcon severity={problem.severity} />
           <div className="grow">
             {located && placeOf(problem) && <h3>{placeOf(problem)}</h3>}

@@ -35,7 +35,7 @@ export function Toasts() {
       {toast && (
         <div className="toast" data-tone={toast.severity}>
           <SeverityIcon severity={toast.severity} />
-          <div className="grow selectable">
+          <div className="grow copyable">
             <h3>{toast.title}</h3>
             {toast.detail.split("\n").map((line, index) => (
               <p key={index}>{line}</p>

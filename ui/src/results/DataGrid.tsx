@@ -59,7 +59,7 @@ export function DataGrid({ data, label }: { data: Rows; label: string }) {
   return (
     <div
       ref={scroller}
-      className="grid selectable"
+      className="grid copyable"
       role="table"
       tabIndex={0}
       aria-label={label}

@@ -26,7 +26,7 @@ function Message({ event }: { event: RunEvent }) {
 
 export function RunLog({ events }: { events: RunEvent[] }) {
   return (
-    <ol className="run-log mono selectable" aria-label="Log">
+    <ol className="run-log mono copyable" aria-label="Log">
       {events.map((event) => (
         <li key={event.seq}>
           <time className="faint" dateTime={event.at}>

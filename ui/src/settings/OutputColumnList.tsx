@@ -9,7 +9,7 @@ export function OutputColumnList({ id }: { id: string }) {
       {columns.length === 0 ? (
         <p className="field-help">The columns that leave this step show here once they are known.</p>
       ) : (
-        <ul className="column-list selectable">
+        <ul className="column-list copyable">
           {columns.map(({ name, type }, index) => (
             <li key={index}>
               <span className="mono grow truncate" title={name}>
