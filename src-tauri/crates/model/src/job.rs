@@ -1,0 +1,116 @@
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::{Problem, limits, names};
+
+/// The connection that every project has: embedded DuckDB.
+pub const LOCAL_CONNECTION: &str = "local";
+
+/// A step's own settings, as written. Only its type's schema gives them meaning.
+pub type Settings = serde_json::Map<String, Value>;
+
+/// A job as drawn, which may be half built.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Job {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    pub connection: String,
+    pub variables: IndexMap<String, String>,
+    pub steps: Vec<Step>,
+    pub layout: IndexMap<String, (f64, f64)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Step {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub step_type: String,
+    /// Arrows that carry rows, in order.
+    pub from: Vec<String>,
+    /// Arrows that only order the work.
+    pub after: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub label: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub retries: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub retry_delay: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub timeout: Option<String>,
+    #[ts(as = "IndexMap<String, Value>")]
+    pub settings: Settings,
+}
+
+impl Job {
+    pub fn new(name: &str) -> Job {
+        Job {
+            name: name.to_owned(),
+            description: None,
+            tags: Vec::new(),
+            connection: LOCAL_CONNECTION.to_owned(),
+            variables: IndexMap::new(),
+            steps: Vec::new(),
+            layout: IndexMap::new(),
+        }
+    }
+
+    pub fn position(&self, id: &str) -> Result<usize, Problem> {
+        self.steps.iter().position(|step| step.id == id).ok_or_else(|| {
+            Problem::error(format!("The job has no step {}.", names::show(id))).cure(names::suggest(
+                id,
+                self.steps.iter().map(|step| step.id.as_str()),
+                "steps",
+            ))
+        })
+    }
+
+    /// A job's name is also its file's name, so it must be one that every system accepts.
+    pub fn check_name(name: &str) -> Result<(), Problem> {
+        let stem = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
+        let is_device = matches!(stem.as_str(), "CON" | "PRN" | "AUX" | "NUL")
+            || matches!(stem.as_bytes(), [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']);
+        let is_sound = (1..=limits::JOB_NAME_BYTES).contains(&name.len())
+            && !name.contains(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c))
+            && !name.starts_with(['.', ' ', '-'])
+            && !name.ends_with(['.', ' '])
+            && !is_device;
+        if is_sound {
+            return Ok(());
+        }
+        Err(Problem::error(format!("{} cannot be a job's name, because it also names a file.", names::show(name)))
+            .cure(format!("Use up to {} letters, digits, spaces, _ and -.", limits::JOB_NAME_BYTES))
+            .at("name"))
+    }
+
+    pub(crate) fn check_size(steps: usize) -> Result<(), Problem> {
+        if steps <= limits::JOB_STEPS {
+            return Ok(());
+        }
+        Err(Problem::error(format!("The job has {steps} steps, and the limit is {}.", limits::JOB_STEPS))
+            .cure("Split it into several jobs."))
+    }
+}
+
+impl Step {
+    pub fn check_id(id: &str) -> Result<(), Problem> {
+        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+        if (1..=limits::STEP_ID_BYTES).contains(&id.len()) && id.bytes().all(is_allowed) {
+            return Ok(());
+        }
+        Err(Problem::error(format!("{} cannot be a step's id.", names::show(id)))
+            .cure(format!("Use up to {} lower-case letters, digits and _.", limits::STEP_ID_BYTES))
+            .at("id"))
+    }
+}

@@ -1,0 +1,27 @@
+//! What a job is: its file, types, names, variables and graph. No I/O.
+
+mod cancel;
+pub mod duration;
+pub mod files;
+pub mod graph;
+mod job;
+mod job_file;
+pub mod limits;
+pub mod names;
+mod problem;
+mod project_file;
+mod rows;
+pub mod run;
+mod types;
+pub mod variables;
+pub mod yaml;
+
+pub use cancel::Cancel;
+pub use job::{Job, LOCAL_CONNECTION, Settings, Step};
+pub use job_file::FORMAT_VERSION;
+pub use names::TableName;
+pub use problem::{Problem, Severity};
+pub use project_file::{Connection, ProjectFile};
+pub use rows::Rows;
+pub use types::{Column, DataType};
+pub use variables::Variables;

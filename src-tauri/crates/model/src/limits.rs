@@ -1,0 +1,21 @@
+//! Sizes past which input is refused. `docs/limits.md` lists them.
+
+pub const JOB_FILE_BYTES: usize = 16 << 20;
+pub const JOB_STEPS: usize = 10_000;
+pub const YAML_DEPTH: usize = 32;
+/// Values in a YAML file, counted after its aliases are expanded.
+pub const YAML_VALUES: usize = 2_000_000;
+pub const JOB_NAME_BYTES: usize = 120;
+/// Step ids name CTEs, and PostgreSQL cuts names at 63 bytes.
+pub const STEP_ID_BYTES: usize = 60;
+pub const EXPRESSION_BYTES: usize = 1 << 20;
+pub const EXPRESSION_DEPTH: usize = 400;
+/// Words and operators in one expression. Literals and commas are free, so long `IN` lists pass.
+pub const EXPRESSION_WORDS: usize = 20_000;
+pub const STATEMENT_BYTES: usize = 16 << 20;
+pub const COLUMNS: usize = 10_000;
+/// One row of a text file.
+pub const ROW_BYTES: usize = 64 << 20;
+pub const JSON_DEPTH: usize = 100;
+pub const PREVIEW_ROWS: usize = 10_000_000;
+pub const RETRIES: u32 = 1_000;

@@ -1,0 +1,166 @@
+use std::fmt;
+use std::ops::{Deref, DerefMut, Range};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// Something that is wrong, as data. Boxed, because nearly every `Result` carries one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(transparent)]
+#[ts(as = "ProblemDetails")]
+pub struct Problem(Box<ProblemDetails>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ProblemDetails {
+    pub severity: Severity,
+    pub step: Option<String>,
+    /// A path such as `columns[2].expr`.
+    pub setting: Option<String>,
+    pub cause: String,
+    pub cure: Option<String>,
+    /// UTF-16 offsets into the setting's text, as editors count.
+    pub span: Option<(u32, u32)>,
+    /// The statement that failed.
+    pub sql: Option<String>,
+    /// The cause lies outside the job (a missing file, a full disk), so the job itself may be sound.
+    #[serde(skip)]
+    pub outside: bool,
+    /// The write may have taken effect, so it must not simply be tried again.
+    #[serde(skip)]
+    pub is_in_doubt: bool,
+}
+
+impl Problem {
+    fn new(severity: Severity, cause: String) -> Problem {
+        Problem(Box::new(ProblemDetails {
+            severity,
+            step: None,
+            setting: None,
+            cause,
+            cure: None,
+            span: None,
+            sql: None,
+            outside: false,
+            is_in_doubt: false,
+        }))
+    }
+
+    pub fn error(cause: impl Into<String>) -> Problem {
+        Problem::new(Severity::Error, cause.into())
+    }
+
+    pub fn warning(cause: impl Into<String>) -> Problem {
+        Problem::new(Severity::Warning, cause.into())
+    }
+
+    pub fn note(cause: impl Into<String>) -> Problem {
+        Problem::new(Severity::Note, cause.into())
+    }
+
+    /// A failed file operation; `action` is a verb such as "read".
+    pub fn io(action: &str, path: &Path, error: &std::io::Error) -> Problem {
+        use std::io::ErrorKind;
+        let problem = Problem::error(format!("Cannot {action} {}: {error}.", path.display())).outside();
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                problem.cure("Free some disk space and try again.")
+            }
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => problem.cure("Check its permissions."),
+            ErrorKind::NotFound => problem.cure("Check the path."),
+            _ => problem,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn cure(mut self, cure: impl Into<String>) -> Problem {
+        self.cure = Some(cure.into());
+        self
+    }
+
+    /// Names the step, unless one is named already.
+    pub fn in_step(mut self, step: &str) -> Problem {
+        self.step.get_or_insert_with(|| step.to_owned());
+        self
+    }
+
+    /// Names the setting, unless one is named already.
+    pub fn at(mut self, setting: impl Into<String>) -> Problem {
+        self.setting.get_or_insert_with(|| setting.into());
+        self
+    }
+
+    /// Marks a range of bytes in the setting's `text`.
+    pub fn marking(mut self, text: &str, bytes: Range<usize>) -> Problem {
+        let units = |end: usize| text[..text.floor_char_boundary(end)].encode_utf16().count() as u32;
+        self.span = Some((units(bytes.start), units(bytes.end)));
+        self
+    }
+
+    pub fn with_sql(mut self, sql: &str) -> Problem {
+        self.sql.get_or_insert_with(|| sql.to_owned());
+        self
+    }
+
+    pub fn outside(mut self) -> Problem {
+        self.outside = true;
+        self
+    }
+
+    pub fn into_warning(mut self) -> Problem {
+        self.severity = Severity::Warning;
+        self
+    }
+
+    /// Puts what the problem is about, such as a file, before its cause.
+    pub fn about(mut self, subject: impl fmt::Display) -> Problem {
+        self.cause = format!("{subject}: {}", self.cause);
+        self
+    }
+}
+
+impl Deref for Problem {
+    type Target = ProblemDetails;
+
+    fn deref(&self) -> &ProblemDetails {
+        &self.0
+    }
+}
+
+impl DerefMut for Problem {
+    fn deref_mut(&mut self) -> &mut ProblemDetails {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.step, &self.setting) {
+            (Some(step), Some(setting)) => write!(f, "step {step}, {setting}: ")?,
+            (Some(step), None) => write!(f, "step {step}: ")?,
+            (None, Some(setting)) => write!(f, "{setting}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.cause)?;
+        self.cure.iter().try_for_each(|cure| write!(f, " {cure}"))
+    }
+}
+
+impl std::error::Error for Problem {}
+
+impl From<Problem> for Vec<Problem> {
+    fn from(problem: Problem) -> Self {
+        vec![problem]
+    }
+}
