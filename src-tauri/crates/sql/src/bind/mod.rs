@@ -1,0 +1,155 @@
+//! From what a user typed to typed expressions and relations: variables, parsing, names, types.
+
+mod calls;
+mod expression;
+mod from;
+mod native;
+mod operators;
+mod parse;
+mod query;
+mod scope;
+
+use std::ops::Range;
+
+pub use operators::compare;
+pub use query::check_grouping;
+pub use scope::{Scope, reference};
+use sqlparser::ast;
+use tutti_model::{DataType, Problem, TableName, Variables, limits};
+
+use self::parse::Text;
+use crate::convert::Place;
+use crate::{Expr, Relation, Source};
+
+/// What every expression of one step shares.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub place: Place<'a>,
+    pub variables: &'a Variables,
+    /// What `$id` means in a `FROM`.
+    pub inputs: &'a [Source],
+    pub tables: &'a dyn Fn(&TableName) -> Result<Relation, Problem>,
+}
+
+/// A result with everything that was found on the way. After an error there is no value.
+pub struct Bound<T> {
+    pub value: Option<T>,
+    pub problems: Vec<Problem>,
+}
+
+struct Binder<'a> {
+    context: Context<'a>,
+    text: &'a Text<'a>,
+    problems: Vec<Problem>,
+    /// The parameters of the definition or lambda that is being bound.
+    locals: Vec<(String, Expr)>,
+    /// The CTEs in reach, by the name that the user gave.
+    named: Vec<(String, Relation)>,
+    windows: Vec<ast::NamedWindowDefinition>,
+    in_definition: bool,
+    depth: usize,
+}
+
+impl Context<'_> {
+    pub fn expression(self, scope: &Scope, sql: &str) -> Bound<Expr> {
+        self.bind(sql, |parser| parser.parse_expr(), |binder, parsed| binder.expr(parsed, scope))
+    }
+
+    pub fn condition(self, scope: &Scope, sql: &str) -> Bound<Expr> {
+        self.bind(sql, |parser| parser.parse_expr(), |binder, parsed| binder.condition(parsed, scope))
+    }
+
+    /// A list such as `seen DESC, id`.
+    pub fn order(self, scope: &Scope, sql: &str) -> Bound<Vec<Expr>> {
+        self.bind(
+            sql,
+            |parser| parser.parse_comma_separated(|parser| parser.parse_order_by_expr()),
+            |binder, parsed| binder.sort_keys(parsed, scope),
+        )
+    }
+
+    pub fn query(self, sql: &str) -> Bound<Relation> {
+        self.bind(sql, |parser| parser.parse_query(), |binder, parsed| binder.whole_query(parsed))
+    }
+
+    fn bind<P, T>(
+        self,
+        sql: &str,
+        parse: impl FnOnce(&mut sqlparser::parser::Parser) -> Result<P, sqlparser::parser::ParserError>,
+        bind: impl FnOnce(&mut Binder, &P) -> Result<T, Problem>,
+    ) -> Bound<T> {
+        let mut problems = Vec::new();
+        let outcome = Text::new(sql, self.variables).and_then(|mut text| {
+            problems.append(&mut text.expanded.warnings);
+            let parsed = text.parse(parse)?;
+            let mut binder = Binder::new(self, &text);
+            let outcome = bind(&mut binder, &parsed);
+            problems.append(&mut binder.problems);
+            outcome
+        });
+        let value = outcome.map_err(|problem| problems.push(problem)).ok();
+        problems.dedup_by(|a, b| a.cause == b.cause);
+        Bound { value: value.filter(|_| !problems.iter().any(Problem::is_error)), problems }
+    }
+}
+
+impl<'a> Binder<'a> {
+    fn new(context: Context<'a>, text: &'a Text<'a>) -> Binder<'a> {
+        Binder {
+            context,
+            text,
+            problems: Vec::new(),
+            locals: Vec::new(),
+            named: Vec::new(),
+            windows: Vec::new(),
+            in_definition: false,
+            depth: 0,
+        }
+    }
+
+    fn place(&self) -> Place<'a> {
+        self.context.place
+    }
+
+    /// Points a problem at a part of the text, unless it points at a smaller one already.
+    fn located(&self, problem: Problem, span: sqlparser::tokenizer::Span) -> Problem {
+        match self.text.bytes(span).filter(|_| problem.span.is_none() && !self.in_definition) {
+            Some(bytes) => self.marked(problem, bytes),
+            None => problem,
+        }
+    }
+
+    fn marked(&self, problem: Problem, bytes: Range<usize>) -> Problem {
+        problem.marking(self.text.typed, self.text.expanded.original_range(bytes))
+    }
+
+    fn condition(&mut self, parsed: &ast::Expr, scope: &Scope) -> Result<Expr, Problem> {
+        let value = self.expr(parsed, scope)?;
+        self.as_condition(value)
+    }
+
+    fn as_condition(&self, value: Expr) -> Result<Expr, Problem> {
+        match value.data_type {
+            _ if value.is_blank() => crate::convert::cast(value, DataType::Boolean, self.place()),
+            None | Some(DataType::Boolean) => Ok(value),
+            Some(other) => Err(Problem::error(format!("A condition must be true or false, and this is {other}."))
+                .cure("Compare it with something, as in x > 0 or x IS NOT NULL.")),
+        }
+    }
+
+    /// Runs one level deeper, within the limits on nesting and size.
+    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Result<T, Problem> {
+        if self.depth >= limits::EXPRESSION_DEPTH {
+            return Err(parse::too_deep());
+        }
+        self.depth += 1;
+        let outcome = bind(self);
+        self.depth -= 1;
+        outcome
+    }
+}
+
+fn unsupported(what: impl std::fmt::Display) -> Problem {
+    Problem::error(format!("{} is not supported here.", tutti_model::names::show(&what.to_string())))
+        .cure("Write it with functions, CASE or a join.")
+}

@@ -1,0 +1,43 @@
+use super::Function;
+
+/// Syntax with one meaning everywhere: how it is written, what it does, an example, and the example's value.
+#[rustfmt::skip]
+pub const OPERATORS: [[&str; 4]; 14] = [
+    ["+ - *", "Exact on exact numbers, or the step fails. Whole numbers give BIGINT.", "2 * (1.5 + 1)", "5.0"],
+    ["/", "Gives DOUBLE. Division by zero gives NULL.", "7 / 2", "3.5"],
+    ["%", "The remainder, as mod gives it.", "7 % 4", "3"],
+    ["||", "Joins text. NULL if either side is.", "'a' || 1", "a1"],
+    ["= <> < <= > >=", "Text compares by code point.", "'B' < 'a'", "true"],
+    ["AND OR NOT", "NULL counts as unknown.", "NOT (NULL AND false)", "true"],
+    ["IS NULL, IS TRUE, IS DISTINCT FROM", "Never NULL. Each also takes NOT.", "NULL IS DISTINCT FROM 1", "true"],
+    ["IN", "Among a list, or the rows of a query.", "2 IN (1, 2)", "true"],
+    ["BETWEEN", "Both ends included.", "2 BETWEEN 1 AND 2", "true"],
+    ["LIKE, ILIKE", "% is any text and _ one character. There is no escape character unless ESCAPE names one.", "'Hello' ILIKE 'h_l%'", "true"],
+    ["CASE", "The result of the first true condition.", "CASE WHEN 1 > 2 THEN 'a' ELSE 'b' END", "b"],
+    ["cast(x AS type), x::type", "Rounds half away from zero. What it cannot convert fails the step.", "cast(2.5 AS INTEGER)", "3"],
+    ["try_cast(x AS type)", "NULL for what it cannot convert.", "try_cast('x' AS INTEGER) IS NULL", "true"],
+    ["date + days, date - date, t + INTERVAL", "As date_add and date_diff.", "DATE '2024-03-01' - INTERVAL '1 day'", "2024-02-29"],
+];
+
+#[rustfmt::skip]
+pub fn conditions() -> Vec<Function> {
+    let f = Function::new;
+    vec![
+        f("coalesce(values... same) -> same", "The first value that is not NULL.", "coalesce(NULL, 2, 3)", "2").also(&["ifnull", "nvl"]),
+        f("nullif(x same, y same) -> same", "NULL if they are equal, else x.", "nullif('a', 'a') IS NULL", "true"),
+        f("if(test boolean, yes same, no same) -> same", "One of two values; a NULL test counts as false.", "if(1 > 2, 'a', 'b')", "b").also(&["iff", "iif"]).means("CASE WHEN test THEN yes ELSE no END"),
+        f("greatest(values... same) -> same", "The greatest, skipping NULLs.", "greatest(1, NULL, 3)", "3"),
+        f("least(values... same) -> same", "The least, skipping NULLs.", "least('b', 'B')", "B"),
+    ]
+}
+
+#[rustfmt::skip]
+pub fn json() -> Vec<Function> {
+    let f = Function::new;
+    vec![
+        f("json_value(json text, path path) -> VARCHAR", "The string, number or boolean at a path, as text; NULL for anything else.", "json_value('{\"a\": [1, \"x\"]}', '$.a[1]')", "x"),
+        f("json_type(json text, path? path) -> VARCHAR", "object, array, string, number, boolean or null; NULL if the path is absent.", "json_type('{\"a\": 1.5}', '$.a')", "number"),
+        f("json_exists(json text, path literal) -> BOOLEAN", "Whether a path is there.", "json_exists('{\"a\": null}', '$.a')", "true").means("CASE WHEN json IS NOT NULL THEN json_type(json, path) IS NOT NULL END"),
+        f("json_array_length(json text, path? path) -> BIGINT", "The length of an array; NULL for anything else.", "json_array_length('{\"a\": [1, 2]}', '$.a')", "2"),
+    ]
+}

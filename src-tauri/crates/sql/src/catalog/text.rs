@@ -1,0 +1,90 @@
+use tutti_model::Problem;
+
+use super::{Function, at_least};
+use crate::Expr;
+
+#[rustfmt::skip]
+pub fn text() -> Vec<Function> {
+    let f = Function::new;
+    vec![
+        f("length(s text) -> BIGINT", "The number of characters.", "length('añb')", "3").also(&["len", "char_length", "character_length"]),
+        f("octet_length(s text) -> BIGINT", "The number of bytes in UTF-8.", "octet_length('añb')", "4"),
+        f("lower(s text) -> VARCHAR", "In lower case.", "lower('Hello')", "hello").also(&["lcase"]),
+        f("upper(s text) -> VARCHAR", "In upper case.", "upper('Hello')", "HELLO").also(&["ucase"]),
+        f("trim(s text, characters? text) -> VARCHAR", "Without leading and trailing spaces, or the given characters.", "trim('  a b ')", "a b").also(&["btrim"]),
+        f("ltrim(s text, characters? text) -> VARCHAR", "Without leading spaces, or the given characters.", "ltrim('00120', '0')", "120"),
+        f("rtrim(s text, characters? text) -> VARCHAR", "Without trailing spaces, or the given characters.", "rtrim('a.-.', '-.')", "a"),
+        f("substring(s text, start int, n? int) -> VARCHAR", "Up to n characters from a position; a negative one counts from the end.", "substring('añb', 2, 1)", "ñ").also(&["substr"]).chosen(substring),
+        f("left(s text, n int) -> VARCHAR", "The first n characters.", "left('hello', 2)", "he").means("substring(s, 1, n)"),
+        f("right(s text, n int) -> VARCHAR", "The last n characters.", "right('hello', 2)", "lo").means("substring(s, -n, n)"),
+        f("lpad(s text, n int, fill? text) -> VARCHAR", "Filled on the left to n characters, or cut to n.", "lpad('7', 3, '0')", "007").chosen(|args| Ok(format!("{} || left(s, n)", padding(args)))),
+        f("rpad(s text, n int, fill? text) -> VARCHAR", "Filled on the right to n characters, or cut to n.", "rpad('ab', 5, 'xy')", "abxyx").chosen(|args| Ok(format!("left(s, n) || {}", padding(args)))),
+        f("replace(s text, old text, new text) -> VARCHAR", "With every occurrence replaced.", "replace('a-b-c', '-', '+')", "a+b+c"),
+        f("reverse(s text) -> VARCHAR", "The characters in reverse order.", "reverse('añb')", "bña"),
+        f("repeat(s text, n int) -> VARCHAR", "Repeated n times.", "repeat('ab', 3)", "ababab").chosen(|args| Ok(format!("_repeat(s, {})", at_least("n", &args[1], 0)))),
+        f("concat(values... text) -> VARCHAR", "Joined together, skipping NULLs.", "concat('a', NULL, 1)", "a1"),
+        f("concat_ws(separator text, values... text) -> VARCHAR", "Joined with a separator, skipping NULLs.", "concat_ws('-', 'a', NULL, 'b')", "a-b"),
+        f("strpos(s text, part text) -> BIGINT", "Where a part first occurs, from 1; 0 if it does not.", "strpos('añb', 'b')", "3").also(&["instr"]),
+        f("contains(s text, part text) -> BOOLEAN", "Whether a part occurs.", "contains('hello', 'ell')", "true").means("strpos(s, part) > 0"),
+        f("starts_with(s text, part text) -> BOOLEAN", "Whether it starts with a part.", "starts_with('hello', 'he')", "true").also(&["startswith"]),
+        f("ends_with(s text, part text) -> BOOLEAN", "Whether it ends with a part.", "ends_with('hello', 'he')", "false").also(&["endswith"]).means("right(s, length(part)) = part"),
+        f("split_part(s text, separator text, n int) -> VARCHAR", "The nth part, or '' if there is none; a negative n counts from the end.", "split_part('a,b,c', ',', 2)", "b").chosen(split_part),
+        f("ascii(s text) -> INTEGER", "The code point of the first character; 0 for ''.", "ascii('ñ')", "241").also(&["unicode"]),
+        f("chr(code int) -> VARCHAR", "The character with a code point.", "chr(241)", "ñ"),
+        Function::hidden("_substring(s text, start int, n? int) -> VARCHAR"),
+        Function::hidden("_repeat(s text, n int) -> VARCHAR"),
+        Function::hidden("_split_part(s text, separator text, n int) -> VARCHAR"),
+    ]
+}
+
+fn substring(args: &[Expr]) -> Result<String, Problem> {
+    let start = match args[1].as_integer() {
+        Some(1..) => "start",
+        _ => {
+            "CASE WHEN start > 0 THEN start WHEN start = 0 OR length(s) + start < 0 THEN 1 ELSE length(s) + start + 1 END"
+        }
+    };
+    let length = args.get(2).map(|n| format!(", {}", at_least("n", n, 0))).unwrap_or_default();
+    Ok(format!("_substring(s, {start}{length})"))
+}
+
+fn padding(args: &[Expr]) -> String {
+    format!("left(repeat({}, n), n - length(s))", if args.len() > 2 { "fill" } else { "' '" })
+}
+
+fn split_part(args: &[Expr]) -> Result<String, Problem> {
+    let is_plain =
+        args[1].as_literal().is_some_and(|text| !text.is_empty()) && args[2].as_integer().is_some_and(|n| n != 0);
+    Ok(if is_plain { "_split_part(s, separator, n)" } else { "_split_part(s, nullif(separator, ''), nullif(n, 0))" }
+        .into())
+}
+
+#[rustfmt::skip]
+pub fn patterns() -> Vec<Function> {
+    let f = Function::new;
+    vec![
+        f("regexp_like(s text, pattern text) -> BOOLEAN", "Whether a pattern matches anywhere.", "regexp_like('order 12', '[0-9]+')", "true").also(&["regexp_matches"]),
+        f("regexp_extract(s text, pattern literal, group? literal) -> VARCHAR", "The first match, or one of its groups; NULL if there is none or it is empty.", "regexp_extract('order 12', '([a-z]+) ([0-9]+)', 2)", "12").also(&["regexp_substr"]).chosen(regexp_extract),
+        f("regexp_replace(s text, pattern text, new text) -> VARCHAR", "With every match replaced; \\1 stands for a group.", "regexp_replace('a1b22', '([0-9]+)', '<\\1>')", "a<1>b<22>"),
+        f("regexp_count(s text, pattern literal) -> BIGINT", "The number of matches.", "regexp_count('a1b22', '[0-9]+')", "2"),
+        Function::hidden("_regexp_group(s text, pattern text, n int) -> VARCHAR"),
+    ]
+}
+
+fn regexp_extract(args: &[Expr]) -> Result<String, Problem> {
+    match args.get(2).map_or(Some(0), Expr::as_integer) {
+        Some(group @ 0..=9) => Ok(format!("nullif(_regexp_group(s, pattern, {group}), '')")),
+        _ => Err(Problem::error("The group of regexp_extract must be a number from 0 to 9.")),
+    }
+}
+
+#[rustfmt::skip]
+pub fn hashes() -> Vec<Function> {
+    let f = Function::new;
+    vec![
+        f("md5(s text) -> VARCHAR", "The MD5 of its UTF-8, in lower-case hex.", "md5('a')", "0cc175b9c0f1b6a831c399e269772661"),
+        f("sha256(s text) -> VARCHAR", "The SHA-256 of its UTF-8, in lower-case hex.", "left(sha256('a'), 16)", "ca978112ca1bbdca"),
+        f("text_to_hex(s text) -> VARCHAR", "Its UTF-8, in lower-case hex.", "text_to_hex('añ')", "61c3b1"),
+        f("text_to_base64(s text) -> VARCHAR", "Its UTF-8, in Base64.", "text_to_base64('añ')", "YcOx"),
+    ]
+}

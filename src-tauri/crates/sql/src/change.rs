@@ -1,0 +1,114 @@
+//! The one description of a write. Each dialect knows how to publish it all at once.
+
+use tutti_model::{DataType, names};
+
+use crate::{Expr, JoinKind, Output, Relation, Select, SetKind, Source, Table, TableColumn};
+
+/// Rows are removed, then updated, then inserted. Every relation has the target's names and types.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// With the columns that it has afterwards. One that does not exist is created.
+    pub table: Table,
+    pub remove: Removal,
+    /// Rows with these keys take the other columns from here. No key occurs twice.
+    pub update: Option<KeyedRows>,
+    /// Columns that it lacks get their defaults.
+    pub insert: Option<Relation>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Removal {
+    Nothing,
+    Everything,
+    Matching(KeyedRows),
+    /// Every row goes, and the table changes its columns from these.
+    Columns(Vec<TableColumn>),
+}
+
+#[derive(Clone, Debug)]
+pub struct KeyedRows {
+    pub rows: Relation,
+    pub keys: Vec<String>,
+    /// A NULL key equals a NULL key. Plain equality is faster, and is used when there is none.
+    pub has_null_keys: bool,
+}
+
+impl KeyedRows {
+    pub fn equal(&self, left: Expr, right: Expr) -> Expr {
+        Expr::test(if self.has_null_keys { "same_key" } else { "=" }, [left, right])
+    }
+
+    pub fn matching(&self, left: &Source, right: &Source) -> Expr {
+        Expr::all(self.keys.iter().map(|key| self.equal(left.column(key), right.column(key))))
+    }
+
+    pub fn is_key(&self, name: &str) -> bool {
+        self.keys.iter().any(|key| key == name)
+    }
+}
+
+impl Change {
+    pub fn append(table: &Table, rows: Relation) -> Change {
+        Change { table: table.clone(), remove: Removal::Nothing, update: None, insert: Some(rows) }
+    }
+
+    pub fn replace(table: &Table, rows: Relation) -> Change {
+        Change { remove: Removal::Everything, ..Change::append(table, rows) }
+    }
+
+    pub fn keeps_rows(&self) -> bool {
+        self.table.exists() && matches!(self.remove, Removal::Nothing | Removal::Matching(_))
+    }
+
+    /// The old rows that stay, with the update applied to `content`. `written` turns a new value into content.
+    pub(crate) fn kept_rows(&self, content: &Relation, written: impl Fn(&str, Expr) -> Expr) -> Option<Relation> {
+        if !self.keeps_rows() {
+            return None;
+        }
+        let old = content.aliased("old");
+        let matching = |keyed: &KeyedRows, new: &Source| {
+            Expr::all(keyed.keys.iter().map(|key| keyed.equal(old.column(key), written(key, new.column(key)))))
+        };
+        let mut kept = old.select(old.outputs());
+        if let Removal::Matching(removed) = &self.remove {
+            let source = removed.rows.aliased("removed");
+            kept = kept.join(JoinKind::Anti, &source, matching(removed, &source));
+        }
+        if let Some(update) = &self.update {
+            let (rows, mark) = (update.rows.aliased("rows"), unused_name(&update.rows, "is_updated"));
+            let marked = [rows.outputs(), vec![Output::new(&mark, Expr::integer(1))]].concat();
+            let new = rows.select(marked).finish().aliased("updated");
+            for Output { name, expr } in &mut kept.outputs {
+                if !update.is_key(name) && update.rows.names().any(|updated| updated == name) {
+                    *expr = Expr::choose(new.column(&mark).is_null(), expr.clone(), written(name, new.column(name)));
+                }
+            }
+            kept = kept.join(JoinKind::Left, &new, matching(update, &new));
+        }
+        Some(kept.finish())
+    }
+
+    /// What the table would hold afterwards, without writing it. Defaults show as NULL.
+    pub fn outcome(&self) -> Relation {
+        let content = self.table.relation();
+        let inserted = self.insert.as_ref().map(|rows| rows.aliased("inserted"));
+        let outputs = content.columns.iter().map(|column| {
+            let given = inserted.as_ref().filter(|rows| rows.relation.names().any(|name| name == column.name));
+            let absent = || Expr::null(column.data_type.unwrap_or(DataType::Double));
+            Output::new(&column.name, given.map_or_else(absent, |rows| rows.column(&column.name)))
+        });
+        let mut new = Select { outputs: outputs.collect(), from: inserted.clone(), ..Select::default() };
+        if inserted.is_none() {
+            new = new.filter(Expr::boolean(false));
+        }
+        let rows = match self.kept_rows(&content, |_, value| value) {
+            Some(kept) => Relation::set(SetKind::Union, true, vec![kept, new.finish()]),
+            None => new.finish(),
+        };
+        content.with_body(rows.body)
+    }
+}
+
+fn unused_name(relation: &Relation, name: &str) -> String {
+    names::unique(name, |candidate| relation.names().any(|taken| names::same_ignoring_case(taken, candidate)))
+}

@@ -1,0 +1,165 @@
+//! ClickHouse gives many wrong answers without an error, so little here is the obvious spelling.
+
+mod functions;
+mod publish;
+
+use tutti_model::{Column, DataType, Problem, TableName};
+
+use super::{Dialect, Features, Publication, SemiJoins, Statement, Template};
+use crate::{Change, Expr, JoinKind, Renderer, Table, TableColumn};
+
+pub struct ClickHouse;
+
+/// The SQL of this dialect is right only under these settings.
+pub const SETTINGS: [(&str, &str); 14] = [
+    ("join_use_nulls", "1"),
+    ("cast_keep_nullable", "1"),
+    ("session_timezone", "UTC"),
+    ("enable_extended_results_for_datetime_functions", "1"),
+    ("cast_string_to_date_time_mode", "basic"),
+    ("precise_float_parsing", "1"),
+    ("transform_null_in", "0"),
+    ("decimal_check_overflow", "1"),
+    ("short_circuit_function_evaluation", "enable"),
+    ("insert_null_as_default", "0"),
+    ("input_format_null_as_default", "0"),
+    ("async_insert", "0"),
+    ("insert_deduplicate", "0"),
+    ("enable_analyzer", "1"),
+];
+
+/// What the driver notes in [`crate::Table::traits`].
+pub mod traits {
+    pub const PARTITIONED: &str = "partitioned";
+    /// Its engine is not of the MergeTree family, so it has no parts to move.
+    pub const NO_PARTS: &str = "no_parts";
+    /// Its rows live elsewhere, so a copy of the table would not be a table aside.
+    pub const FOREIGN: &str = "foreign";
+    /// The server's timestamps span only 1900 to 2299.
+    pub const NARROW_TIMESTAMPS: &str = "narrow_timestamps";
+    pub const FEEDS_VIEWS: &str = "feeds_materialized_views";
+}
+
+impl Dialect for ClickHouse {
+    fn features(&self) -> &'static Features {
+        &Features {
+            title: "ClickHouse",
+            default_schema: "default",
+            dotted_names_hide_aliases: true,
+            semi_joins: SemiJoins::Keywords("LEFT SEMI JOIN", "LEFT ANTI JOIN"),
+            keyed_joins: &[JoinKind::Left, JoinKind::Right, JoinKind::Full, JoinKind::Semi, JoinKind::Anti],
+            distinct_sets: " DISTINCT",
+            // The message of throwIf must be constant, but a failed parse shows its text.
+            check: "if(toUInt8(ifNull(if({1}, {2}, NULL), '0')) = 0, {0}, NULL)",
+            writes_in_place: false,
+            most_fused_steps: 20,
+            ..Features::STANDARD
+        }
+    }
+
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\"\""))
+    }
+
+    fn text(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+    }
+
+    fn literal(&self, text: &str, data_type: DataType) -> String {
+        match data_type {
+            DataType::Varchar(_) | DataType::Json | DataType::Time => self.text(text),
+            // A bare 0.1 is a float.
+            DataType::Decimal(precision, scale) => {
+                format!("toDecimal{}('{text}', {scale})", if precision > 18 { 128 } else { 64 })
+            }
+            // Text outside these years would be clamped.
+            DataType::Date if !("1900".."2300").contains(&text) => {
+                format!("toDate32(toDateTime64('{text}', 0, 'UTC'))")
+            }
+            DataType::Date => format!("toDate32('{text}')"),
+            DataType::Timestamp | DataType::TimestampTz => format!("toDateTime64('{text}', 6, 'UTC')"),
+            DataType::Real | DataType::Double | DataType::Uuid => format!("to{}('{text}')", self.type_name(data_type)),
+            _ => text.to_owned(),
+        }
+    }
+
+    fn null(&self, data_type: DataType) -> String {
+        format!("CAST(NULL AS Nullable({}))", self.type_name(data_type))
+    }
+
+    fn type_name(&self, data_type: DataType) -> String {
+        String::from(match data_type {
+            DataType::Decimal(precision, scale) => return format!("Decimal({precision}, {scale})"),
+            DataType::Boolean => "Bool",
+            DataType::SmallInt => "Int16",
+            DataType::Integer => "Int32",
+            DataType::BigInt => "Int64",
+            DataType::Real => "Float32",
+            DataType::Double => "Float64",
+            DataType::Date => "Date32",
+            DataType::Timestamp | DataType::TimestampTz => "DateTime64(6, 'UTC')",
+            DataType::Uuid => "UUID",
+            // A time is text with all six decimals, so that it sorts.
+            DataType::Varchar(_) | DataType::Binary | DataType::Json | DataType::Time => "String",
+        })
+    }
+
+    fn cast(&self, from: Option<DataType>, to: DataType) -> Template {
+        functions::cast(from, to)
+    }
+
+    fn parses_strictly(&self, to: Option<DataType>) -> bool {
+        to == Some(DataType::Binary)
+    }
+
+    fn ordered(&self, data_type: DataType) -> Option<&'static str> {
+        // A UUID sorts by its second half first.
+        (data_type == DataType::Uuid).then_some("toString({0})")
+    }
+
+    fn spelling(&self, name: &str, call: &Expr) -> Option<Template> {
+        functions::spelling(name, call)
+    }
+
+    fn create_work_table(
+        &self,
+        name: &TableName,
+        columns: &[Column],
+        query: Option<&str>,
+        _is_private: bool,
+    ) -> Vec<Statement> {
+        let columns: Vec<TableColumn> =
+            columns.iter().map(|column| TableColumn::new(&column.name, column.data_type)).collect();
+        let insert =
+            query.map(|query| Statement { sql: format!("INSERT INTO {}\n{query}", self.table(name)), counts: true });
+        [publish::create(name, &columns).into()].into_iter().chain(insert).collect()
+    }
+
+    fn drop_table(&self, name: &TableName) -> String {
+        format!("DROP TABLE IF EXISTS {} SYNC", self.table(name))
+    }
+
+    fn publish(&self, change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
+        publish::publish(change, renderer, aside)
+    }
+
+    fn write_warning(&self, table: &Table) -> Option<Problem> {
+        let cause =
+            "A materialized view reads this table, and will not see these rows: they are switched in, not inserted.";
+        table
+            .has_trait(traits::FEEDS_VIEWS)
+            .then(|| Problem::warning(cause).cure("Write the view's target in this job too."))
+    }
+
+    fn end_of_time(&self, table: &Table, data_type: DataType) -> Expr {
+        let is_narrow = data_type == DataType::Date || table.has_trait(traits::NARROW_TIMESTAMPS);
+        crate::convert::widen(
+            Expr::literal(if is_narrow { "2299-12-31" } else { "9999-12-31" }, DataType::Date),
+            data_type,
+        )
+    }
+
+    fn maintain(&self, table: &TableName, _statistics: bool, vacuum: bool) -> Vec<String> {
+        vacuum.then(|| format!("OPTIMIZE TABLE {} FINAL", self.table(table))).into_iter().collect()
+    }
+}

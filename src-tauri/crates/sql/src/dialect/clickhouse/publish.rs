@@ -1,0 +1,147 @@
+//! With no transactions, the new rows are put together in a table aside, and one statement switches them in.
+
+use tutti_model::{DataType, Problem, TableName};
+
+use super::{ClickHouse, traits};
+use crate::convert::Place;
+use crate::dialect::transactional::{as_written, declared_type};
+use crate::dialect::{Dialect, Publication, Statement};
+use crate::render::parenthesised;
+use crate::{Change, Expr, KeyedRows, Op, Output, Relation, Removal, Renderer, Table, TableColumn};
+
+pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
+    let definition = |column: &TableColumn| {
+        let declared = declared_type(column);
+        // The comment keeps what ClickHouse's type does not say.
+        let note = match declared {
+            _ if column.flags.identity => " COMMENT 'IDENTITY'".into(),
+            DataType::Varchar(Some(_)) | DataType::Timestamp | DataType::Time | DataType::Binary | DataType::Json => {
+                format!(" COMMENT '{declared}'")
+            }
+            _ => String::new(),
+        };
+        format!("{} Nullable({}){note}", ClickHouse.quote(&column.name), ClickHouse.type_name(declared))
+    };
+    let sorted = columns
+        .iter()
+        .filter(|column| column.flags.cluster)
+        .chain(columns.iter().filter(|column| column.flags.sort && !column.flags.cluster));
+    let order = match sorted.map(|column| ClickHouse.quote(&column.name)).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => "tuple()".to_owned(),
+        keys => format!("({keys}) SETTINGS allow_nullable_key = 1"),
+    };
+    let definitions = parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
+    format!("CREATE TABLE {} {definitions} ENGINE = MergeTree ORDER BY {order}", ClickHouse.table(name))
+}
+
+pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
+    let table = &change.table;
+    if table.has_trait(traits::FOREIGN) {
+        return Err(Problem::error(format!(
+            "The engine of {} keeps its rows elsewhere, so it cannot be written all at once.",
+            table.name
+        ))
+        .cure("Write to a table of the MergeTree family.")
+        .outside());
+    }
+    let (target, work) = (ClickHouse.table(&table.name), ClickHouse.table(aside));
+    let only_appends = change.keeps_rows() && matches!(change.remove, Removal::Nothing) && change.update.is_none();
+    let has_parts = only_appends && !table.has_trait(traits::NO_PARTS);
+    let (moves, clones) =
+        (has_parts && !table.has_trait(traits::PARTITIONED), has_parts && table.has_trait(traits::PARTITIONED));
+    let mut before: Vec<Statement> = Vec::new();
+    if let Some(schema) = table.name.schema.as_ref().filter(|_| !table.exists() && !table.schema_exists) {
+        before.push(format!("CREATE DATABASE IF NOT EXISTS {}", ClickHouse.quote(schema)).into());
+    }
+    before.push(Statement::from(match change.remove {
+        _ if !table.exists() => create(aside, &table.columns),
+        Removal::Columns(_) => create(aside, &table.columns),
+        _ => format!("CREATE TABLE {work} {}AS {target}", if clones { "CLONE " } else { "" }),
+    }));
+    let insert = |rows: &Relation| -> Result<String, Problem> {
+        let columns: Vec<String> = rows.names().map(|name| ClickHouse.quote(name)).collect();
+        Ok(format!("INSERT INTO {work} ({})\n{}", columns.join(", "), renderer.query(rows)?.text))
+    };
+    if let Some(kept) = kept_rows(change).filter(|_| !has_parts) {
+        before.push(insert(&kept)?.into());
+    }
+    if let Some(rows) = &change.insert {
+        let rows = as_written(table, &numbered(table, &within_range(table, rows)));
+        before.push(Statement { sql: insert(&rows)?, counts: true });
+    }
+    let switch = if !table.exists() {
+        format!("RENAME TABLE {work} TO {target}")
+    } else if moves {
+        format!("ALTER TABLE {work} MOVE PARTITION tuple() TO TABLE {target}")
+    } else {
+        format!("EXCHANGE TABLES {target} AND {work}")
+    };
+    let (database, name) =
+        (ClickHouse.text(table.name.schema.as_deref().unwrap_or_default()), ClickHouse.text(&table.name.name));
+    let proof = match moves {
+        true => format!("SELECT count() FROM {work}"),
+        false => format!("SELECT uuid FROM system.tables WHERE database = {database} AND name = {name}"),
+    };
+    Ok(Publication { before, atomic: vec![switch.into()], proof: Some(proof) })
+}
+
+/// The old rows are copied in their own types, so that nothing is lost on the way.
+fn kept_rows(change: &Change) -> Option<Relation> {
+    let table = &change.table;
+    let stored = table.columns.iter().filter(|column| !column.flags.generated).map(TableColumn::column);
+    let update =
+        change.update.as_ref().map(|update| KeyedRows { rows: within_range(table, &update.rows), ..update.clone() });
+    Change { update, ..change.clone() }
+        .kept_rows(&Relation::table(table.name.clone(), stored.collect::<Vec<_>>()), |name, value| {
+            table.column(name).map_or(value.clone(), |column| column.writing(value))
+        })
+}
+
+/// ClickHouse would clamp a date outside its range.
+fn within_range(table: &Table, rows: &Relation) -> Relation {
+    let source = rows.aliased("rows");
+    let mut is_checked = false;
+    let mut checked = |Output { name, expr }| {
+        let is_limited = |data_type: DataType| {
+            data_type == DataType::Date || (data_type.is_dated() && table.has_trait(traits::NARROW_TIMESTAMPS))
+        };
+        let Some(data_type) = expr.data_type.filter(|data_type: &DataType| is_limited(*data_type)) else {
+            return Output { name, expr };
+        };
+        let bound = |test, day: &str| Expr::test(test, [expr.clone(), Expr::literal(day, data_type)]);
+        let last = if data_type == DataType::Date { "2299-12-31" } else { "2299-12-31 23:59:59.999999" };
+        let misfit = Expr::any([bound("<", "1900-01-01"), bound(">", last)]);
+        is_checked = true;
+        let place = Place { step: "", column: Some(&name) };
+        let expr = place.check(expr.clone(), misfit, &expr, "is outside ClickHouse's range, 1900 to 2299", false);
+        Output { name, expr }
+    };
+    let outputs = source.outputs().into_iter().map(&mut checked).collect();
+    if is_checked { source.select(outputs).finish() } else { rows.clone() }
+}
+
+/// There are no identity columns, so the numbers go on from the greatest one.
+fn numbered(table: &Table, rows: &Relation) -> Relation {
+    let mut unnumbered = table
+        .columns
+        .iter()
+        .filter(|column| column.flags.identity && !rows.names().any(|name| name == column.name))
+        .peekable();
+    if unnumbered.peek().is_none() {
+        return rows.clone();
+    }
+    let (source, old) = (rows.aliased("rows"), table.relation().aliased("old"));
+    let number = |column: &TableColumn| {
+        let greatest = old.select(vec![Output::new(
+            "greatest",
+            Expr::aggregate("max", [old.column(&column.name)], column.data_type),
+        )]);
+        let so_far = if table.exists() {
+            Expr::new(Op::Subquery(greatest.finish()), Vec::new(), column.data_type)
+        } else {
+            Expr::integer(0)
+        };
+        Output::new(&column.name, Expr::native("ifNull({0}, 0) + row_number() OVER ()", vec![so_far], column.data_type))
+    };
+    source.select(source.outputs().into_iter().chain(unnumbered.map(number)).collect()).finish()
+}

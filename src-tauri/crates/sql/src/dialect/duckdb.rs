@@ -1,0 +1,229 @@
+use std::path::{Path, PathBuf};
+
+use tutti_model::files::FileFormat;
+use tutti_model::{Column, DataType, Problem, TableName};
+
+use super::transactional::{self, Transactional, declared_type};
+use super::{Dialect, Features, Publication, SemiJoins, Statement, Template, is_decimal, is_narrow, widest};
+use crate::render::parenthesised;
+use crate::{Change, Expr, FileScan, Renderer, Table, TableColumn};
+
+pub struct DuckDb;
+
+impl Dialect for DuckDb {
+    fn features(&self) -> &'static Features {
+        &Features {
+            title: "DuckDB",
+            default_schema: "main",
+            names_ignore_case: true,
+            semi_joins: SemiJoins::Keywords("SEMI JOIN", "ANTI JOIN"),
+            check: "CASE WHEN {1} THEN error({2}) ELSE {0} END",
+            casts_check_range: true,
+            ..Features::STANDARD
+        }
+    }
+
+    fn type_name(&self, data_type: DataType) -> String {
+        match data_type {
+            DataType::Varchar(_) => "VARCHAR".into(),
+            DataType::Binary => "BLOB".into(),
+            other => other.to_string(),
+        }
+    }
+
+    fn cast(&self, from: Option<DataType>, to: DataType) -> Template {
+        use DataType::*;
+        Template::Borrowed(match (from, to) {
+            // Its own cast rounds half to even.
+            (Some(Real | Double), _) if to.is_integer() => "CAST(round({0}) AS {type})",
+            // A decimal with no whole digits would be spelled .5
+            (Some(Decimal(precision, scale)), Varchar(_)) if precision == scale => {
+                "regexp_replace(CAST({0} AS VARCHAR), '^(-?)[.]', '\\10.')"
+            }
+            // A plain timestamp would drop the offset.
+            (Some(Varchar(_)), Timestamp) => "CAST(CAST({0} AS TIMESTAMPTZ) AS TIMESTAMP)",
+            (Some(TimestampTz), Time) => "CAST(CAST({0} AS TIMESTAMP) AS TIME)",
+            (Some(Varchar(_)), Binary) => "encode({0})",
+            (Some(Binary), Varchar(_)) => "lower(hex({0}))",
+            _ => "CAST({0} AS {type})",
+        })
+    }
+
+    fn parses_strictly(&self, _to: Option<DataType>) -> bool {
+        true
+    }
+
+    fn spelling(&self, name: &str, call: &Expr) -> Option<Template> {
+        let keeps_type = |sql: &str| Some(format!("CAST({sql} AS {{type}})").into());
+        Some(Template::Borrowed(match name {
+            "+" | "-" | "*" | "%" if is_decimal(call) && !is_narrow(call) => {
+                // A remainder past 38 digits would turn into a float.
+                let common = |index: usize| if name == "%" { widest(call) } else { widest(&call.args[index]) };
+                return Some(format!("CAST({{0}} AS {}) {name} CAST({{1}} AS {})", common(0), common(1)).into());
+            }
+            "like" => "{0} LIKE {1} ESCAPE '\\'",
+            "ilike" => "{0} ILIKE {1} ESCAPE '\\'",
+            "octet_length" => "strlen({0})",
+            "reverse" => "array_to_string(list_reverse(string_split({0}, '')), '')",
+            "regexp_like" => "regexp_matches({0}, {1}, 's')",
+            "_regexp_group" => "regexp_extract({0}, {1}, {2}, 's')",
+            "regexp_replace" => "regexp_replace({0}, {1}, {2}, 'gs')",
+            "regexp_count" => "len(regexp_extract_all({0}, {1}, 0, 's'))",
+            "text_to_hex" => "lower(hex({0}))",
+            "text_to_base64" => "to_base64(encode({0}))",
+            "is_nan" => "isnan({0})",
+            "_div" => "({0} // {1})",
+            "day_of_week" => "isodow({0})",
+            "day_of_year" => "dayofyear({0})",
+            "_date_trunc" => return keeps_type("date_trunc({0}, {1})"),
+            "_add_months" => return keeps_type("{0} + to_months({1})"),
+            // DuckDB takes 30 days for one month when it merges equal expressions, so these are subtracted.
+            "_add_days" => return keeps_type("{0} - to_days(-{1})"),
+            "_add_seconds" => "({0} - to_microseconds(CAST({1} AS BIGINT) * -1000000))",
+            "_days_between" => "({1} - {0})",
+            "_epoch" => "(epoch_us({0}) // 1000000)",
+            "_is_json" => "json_valid({0})",
+            "json_value" | "json_type" | "json_array_length" => return Some(json(name, call).into()),
+            "sum" if call.data_type == Some(DataType::BigInt) || call.args[0].is(DataType::is_integer) => {
+                return keeps_type("sum({distinct}{0}){over}");
+            }
+            _ => return None,
+        }))
+    }
+
+    fn files(&self, scan: &FileScan, columns: &[Column]) -> Result<String, Problem> {
+        Ok(match scan {
+            FileScan::Parquet { paths, with_file_name } => read_parquet(paths, *with_file_name),
+            FileScan::Csv { paths, delimiter, crlf, longest_row } => {
+                let column = |column: &Column| {
+                    format!(
+                        "{}: '{}'",
+                        self.text(&column.name),
+                        self.type_name(column.data_type.unwrap_or(DataType::TEXT))
+                    )
+                };
+                let longest = (longest_row + 16).next_power_of_two().max(1 << 16);
+                format!(
+                    "read_csv({}, auto_detect = false, header = true,\n  delim = {}, quote = '\"', escape = '\"', new_line = '{}', \
+                     allow_quoted_nulls = false,\n  hive_partitioning = false, compression = 'none', max_line_size = {longest}, \
+                     buffer_size = {},\n  columns = {{{}}})",
+                    path_list(paths),
+                    self.text(&delimiter.to_string()),
+                    if *crlf { "\\r\\n" } else { "\\n" },
+                    (longest * 4).max(8 << 20),
+                    columns.iter().map(column).collect::<Vec<_>>().join(", "),
+                )
+            }
+        })
+    }
+
+    fn create_work_table(
+        &self,
+        name: &TableName,
+        columns: &[Column],
+        query: Option<&str>,
+        is_private: bool,
+    ) -> Vec<Statement> {
+        let create = format!("CREATE {}TABLE {}", if is_private { "TEMPORARY " } else { "" }, self.table(name));
+        vec![match query {
+            Some(query) => Statement { sql: format!("{create} AS\n{query}"), counts: true },
+            None => format!("{create} {}", transactional::work_columns(self, columns)).into(),
+        }]
+    }
+
+    fn publish(&self, change: &Change, renderer: &Renderer, _aside: &TableName) -> Result<Publication, Problem> {
+        transactional::publish(self, change, renderer)
+    }
+
+    fn maintain(&self, table: &TableName, statistics: bool, vacuum: bool) -> Vec<String> {
+        // Space is given back at the checkpoint that ends every run.
+        (statistics || vacuum).then(|| format!("VACUUM ANALYZE {}", self.table(table))).into_iter().collect()
+    }
+}
+
+impl DuckDb {
+    fn sequence(&self, table: &Table, column: &TableColumn) -> String {
+        self.table(&TableName { name: format!("{}_{}_seq", table.name.name, column.name), ..table.name.clone() })
+    }
+}
+
+impl Transactional for DuckDb {
+    fn column_definition(&self, table: &Table, column: &TableColumn) -> String {
+        let numbering =
+            column.flags.identity.then(|| format!(" DEFAULT nextval({})", self.text(&self.sequence(table, column))));
+        format!(
+            "{} {}{}",
+            self.quote(&column.name),
+            self.type_name(declared_type(column)),
+            numbering.unwrap_or_default()
+        )
+    }
+
+    fn around_create(&self, table: &Table, create: String) -> Vec<String> {
+        let numbered = table.columns.iter().filter(|column| column.flags.identity);
+        let sequences =
+            numbered.map(|column| format!("CREATE SEQUENCE IF NOT EXISTS {}", self.sequence(table, column)));
+        // DuckDB forgets a length, so a comment keeps it for later writes to check.
+        let limited =
+            table.columns.iter().filter(|column| matches!(column.data_type, Some(DataType::Varchar(Some(_)))));
+        let comments = limited.map(|column| {
+            format!(
+                "COMMENT ON COLUMN {}.{} IS '{}'",
+                self.table(&table.name),
+                self.quote(&column.name),
+                declared_type(column)
+            )
+        });
+        sequences.chain([create]).chain(comments).collect()
+    }
+}
+
+fn json(name: &str, call: &Expr) -> String {
+    let part = |(index, part): (usize, &Expr)| match part.as_integer() {
+        Some(position) => format!(" || '[{position}]'"),
+        None => format!(" || '.\"' || replace({{{index}}}, '\\', '\\\\') || '\"'"),
+    };
+    let at = format!("{{0}}, '$'{}", call.args.iter().enumerate().skip(1).map(part).collect::<String>());
+    match name {
+        "json_value" => {
+            format!("CASE WHEN json_type({at}) NOT IN ('OBJECT', 'ARRAY') THEN json_extract_string({at}) END")
+        }
+        "json_array_length" => {
+            format!("CASE WHEN json_type({at}) = 'ARRAY' THEN CAST(json_array_length({at}) AS BIGINT) END")
+        }
+        _ => {
+            format!("replace(regexp_replace(lower(json_type({at})), 'u?bigint|double', 'number'), 'varchar', 'string')")
+        }
+    }
+}
+
+/// DuckDB takes every path for a pattern, so its wildcards are escaped.
+fn path_list(paths: &[PathBuf]) -> String {
+    let literal = |path: &PathBuf| {
+        DuckDb.text(&path.to_string_lossy().replace('[', "[[]").replace('*', "[*]").replace('?', "[?]"))
+    };
+    match paths {
+        [only] => literal(only),
+        _ => format!("[{}]", paths.iter().map(literal).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+fn read_parquet(paths: &[PathBuf], with_file_name: bool) -> String {
+    let by_name = if paths.len() > 1 { ", union_by_name = true" } else { "" };
+    let file_name = if with_file_name { format!(", filename = '{}'", FileScan::FILE_NAME) } else { String::new() };
+    format!("read_parquet({}, hive_partitioning = false{by_name}{file_name})", path_list(paths))
+}
+
+/// A query whose columns are those of these Parquet files.
+pub fn describe_parquet(paths: &[PathBuf]) -> String {
+    format!("SELECT * FROM {}", read_parquet(paths, false))
+}
+
+/// Writes a query's rows to one Parquet or CSV file.
+pub fn copy_to_file(query: &str, path: &Path, format: FileFormat) -> String {
+    let options = match format {
+        FileFormat::Csv => "FORMAT csv, HEADER true, COMPRESSION none",
+        _ => "FORMAT parquet",
+    };
+    format!("COPY {} TO {} ({options}, USE_TMP_FILE false)", parenthesised(query), DuckDb.text(&path.to_string_lossy()))
+}

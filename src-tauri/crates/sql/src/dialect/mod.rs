@@ -1,0 +1,323 @@
+//! What differs between platforms: capabilities with defaults, function spellings, and how a write is published.
+
+mod clickhouse;
+mod duckdb;
+mod postgres;
+mod transactional;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+use std::str::FromStr;
+
+use tutti_model::{Column, DataType, Problem, TableName, names};
+
+pub use self::clickhouse::{SETTINGS as CLICKHOUSE_SETTINGS, traits as clickhouse_traits};
+pub use self::duckdb::{copy_to_file, describe_parquet};
+pub use self::postgres::traits as postgres_traits;
+use crate::{Change, Expr, FileScan, JoinKind, Op, Renderer, Table, TableColumn};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Platform {
+    DuckDb,
+    Postgres,
+    ClickHouse,
+}
+
+impl Platform {
+    pub const ALL: [Platform; 3] = [Platform::DuckDb, Platform::Postgres, Platform::ClickHouse];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Platform::DuckDb => "duckdb",
+            Platform::Postgres => "postgres",
+            Platform::ClickHouse => "clickhouse",
+        }
+    }
+
+    pub fn dialect(self) -> &'static dyn Dialect {
+        match self {
+            Platform::DuckDb => &duckdb::DuckDb,
+            Platform::Postgres => &postgres::Postgres,
+            Platform::ClickHouse => &clickhouse::ClickHouse,
+        }
+    }
+}
+
+impl FromStr for Platform {
+    type Err = Problem;
+
+    fn from_str(name: &str) -> Result<Platform, Problem> {
+        Platform::ALL.into_iter().find(|platform| platform.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Problem::error(format!("There is no platform {}.", names::show(name))).cure(names::suggest(
+                name,
+                Platform::ALL.into_iter().map(Platform::name),
+                "platforms",
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.dialect().features().title)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum SemiJoins {
+    /// The keywords of a semi and of an anti join.
+    Keywords(&'static str, &'static str),
+    Exists,
+}
+
+pub struct Features {
+    pub title: &'static str,
+    pub default_schema: &'static str,
+    /// Longer names would be cut or refused.
+    pub name_bytes: usize,
+    pub most_columns: usize,
+    /// Names that differ only in case are one name.
+    pub names_ignore_case: bool,
+    /// `a.b` means a column named "a.b" if there is one, even when `a` is an alias.
+    pub dotted_names_hide_aliases: bool,
+    pub semi_joins: SemiJoins,
+    /// Joins that are refused unless their condition has an equality.
+    pub keyed_joins: &'static [JoinKind],
+    /// What follows `UNION` to make it distinct.
+    pub distinct_sets: &'static str,
+    /// The template of an [`Op::Check`].
+    pub check: &'static str,
+    /// A cast refuses a number that is too large, and shows it.
+    pub casts_check_range: bool,
+    /// A statement in a transaction sees what earlier ones removed.
+    pub writes_in_place: bool,
+    /// `INSERT … SELECT` runs on one core where `CREATE TABLE … AS` runs on several.
+    pub inserts_serially: bool,
+    /// Steps in one statement, past which a work table keeps its planner quick.
+    pub most_fused_steps: usize,
+}
+
+impl Features {
+    const STANDARD: Features = Features {
+        title: "",
+        default_schema: "public",
+        name_bytes: usize::MAX,
+        most_columns: tutti_model::limits::COLUMNS,
+        names_ignore_case: false,
+        dotted_names_hide_aliases: false,
+        semi_joins: SemiJoins::Exists,
+        keyed_joins: &[],
+        distinct_sets: "",
+        check: "",
+        casts_check_range: false,
+        writes_in_place: true,
+        inserts_serially: false,
+        most_fused_steps: 40,
+    };
+
+    pub fn check_name(&self, name: &str) -> Result<(), Problem> {
+        if name.is_empty() || name.contains('\0') {
+            return Err(Problem::error(format!("{} cannot be a name.", names::show(name))));
+        }
+        if name.len() > self.name_bytes {
+            return Err(Problem::error(format!(
+                "The name {} is too long for {}, whose limit is {} bytes.",
+                names::show(name),
+                self.title,
+                self.name_bytes
+            ))
+            .cure("Give it a shorter one."));
+        }
+        Ok(())
+    }
+
+    /// Finds names that the platform would refuse, cut short or confuse.
+    pub fn check_columns(&self, columns: &[Column]) -> Result<(), Problem> {
+        if columns.len() > self.most_columns {
+            let (count, Features { title, most_columns, .. }) = (columns.len(), self);
+            return Err(Problem::error(format!(
+                "There are {count} columns, and the limit on {title} is {most_columns}."
+            )));
+        }
+        let mut seen = HashMap::with_capacity(columns.len());
+        for Column { name, .. } in columns {
+            self.check_name(name)?;
+            let folded = if self.names_ignore_case {
+                Cow::Owned(name.to_ascii_lowercase())
+            } else {
+                Cow::Borrowed(name.as_str())
+            };
+            if let Some(earlier) = seen.insert(folded, name) {
+                let cause = match earlier == name {
+                    true => format!("Two columns are named {}.", names::show(name)),
+                    false => format!("{} cannot tell {} from {}.", self.title, names::show(earlier), names::show(name)),
+                };
+                return Err(Problem::error(cause).cure("Rename one of them."));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The statements of one write.
+#[derive(Debug, Default)]
+pub struct Publication {
+    /// These change nothing that a reader of the table can see.
+    pub before: Vec<Statement>,
+    /// These take effect together or not at all: in a transaction, or as the platform's one atomic statement.
+    pub atomic: Vec<Statement>,
+    /// Where there is no transaction to ask about: a query whose answer changes when the write takes effect.
+    pub proof: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub sql: String,
+    /// Its row count is the number of rows inserted.
+    pub counts: bool,
+}
+
+impl From<String> for Statement {
+    fn from(sql: String) -> Statement {
+        Statement { sql, counts: false }
+    }
+}
+
+pub type Template = Cow<'static, str>;
+
+pub trait Dialect: Sync {
+    fn features(&self) -> &'static Features;
+
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('"', "\"\""))
+    }
+
+    fn table(&self, name: &TableName) -> String {
+        name.parts().map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
+    }
+
+    fn text(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+
+    fn literal(&self, text: &str, data_type: DataType) -> String {
+        match data_type {
+            DataType::Varchar(_) => self.text(text),
+            DataType::Boolean => text.to_owned(),
+            _ if data_type.digits().is_some() => text.to_owned(),
+            _ if data_type.is_dated() => format!("{} {}", self.type_name(data_type), self.text(text)),
+            _ => format!("CAST({} AS {})", self.text(text), self.type_name(data_type)),
+        }
+    }
+
+    fn null(&self, data_type: DataType) -> String {
+        format!("CAST(NULL AS {})", self.type_name(data_type))
+    }
+
+    /// The type of a value inside a query.
+    fn type_name(&self, data_type: DataType) -> String;
+
+    /// A column that the platform would create for this type.
+    fn new_column(&self, name: &str, data_type: DataType) -> TableColumn {
+        TableColumn::new(name, data_type)
+    }
+
+    /// The template of a conversion. A number is rounded half away from zero.
+    fn cast(&self, from: Option<DataType>, to: DataType) -> Template;
+
+    /// Whether its own cast from text refuses a bad value, and shows it.
+    fn parses_strictly(&self, to: Option<DataType>) -> bool;
+
+    /// The template that makes a value sort by code point, where it does not already.
+    fn ordered(&self, _data_type: DataType) -> Option<&'static str> {
+        None
+    }
+
+    /// The template of a function or operator, where it is not the standard one.
+    fn spelling(&self, name: &str, call: &Expr) -> Option<Template>;
+
+    fn files(&self, _scan: &FileScan, _columns: &[Column]) -> Result<String, Problem> {
+        Err(Problem::error(format!("{} cannot read files from this machine.", self.features().title)))
+    }
+
+    /// Makes a table for intermediate rows: from a query, or else empty. A private one may be seen by this
+    /// connection alone.
+    fn create_work_table(
+        &self,
+        name: &TableName,
+        columns: &[Column],
+        query: Option<&str>,
+        is_private: bool,
+    ) -> Vec<Statement>;
+
+    fn drop_table(&self, name: &TableName) -> String {
+        format!("DROP TABLE IF EXISTS {}", self.table(name))
+    }
+
+    /// `aside` names a work table that the dialect may create, and that the caller drops.
+    fn publish(&self, change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem>;
+
+    /// What a user should know before writing this table.
+    fn write_warning(&self, _table: &Table) -> Option<Problem> {
+        None
+    }
+
+    /// The expiry of a dimension's current rows.
+    fn end_of_time(&self, _table: &Table, data_type: DataType) -> Expr {
+        crate::convert::widen(Expr::literal("9999-12-31", DataType::Date), data_type)
+    }
+
+    /// Statements that refresh a table's statistics, or give back its unused space.
+    fn maintain(&self, table: &TableName, statistics: bool, vacuum: bool) -> Vec<String>;
+}
+
+/// `{0} op {1} op …`, for every argument.
+fn joined(call: &Expr, slot: impl Fn(usize) -> String, separator: &str) -> String {
+    (0..call.args.len()).map(slot).collect::<Vec<_>>().join(separator)
+}
+
+pub(crate) fn standard_spelling(name: &str, call: &Expr) -> Template {
+    let slot = |index| format!("{{{index}}}");
+    Cow::Borrowed(match name {
+        "and" | "or" | "||" => return joined(call, slot, &format!(" {} ", name.to_uppercase())).into(),
+        "=" | "<>" | "+" | "-" | "*" | "/" | "%" => return format!("{{0}} {name} {{1}}").into(),
+        "<" | "<=" | ">" | ">=" => return format!("{{0<}} {name} {{1<}}").into(),
+        "not" => "NOT {0}",
+        "is_null" => "{0} IS NULL",
+        "is_not_null" => "{0} IS NOT NULL",
+        "same" | "same_key" => "{0} IS NOT DISTINCT FROM {1}",
+        "differs" => "{0} IS DISTINCT FROM {1}",
+        "in" => "{0} IN ({rest})",
+        "in_query" => "{0} IN {1}",
+        "exists" => "EXISTS {0}",
+        "like" => "{0} LIKE {1}",
+        "ilike" => "{0} ILIKE {1}",
+        "greatest" => "greatest({args<})",
+        "least" => "least({args<})",
+        "min" => "min({0<}){over}",
+        "max" => "max({0<}){over}",
+        "count" if call.args.is_empty() => "count(*){over}",
+        _ if matches!(call.op, Op::Aggregate { .. }) => {
+            return format!("{name}({{distinct}}{{args}}{{order}}){{over}}").into();
+        }
+        _ => return format!("{}({{args}})", name.trim_start_matches('_')).into(),
+    })
+}
+
+/// Whether a decimal is computed in 64 bits. That is much faster, and past 18 digits it fails and never rounds.
+/// With more than six places, ordinary amounts would fail, so those are computed in 128 bits.
+fn is_narrow(value: &Expr) -> bool {
+    let Some((whole, scale)) = crate::convert::digits(value) else { return false };
+    let is_arithmetic = ["+", "-", "*"].iter().any(|name| value.is_call(name)) && !value.is(DataType::is_integer);
+    whole + scale <= 18 || (is_arithmetic && scale <= 6 && value.args.iter().all(is_narrow))
+}
+
+/// The same decimal with all 38 digits.
+fn widest(value: &Expr) -> DataType {
+    DataType::decimal(DataType::MAX_PRECISION, value.data_type.and_then(DataType::digits).map_or(0, |(_, scale)| scale))
+}
+
+fn is_decimal(value: &Expr) -> bool {
+    matches!(value.data_type, Some(DataType::Decimal(..)))
+}

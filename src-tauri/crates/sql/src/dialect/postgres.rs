@@ -1,0 +1,221 @@
+use tutti_model::{Column, DataType, Problem, TableName};
+
+use super::transactional::{self, Transactional, declared_type};
+use super::{Dialect, Features, Publication, Statement, Template};
+use crate::{Change, Expr, JoinKind, Renderer, Table, TableColumn};
+
+pub struct Postgres;
+
+/// What the driver notes in [`Table::traits`].
+pub mod traits {
+    /// A foreign key, a trigger or a missing privilege rules out `TRUNCATE`.
+    pub const NO_TRUNCATE: &str = "no_truncate";
+    pub const HAS_VIEWS: &str = "has_views";
+}
+
+impl Dialect for Postgres {
+    fn features(&self) -> &'static Features {
+        &Features {
+            title: "PostgreSQL",
+            name_bytes: 63,
+            most_columns: 1_600,
+            keyed_joins: &[JoinKind::Full],
+            // There is no function that raises an error, but a failed cast shows its text.
+            check: "CASE WHEN {1} THEN CASE WHEN CAST({2} AS INTEGER) IS NULL THEN {0} END ELSE {0} END",
+            inserts_serially: true,
+            ..Features::STANDARD
+        }
+    }
+
+    fn type_name(&self, data_type: DataType) -> String {
+        match data_type {
+            // The json type has no equality, and jsonb rewrites its text.
+            DataType::Varchar(_) | DataType::Json => "TEXT".into(),
+            DataType::Double => "DOUBLE PRECISION".into(),
+            DataType::Binary => "BYTEA".into(),
+            other => other.to_string(),
+        }
+    }
+
+    fn new_column(&self, name: &str, data_type: DataType) -> TableColumn {
+        let for_json = |template: &str| (data_type == DataType::Json).then(|| template.to_owned());
+        TableColumn {
+            read: for_json("CAST({0} AS TEXT)"),
+            write: for_json("CAST({0} AS JSON)"),
+            ..TableColumn::new(name, data_type)
+        }
+    }
+
+    fn cast(&self, from: Option<DataType>, to: DataType) -> Template {
+        use DataType::*;
+        Template::Borrowed(match (from, to) {
+            (Some(Real | Double), _) if to.is_integer() => return format!("CAST({ROUND_FLOAT} AS {{type}})").into(),
+            (Some(Varchar(_)), _) if to.is_integer() => "CAST(CAST({0} AS NUMERIC) AS {type})",
+            // A plain timestamp would drop the offset.
+            (Some(Varchar(_)), Timestamp) => "CAST(CAST({0} AS TIMESTAMPTZ) AS TIMESTAMP)",
+            (Some(Varchar(_)), Json) => "CAST(CAST({0} AS JSON) AS TEXT)",
+            (Some(Varchar(_)), Binary) => "convert_to({0}, 'UTF8')",
+            (Some(Binary), Varchar(_)) => "encode({0}, 'hex')",
+            _ => "CAST({0} AS {type})",
+        })
+    }
+
+    fn parses_strictly(&self, to: Option<DataType>) -> bool {
+        matches!(to, Some(DataType::Json | DataType::Binary))
+    }
+
+    fn ordered(&self, data_type: DataType) -> Option<&'static str> {
+        matches!(data_type, DataType::Varchar(_) | DataType::Json).then_some("{0} COLLATE \"C\"")
+    }
+
+    fn spelling(&self, name: &str, call: &Expr) -> Option<Template> {
+        let keeps_type = |sql: &str| Some(format!("CAST({sql} AS {{type}})").into());
+        let part = |field: &str| keeps_type(&format!("floor(extract({field} FROM {{0}}))"));
+        let first = call.args.first().and_then(|arg| arg.data_type);
+        Some(Template::Borrowed(match name {
+            // Arrays compare NULLs as equal, and unlike IS NOT DISTINCT FROM they can be hashed.
+            "same_key" => "ARRAY[{0}] = ARRAY[{1}]",
+            "always_equal" => "(num_nulls({0}) < 2) = (num_nulls({1}) < 2)",
+            // A value that was sorted keeps the collation "C", which knows only ASCII letters.
+            "lower" | "upper" => return Some(format!("{name}({{0}} COLLATE \"default\")").into()),
+            "trim" => "btrim({0}, {1})",
+            "_substring" => "substr({args})",
+            "regexp_like" => return Some(format!("({{0}} ~ {PATTERN})").into()),
+            "_regexp_group" => {
+                let group = call.args[2].as_integer().unwrap_or_default();
+                let whole = if group == 0 { format!("'(' || {PATTERN} || ')'") } else { PATTERN.into() };
+                let flags_first = format!("regexp_replace({whole}, '^\\((\\(\\?[a-z]+\\))', '\\1(')");
+                return Some(format!("(regexp_match({{0}}, {flags_first}))[{}]", group.max(1)).into());
+            }
+            "regexp_replace" => {
+                return Some(format!("regexp_replace({{0}}, {PATTERN}, replace({{2}}, '\\0', '\\&'), 'g')").into());
+            }
+            "regexp_count" => {
+                return Some(format!("(cardinality(regexp_split_to_array({{0}}, {PATTERN})) - 1)").into());
+            }
+            "sha256" => "encode(sha256(convert_to({0}, 'UTF8')), 'hex')",
+            "text_to_hex" => "encode(convert_to({0}, 'UTF8'), 'hex')",
+            "text_to_base64" => "replace(encode(convert_to({0}, 'UTF8'), 'base64'), chr(10), '')",
+            "is_nan" => "({0} = CAST('NaN' AS DOUBLE PRECISION))",
+            "_log10" => "log({0})",
+            "_div" => "({0} / {1})",
+            "_round" if first.is_some_and(DataType::is_float) => ROUND_FLOAT,
+            "year" | "quarter" | "month" | "week" | "day" | "hour" | "minute" => {
+                return keeps_type(&format!("date_part('{name}', {{0}})"));
+            }
+            "second" => return part("second"),
+            "day_of_week" => return part("isodow"),
+            "day_of_year" => return part("doy"),
+            "_epoch" => return part("epoch"),
+            "_date_trunc" => return keeps_type("date_trunc({0}, CAST({1} AS TIMESTAMP))"),
+            "_add_months" => return keeps_type("{0} + make_interval(months => {1})"),
+            "_add_days" => return keeps_type("{0} + make_interval(days => {1})"),
+            "_add_seconds" => "({0} + make_interval(secs => {1}))",
+            "_days_between" => return keeps_type("{1} - {0}"),
+            "_is_json" => "({0} IS JSON)",
+            "json_value" | "json_type" | "json_array_length" => return Some(json(name, call).into()),
+            "length" | "octet_length" | "strpos" => return keeps_type(&format!("{name}({{args}})")),
+            "avg" => return keeps_type("avg({distinct}{0}){over}"),
+            "median" => "percentile_cont(0.5) WITHIN GROUP (ORDER BY {0})",
+            "string_agg" => "string_agg({distinct}{0<}, {1}{order})",
+            "min" if first == Some(DataType::Boolean) => "bool_and({0}){over}",
+            "max" if first == Some(DataType::Boolean) => "bool_or({0}){over}",
+            "min" | "max" if first == Some(DataType::Uuid) => {
+                return keeps_type(&format!("{name}(CAST({{0}} AS TEXT) COLLATE \"C\"){{over}}"));
+            }
+            "min" | "max" if first == Some(DataType::Binary) => {
+                return Some(format!("decode({name}(encode({{0}}, 'hex') COLLATE \"C\"){{over}}, 'hex')").into());
+            }
+            _ => return None,
+        }))
+    }
+
+    fn create_work_table(
+        &self,
+        name: &TableName,
+        columns: &[Column],
+        query: Option<&str>,
+        is_private: bool,
+    ) -> Vec<Statement> {
+        let create = format!("CREATE {} TABLE {}", if is_private { "TEMPORARY" } else { "UNLOGGED" }, self.table(name));
+        match query {
+            // Without statistics the planner takes a work table for a small one.
+            Some(query) => vec![
+                Statement { sql: format!("{create} AS\n{query}"), counts: true },
+                format!("ANALYZE {}", self.table(name)).into(),
+            ],
+            None => vec![format!("{create} {}", transactional::work_columns(self, columns)).into()],
+        }
+    }
+
+    fn publish(&self, change: &Change, renderer: &Renderer, _aside: &TableName) -> Result<Publication, Problem> {
+        transactional::publish(self, change, renderer)
+    }
+
+    fn maintain(&self, table: &TableName, statistics: bool, vacuum: bool) -> Vec<String> {
+        let wanted = [(vacuum, "VACUUM"), (statistics, "ANALYZE")].into_iter().filter(|(is_wanted, _)| *is_wanted);
+        wanted.map(|(_, command)| format!("{command} {}", self.table(table))).collect()
+    }
+}
+
+/// Its own `round` goes half to even on floats.
+const ROUND_FLOAT: &str = "(trunc({0}) + CASE WHEN abs({0} - trunc({0})) BETWEEN 0.5 AND 1 THEN sign({0}) ELSE 0 END)";
+
+/// PostgreSQL spells a word boundary `\y`.
+const PATTERN: &str = r"regexp_replace({1}, '(?<!\\)((?:\\\\)*)\\b', '\1\\y', 'g')";
+
+fn json(name: &str, call: &Expr) -> String {
+    let at = format!(
+        "(CAST({{0}} AS JSON){})",
+        (1..call.args.len()).map(|index| format!(" -> {{{index}}}")).collect::<String>()
+    );
+    match name {
+        "json_value" => format!("CASE WHEN json_typeof({at}) NOT IN ('object', 'array') THEN {at} #>> '{{}}' END"),
+        "json_array_length" => format!("CASE WHEN json_typeof({at}) = 'array' THEN json_array_length({at}) END"),
+        _ => format!("json_typeof({at})"),
+    }
+}
+
+impl Transactional for Postgres {
+    fn column_definition(&self, _table: &Table, column: &TableColumn) -> String {
+        let type_name = match declared_type(column) {
+            declared @ (DataType::Varchar(Some(_)) | DataType::Json) => declared.to_string(),
+            other => self.type_name(other),
+        };
+        let numbering = if column.flags.identity { " GENERATED BY DEFAULT AS IDENTITY" } else { "" };
+        format!("{} {type_name}{numbering}", self.quote(&column.name))
+    }
+
+    fn around_create(&self, table: &Table, create: String) -> Vec<String> {
+        let sorted = table.columns.iter().filter(|column| column.flags.cluster || column.flags.sort);
+        let columns: Vec<String> = sorted.map(|column| self.quote(&column.name)).collect();
+        let index = (!columns.is_empty())
+            .then(|| format!("CREATE INDEX ON {} ({})", self.table(&table.name), columns.join(", ")));
+        [create].into_iter().chain(index).collect()
+    }
+
+    fn remove_all(&self, table: &Table) -> String {
+        let command = if table.has_trait(traits::NO_TRUNCATE) { "DELETE FROM" } else { "TRUNCATE" };
+        format!("{command} {}", self.table(&table.name))
+    }
+
+    /// The table stays, and with it its grants. Under a view it only gains columns, at its end.
+    fn reshape(&self, table: &Table, old: &[TableColumn]) -> Vec<String> {
+        let is_same = |a: &TableColumn, b: &TableColumn| a.name == b.name && a.data_type == b.data_type;
+        let shared = old.iter().zip(&table.columns).take_while(|(old, new)| is_same(old, new)).count();
+        let stays = |index: usize| match table.has_trait(traits::HAS_VIEWS) {
+            true => table.column(&old[index].name).is_none_or(|new| is_same(&old[index], new)),
+            false => index < shared,
+        };
+        let dropped = (0..old.len())
+            .filter(|index| !stays(*index))
+            .map(|index| format!("DROP COLUMN {}", self.quote(&old[index].name)));
+        let added = (table.columns.iter())
+            .filter(|new| !(0..old.len()).any(|index| stays(index) && old[index].name == new.name))
+            .map(|new| format!("ADD COLUMN {}", self.column_definition(table, new)));
+        let changes: Vec<String> = dropped.chain(added).collect();
+        let alter = (!changes.is_empty())
+            .then(|| format!("ALTER TABLE {}\n  {}", self.table(&table.name), changes.join(",\n  ")));
+        [self.remove_all(table)].into_iter().chain(alter).collect()
+    }
+}

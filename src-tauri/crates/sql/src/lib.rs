@@ -1,0 +1,19 @@
+//! Expressions, the relational plan, and the dialects that turn it into SQL. No I/O.
+
+pub mod bind;
+pub mod catalog;
+mod change;
+pub mod convert;
+pub mod dialect;
+mod expr;
+mod literal;
+mod plan;
+mod render;
+mod table;
+
+pub use change::{Change, KeyedRows, Removal};
+pub use dialect::{Dialect, Platform};
+pub use expr::{Expr, Op};
+pub use plan::{Body, FileScan, Join, JoinKind, Output, Relation, Select, SetKind, SetOperation, Source, With};
+pub use render::{Query, Renderer};
+pub use table::{ColumnFlags, Table, TableColumn, TableKind};

@@ -1,0 +1,287 @@
+//! Relations: queries that have not run yet, in no platform's dialect.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tutti_model::{Column, DataType, TableName};
+
+use crate::{Expr, Op};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Relation {
+    pub columns: Arc<[Column]>,
+    /// There may be more columns than these.
+    pub open: bool,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// The rows that leave a step. The renderer writes them as a CTE.
+    Step(Arc<str>),
+    /// A CTE of an enclosing [`With`].
+    Named(String),
+    Table {
+        name: Arc<TableName>,
+        is_view: bool,
+    },
+    Files(Arc<FileScan>),
+    /// A table function of the platform.
+    Native(Expr),
+    Select(Arc<Select>),
+    Set(Arc<SetOperation>),
+    With(Arc<With>),
+    /// The rows of a step that has an error.
+    Unknown,
+}
+
+/// Files that DuckDB can read as they are.
+#[derive(Debug, PartialEq)]
+pub enum FileScan {
+    Parquet {
+        paths: Vec<PathBuf>,
+        with_file_name: bool,
+    },
+    /// UTF-8, one header line, `\n` or `\r\n`, and every value in its type's canonical spelling.
+    Csv {
+        paths: Vec<PathBuf>,
+        delimiter: char,
+        crlf: bool,
+        longest_row: usize,
+    },
+}
+
+impl FileScan {
+    /// The column that `with_file_name` adds.
+    pub const FILE_NAME: &str = "tutti file name";
+}
+
+/// A relation under the name by which a query refers to it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub alias: Arc<str>,
+    pub relation: Relation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output {
+    pub name: String,
+    pub expr: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    Cross,
+    Semi,
+    Anti,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Join {
+    pub kind: JoinKind,
+    pub source: Source,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Select {
+    pub distinct: bool,
+    /// None stands for every column of `from`.
+    pub outputs: Vec<Output>,
+    pub from: Option<Source>,
+    pub joins: Vec<Join>,
+    pub filter: Option<Expr>,
+    pub group_by: Vec<Expr>,
+    pub having: Option<Expr>,
+    pub order_by: Vec<Expr>,
+    pub limit: Option<u64>,
+    pub offset: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetKind {
+    Union,
+    Except,
+    Intersect,
+}
+
+/// Its parts have the same columns, in the same order and of the same types.
+#[derive(Debug, PartialEq)]
+pub struct SetOperation {
+    pub kind: SetKind,
+    pub all: bool,
+    pub parts: Vec<Relation>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct With {
+    pub recursive: bool,
+    pub named: Vec<(String, Relation)>,
+    pub body: Relation,
+}
+
+impl JoinKind {
+    /// Whether the joined source's columns can be used afterwards.
+    pub fn adds_columns(self) -> bool {
+        !matches!(self, JoinKind::Semi | JoinKind::Anti)
+    }
+}
+
+impl Relation {
+    pub fn new(columns: impl Into<Arc<[Column]>>, body: Body) -> Relation {
+        Relation { columns: columns.into(), open: false, body }
+    }
+
+    pub fn unknown() -> Relation {
+        Relation { columns: Arc::new([]), open: true, body: Body::Unknown }
+    }
+
+    pub fn table(name: TableName, columns: impl Into<Arc<[Column]>>) -> Relation {
+        Relation::new(columns, Body::Table { name: Arc::new(name), is_view: false })
+    }
+
+    pub fn set(kind: SetKind, all: bool, parts: Vec<Relation>) -> Relation {
+        let Some(first) = parts.first() else { return Relation::unknown() };
+        let columns = first.columns.iter().enumerate().map(|(index, column)| Column {
+            blank: parts.iter().all(|part| part.columns.get(index).is_some_and(|column| column.blank)),
+            ..column.clone()
+        });
+        Relation {
+            columns: columns.collect(),
+            open: parts.iter().any(|part| part.open),
+            body: Body::Set(Arc::new(SetOperation { kind, all, parts })),
+        }
+    }
+
+    pub fn with_body(&self, body: Body) -> Relation {
+        Relation { body, ..self.clone() }
+    }
+
+    pub fn aliased(&self, alias: &str) -> Source {
+        Source { alias: alias.into(), relation: self.clone() }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// Whether each row follows from one row of its input alone, so that a sample of the input gives true rows.
+    pub fn is_row_by_row(&self) -> bool {
+        let Body::Select(select) = &self.body else { return !matches!(self.body, Body::Set(_) | Body::With(_)) };
+        let mut exprs = select.outputs.iter().map(|output| &output.expr).chain(&select.filter);
+        !select.summarises()
+            && select.joins.is_empty()
+            && select.order_by.is_empty()
+            && exprs.all(|expr| !expr.has_window && !has_subquery(expr))
+            && select.from.iter().all(|from| from.relation.is_row_by_row())
+    }
+
+    /// Whether this only names stored data, so that reading it twice costs no more than copying it.
+    pub fn is_stored(&self) -> bool {
+        match &self.body {
+            Body::Table { is_view, .. } => !is_view,
+            Body::Files(scan) => matches!(**scan, FileScan::Parquet { .. }),
+            _ => false,
+        }
+    }
+}
+
+fn has_subquery(expr: &Expr) -> bool {
+    matches!(expr.op, Op::Subquery(_)) || expr.args.iter().any(has_subquery)
+}
+
+impl Source {
+    pub fn column_at(&self, index: usize) -> Expr {
+        self.read(&self.relation.columns[index])
+    }
+
+    /// The column with exactly this name; one of unknown type if it is not listed.
+    pub fn column(&self, name: &str) -> Expr {
+        match self.relation.columns.iter().find(|column| column.name == name) {
+            Some(column) => self.read(column),
+            None => self.read(&Column::new(name, None)),
+        }
+    }
+
+    pub fn columns(&self, names: &[String]) -> Vec<Expr> {
+        names.iter().map(|name| self.column(name)).collect()
+    }
+
+    fn read(&self, column: &Column) -> Expr {
+        let Column { name, data_type, key, blank } = column.clone();
+        Expr::new(Op::Column { source: self.alias.clone(), name, key, blank }, Vec::new(), data_type)
+    }
+
+    /// Every column, passed on as it is.
+    pub fn outputs(&self) -> Vec<Output> {
+        self.relation.columns.iter().map(|column| Output::new(&column.name, self.read(column))).collect()
+    }
+
+    pub fn outputs_named(&self, names: &[String]) -> Vec<Output> {
+        names.iter().map(|name| Output::new(name, self.column(name))).collect()
+    }
+
+    pub fn select(&self, outputs: Vec<Output>) -> Select {
+        Select { outputs, from: Some(self.clone()), ..Select::default() }
+    }
+
+    pub fn select_all(&self) -> Select {
+        self.select(Vec::new())
+    }
+}
+
+impl Output {
+    pub fn new(name: impl Into<String>, expr: Expr) -> Output {
+        Output { name: name.into(), expr }
+    }
+}
+
+impl Select {
+    pub fn join(mut self, kind: JoinKind, source: &Source, condition: Expr) -> Select {
+        self.joins.push(Join { kind, source: source.clone(), condition: Some(condition) });
+        self
+    }
+
+    pub fn filter(mut self, condition: Expr) -> Select {
+        self.filter = Some(Expr::all(self.filter.into_iter().chain([condition])));
+        self
+    }
+
+    pub fn group_by(self, group_by: Vec<Expr>) -> Select {
+        Select { group_by, ..self }
+    }
+
+    pub fn limit(self, limit: u64) -> Select {
+        Select { limit: Some(limit), ..self }
+    }
+
+    pub fn summarises(&self) -> bool {
+        self.distinct
+            || !self.group_by.is_empty()
+            || self.having.is_some()
+            || self.outputs.iter().any(|output| output.expr.has_aggregate)
+    }
+
+    pub fn finish(mut self) -> Relation {
+        if let (Some(from), []) = (&self.from, self.outputs.as_slice()) {
+            let Relation { columns, open, .. } = from.relation.clone();
+            return Relation { columns, open, body: Body::Select(Arc::new(self)) };
+        }
+        let columns = (self.outputs.iter_mut())
+            .map(|Output { name, expr }| {
+                let blank = expr.is_blank();
+                // A bare NULL has no type, and platforms disagree on the one that it gets.
+                if blank && expr.data_type.is_none() {
+                    *expr = Expr::null(DataType::TEXT);
+                }
+                let key = matches!(expr.op, Op::Column { key: true, .. });
+                Column { name: name.clone(), data_type: expr.data_type, key, blank }
+            })
+            .collect();
+        Relation { columns, open: false, body: Body::Select(Arc::new(self)) }
+    }
+}

@@ -1,0 +1,227 @@
+use tutti_model::{Problem, names};
+
+use super::{Writer, parenthesised};
+use crate::dialect::SemiJoins;
+use crate::{Body, Expr, Join, JoinKind, Op, Relation, Select, SetKind, SetOperation, Source, With};
+
+/// Lists longer than this get a line for each item.
+const LINE: usize = 90;
+
+impl Writer<'_> {
+    /// A relation as a query.
+    pub(super) fn relation(&mut self, relation: &Relation) -> Result<String, Problem> {
+        match &relation.body {
+            Body::Select(select) => self.select(select),
+            Body::Set(set) => self.set(set),
+            Body::With(with) => self.with(with),
+            _ => {
+                let from = self.stored(relation)?;
+                let is_listed =
+                    !relation.open && !relation.columns.is_empty() && !matches!(relation.body, Body::Step(_));
+                let columns: Vec<String> = relation.names().map(|name| self.dialect.quote(name)).collect();
+                Ok(format!("SELECT{}\nFROM {from}", if is_listed { list(&columns) } else { " *".into() }))
+            }
+        }
+    }
+
+    /// A relation as it stands in a `FROM`.
+    fn stored(&mut self, relation: &Relation) -> Result<String, Problem> {
+        Ok(match &relation.body {
+            Body::Step(id) => {
+                self.include(id)?;
+                self.dialect.quote(id)
+            }
+            Body::Named(name) => self.dialect.quote(name),
+            Body::Table { name, is_view } => {
+                self.query.tables.push(name.clone());
+                self.query.is_opaque |= is_view;
+                self.dialect.table(name)
+            }
+            Body::Files(scan) => self.dialect.files(scan, &relation.columns)?,
+            Body::Native(call) => self.expr(call)?.text,
+            Body::Unknown => return Err(Problem::error("The step has no rows until its problems are mended.")),
+            Body::Select(_) | Body::Set(_) | Body::With(_) => parenthesised(&self.relation(relation)?),
+        })
+    }
+
+    fn source(&mut self, source: &Source) -> Result<String, Problem> {
+        let (stored, alias) = (self.stored(&source.relation)?, self.alias(&source.alias));
+        Ok(match &source.relation.body {
+            Body::Native(_) if !source.relation.columns.is_empty() => {
+                let columns: Vec<String> = source.relation.names().map(|name| self.dialect.quote(name)).collect();
+                format!("{stored} AS {alias}({})", columns.join(", "))
+            }
+            _ if stored == alias => stored,
+            _ => format!("{stored} AS {alias}"),
+        })
+    }
+
+    pub(super) fn alias(&self, alias: &str) -> String {
+        let found = self.aliases.iter().rfind(|(name, _)| **name == *alias);
+        found.map_or_else(|| self.dialect.quote(alias), |(_, spelled)| spelled.clone())
+    }
+
+    /// Where `a.b` could be taken for a column named "a.b", the alias `a` gets another spelling.
+    fn declare_aliases(&mut self, select: &Select) {
+        let sources = || select.from.iter().chain(select.joins.iter().map(|join| &join.source));
+        let outputs = select.outputs.iter().map(|output| output.name.as_str());
+        let columns = sources().flat_map(|source| source.relation.names()).chain(outputs);
+        let prefixes: Vec<&str> = match self.dialect.features().dotted_names_hide_aliases {
+            true => columns.filter_map(|name| Some(name.split_once('.')?.0)).collect(),
+            false => Vec::new(),
+        };
+        for source in sources() {
+            let is_taken = |name: &str| {
+                prefixes.contains(&name) || (name != &*source.alias && sources().any(|other| &*other.alias == name))
+            };
+            self.aliases.push((source.alias.clone(), self.dialect.quote(&names::unique(&source.alias, is_taken))));
+        }
+    }
+
+    fn select(&mut self, select: &Select) -> Result<String, Problem> {
+        let outer = self.aliases.len();
+        self.declare_aliases(select);
+        self.query.is_heavy |= select.summarises() || !select.joins.is_empty();
+        let from = select.from.as_ref().map(|from| self.source(from)).transpose()?;
+        let mut sql = format!("SELECT{}{}", if select.distinct { " DISTINCT" } else { "" }, self.outputs(select)?);
+        sql.extend(from.map(|from| format!("\nFROM {from}")));
+        let mut filters = Vec::new();
+        for index in 0..select.joins.len() {
+            sql += &self.join(select, index, &mut filters)?;
+        }
+        if let Some(filter) = &select.filter {
+            let piece = self.expr(filter)?;
+            filters.insert(0, if filters.is_empty() { piece.text } else { piece.enclosed() });
+        }
+        if !filters.is_empty() {
+            sql += &format!("\nWHERE {}", filters.join("\n  AND "));
+        }
+        for (clause, exprs) in
+            [("GROUP BY", &select.group_by[..]), ("HAVING", select.having.as_slice()), ("ORDER BY", &select.order_by)]
+        {
+            if !exprs.is_empty() {
+                sql += &format!("\n{clause}{}", list(&self.exprs(exprs)?));
+            }
+        }
+        sql.extend(select.limit.map(|limit| format!("\nLIMIT {limit}")));
+        sql.extend(select.offset.map(|offset| format!("\nOFFSET {offset}")));
+        self.aliases.truncate(outer);
+        Ok(sql)
+    }
+
+    fn outputs(&mut self, select: &Select) -> Result<String, Problem> {
+        let every_column;
+        let outputs = match (&select.from, select.outputs.as_slice()) {
+            (Some(from), [])
+                if from.relation.open || (select.joins.is_empty() && matches!(from.relation.body, Body::Step(_))) =>
+            {
+                return Ok(if select.joins.is_empty() {
+                    " *".into()
+                } else {
+                    format!(" {}.*", self.alias(&from.alias))
+                });
+            }
+            (Some(from), []) => {
+                every_column = from.outputs();
+                &every_column
+            }
+            _ => &select.outputs,
+        };
+        let mut items = Vec::with_capacity(outputs.len());
+        for output in outputs {
+            let value = self.expr(&output.expr)?.text;
+            let is_named = matches!(&output.expr.op, Op::Column { name, .. } if *name == output.name)
+                && !self.dialect.features().dotted_names_hide_aliases;
+            items.push(if is_named { value } else { format!("{value} AS {}", self.dialect.quote(&output.name)) });
+        }
+        Ok(if items.is_empty() { " *".into() } else { list(&items) })
+    }
+
+    /// A join's clause. One that the dialect writes as `EXISTS` goes into `filters` instead.
+    fn join(&mut self, select: &Select, index: usize, filters: &mut Vec<String>) -> Result<String, Problem> {
+        let join = &select.joins[index];
+        let source = self.source(&join.source)?;
+        let Some(condition) = &join.condition else { return Ok(format!("\nCROSS JOIN {source}")) };
+        let condition = self.expr(&self.keyed(select, join, condition))?.text;
+        let keyword = match (join.kind, self.dialect.features().semi_joins) {
+            (JoinKind::Inner | JoinKind::Cross, _) => "JOIN",
+            (JoinKind::Left, _) => "LEFT JOIN",
+            (JoinKind::Right, _) => "RIGHT JOIN",
+            (JoinKind::Full, _) => "FULL JOIN",
+            (JoinKind::Semi, SemiJoins::Keywords(semi, _)) => semi,
+            (JoinKind::Anti, SemiJoins::Keywords(_, anti)) => anti,
+            (kind, SemiJoins::Exists) => {
+                let not = if kind == JoinKind::Anti { "NOT " } else { "" };
+                let test =
+                    format!("{not}EXISTS {}", parenthesised(&format!("SELECT 1\nFROM {source}\nWHERE {condition}")));
+                // A later outer join would see the rows that WHERE has not removed yet.
+                if select.joins[index..].iter().any(|later| matches!(later.kind, JoinKind::Right | JoinKind::Full)) {
+                    return Ok(format!(
+                        "\nJOIN LATERAL (SELECT 1 WHERE {test}) AS {} ON true",
+                        self.alias(&join.source.alias)
+                    ));
+                }
+                filters.push(test);
+                return Ok(String::new());
+            }
+        };
+        Ok(format!("\n{keyword} {source} ON {condition}"))
+    }
+
+    /// Adds an equality that is always true, where the platform refuses this kind of join without one.
+    fn keyed(&self, select: &Select, join: &Join, condition: &Expr) -> Expr {
+        let alias = &*join.source.alias;
+        let is_own = |side: &Expr| !side.is_constant && side.reads_only_from(alias);
+        let is_other = |side: &Expr| !side.is_constant && !side.reads_from(alias);
+        let is_key = |test: &Expr| {
+            (test.is_call("=") || test.is_call("same_key"))
+                && ((is_own(&test.args[0]) && is_other(&test.args[1]))
+                    || (is_other(&test.args[0]) && is_own(&test.args[1])))
+        };
+        let has_key = is_key(condition) || (condition.is_call("and") && condition.args.iter().any(is_key));
+        let first = |source: &Source| (!source.relation.columns.is_empty()).then(|| source.column_at(0));
+        match (select.from.as_ref().and_then(first), first(&join.source)) {
+            (Some(left), Some(right)) if !has_key && self.dialect.features().keyed_joins.contains(&join.kind) => {
+                Expr::all([Expr::test("always_equal", [left, right]), condition.clone()])
+            }
+            _ => condition.clone(),
+        }
+    }
+
+    fn set(&mut self, set: &SetOperation) -> Result<String, Problem> {
+        let keyword = match set.kind {
+            SetKind::Union => "UNION",
+            SetKind::Except => "EXCEPT",
+            SetKind::Intersect => "INTERSECT",
+        };
+        let quantifier = if set.all { " ALL" } else { self.dialect.features().distinct_sets };
+        let mut parts = Vec::with_capacity(set.parts.len());
+        for part in &set.parts {
+            let is_plain = matches!(&part.body, Body::Select(select) if select.order_by.is_empty() && select.limit.or(select.offset).is_none());
+            let nested = part.aliased("part");
+            parts.push(if is_plain { self.relation(part)? } else { self.select(&nested.select_all())? });
+        }
+        Ok(parts.join(&format!("\n{keyword}{quantifier}\n")))
+    }
+
+    fn with(&mut self, with: &With) -> Result<String, Problem> {
+        let mut ctes = Vec::new();
+        for (name, relation) in &with.named {
+            ctes.push(format!("{} AS {}", self.dialect.quote(name), parenthesised(&self.relation(relation)?)));
+        }
+        let body = match with.body.body {
+            Body::Select(_) => self.relation(&with.body)?,
+            _ => self.select(&with.body.aliased("rows").select_all())?,
+        };
+        Ok(format!("WITH {}{}\n{body}", if with.recursive { "RECURSIVE " } else { "" }, ctes.join(",\n")))
+    }
+}
+
+/// What follows a keyword: on its line if short, else one item to a line.
+fn list(items: &[String]) -> String {
+    if items.iter().map(|item| item.len() + 2).sum::<usize>() <= LINE {
+        format!(" {}", items.join(", "))
+    } else {
+        format!("\n  {}", items.join(",\n  "))
+    }
+}

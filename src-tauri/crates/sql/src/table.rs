@@ -1,0 +1,129 @@
+//! A table as its platform describes it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tutti_model::{Column, DataType, TableName};
+
+use crate::convert::Place;
+use crate::{Body, Expr, Output, Relation};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    /// As the platform spells it, with its schema.
+    pub name: TableName,
+    pub kind: TableKind,
+    pub columns: Vec<TableColumn>,
+    pub schema_exists: bool,
+    /// What limits how the platform can write it; see each dialect.
+    #[serde(default)]
+    pub traits: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TableKind {
+    Table,
+    View,
+    Missing,
+    /// The platform could not be asked.
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableColumn {
+    pub name: String,
+    /// `None` for a number with no declared size, whose values decide its type.
+    pub data_type: Option<DataType>,
+    /// Turns the platform's own type into `data_type`, where they differ. `{0}` is the column.
+    pub read: Option<String>,
+    /// The reverse of `read`.
+    pub write: Option<String>,
+    /// The platform's own type holds fewer values than `data_type`, so `write` may change one.
+    #[serde(default)]
+    pub is_narrower: bool,
+    #[serde(default)]
+    pub flags: ColumnFlags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ColumnFlags {
+    pub key: bool,
+    pub cluster: bool,
+    pub dist: bool,
+    pub sort: bool,
+    /// Numbered on insert.
+    pub identity: bool,
+    /// Computed by the platform, and never written.
+    pub generated: bool,
+}
+
+impl TableColumn {
+    pub fn new(name: &str, data_type: impl Into<Option<DataType>>) -> TableColumn {
+        TableColumn { name: name.to_owned(), data_type: data_type.into(), ..TableColumn::default() }
+    }
+
+    pub fn column(&self) -> Column {
+        Column { key: self.flags.key, ..Column::new(&self.name, self.data_type) }
+    }
+
+    /// A stored value, as Tutti's type.
+    pub fn reading(&self, value: Expr) -> Expr {
+        self.read.iter().fold(value, |value, read| Expr::native(read, vec![value], self.data_type))
+    }
+
+    /// A value of Tutti's type, as it is stored.
+    pub fn writing(&self, value: Expr) -> Expr {
+        let Some(write) = &self.write else { return value };
+        let stored = Expr::native(write, vec![value.clone()], self.data_type);
+        if !self.is_narrower {
+            return stored;
+        }
+        let is_changed = Expr::test("differs", [self.reading(stored.clone()), value.clone()]);
+        let place = Place { step: "", column: Some(&self.name) };
+        place.check(stored, is_changed, &value, "cannot be stored in the column's own type without changing it", false)
+    }
+
+    /// `stored`, which has these columns, with each in Tutti's type.
+    pub fn read_all(columns: &[TableColumn], stored: Body, alias: &str) -> Relation {
+        let stored = Relation::new(columns.iter().map(TableColumn::column).collect::<Vec<_>>(), stored);
+        if columns.iter().all(|column| column.read.is_none()) {
+            return stored;
+        }
+        let source = stored.aliased(alias);
+        let outputs = (columns.iter().enumerate())
+            .map(|(index, column)| Output::new(&column.name, column.reading(source.column_at(index))));
+        stored.with_body(source.select(outputs.collect()).finish().body)
+    }
+}
+
+impl Table {
+    pub fn new(name: TableName, kind: TableKind) -> Table {
+        Table { name, kind, columns: Vec::new(), schema_exists: false, traits: Vec::new() }
+    }
+
+    pub fn exists(&self) -> bool {
+        matches!(self.kind, TableKind::Table | TableKind::View)
+    }
+
+    pub fn has_trait(&self, name: &str) -> bool {
+        self.traits.iter().any(|held| held == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    pub fn column(&self, name: &str) -> Option<&TableColumn> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub(crate) fn body(&self) -> Body {
+        Body::Table { name: Arc::new(self.name.clone()), is_view: self.kind == TableKind::View }
+    }
+
+    /// The table's content.
+    pub fn relation(&self) -> Relation {
+        Relation { open: self.columns.is_empty(), ..TableColumn::read_all(&self.columns, self.body(), "stored") }
+    }
+}
