@@ -1,0 +1,158 @@
+//! One record of delimited text. The csv crate cannot serve: it does not tell `""` from an empty field.
+
+use memchr::{memchr, memchr2};
+
+use crate::{Cell, CellKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Lf,
+    CrLf,
+    Cr,
+    /// The file ends without one.
+    None,
+}
+
+#[derive(Clone, Copy)]
+struct Field {
+    start: usize,
+    end: usize,
+    kind: CellKind,
+}
+
+pub struct Record {
+    fields: Vec<Field>,
+    /// In bytes, with its ending.
+    pub length: usize,
+    /// Line breaks inside its quotes.
+    pub inner_lines: u64,
+    pub ending: Ending,
+    /// It has quotes where strict readers refuse or misread them.
+    pub is_irregular: bool,
+    delimiter: u8,
+    ends_field: [bool; 256],
+}
+
+pub enum Parsed {
+    Record,
+    /// The bytes end before the record is known to.
+    NeedsMore,
+    Broken(&'static str),
+}
+
+impl Record {
+    /// With no delimiter, each line is one field.
+    pub fn new(delimiter: Option<u8>) -> Record {
+        let (delimiter, mut ends_field) = (delimiter.unwrap_or(b'\n'), [false; 256]);
+        [delimiter, b'\n', b'\r', b'"'].into_iter().for_each(|byte| ends_field[usize::from(byte)] = true);
+        Record {
+            fields: Vec::new(),
+            length: 0,
+            inner_lines: 0,
+            ending: Ending::None,
+            is_irregular: false,
+            delimiter,
+            ends_field,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub fn cells<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Cell<'a>> {
+        self.fields.iter().map(|field| Cell { kind: field.kind, bytes: &bytes[field.start..field.end] })
+    }
+
+    /// A line with nothing on it but spaces, or the end-of-file mark of DOS.
+    pub fn is_blank(&self, bytes: &[u8]) -> bool {
+        matches!(self.fields[..], [only] if only.kind != CellKind::Quoted && matches!(bytes[only.start..only.end].trim_ascii(), b"" | b"\x1a"))
+    }
+
+    pub fn is_bare_delimiters(&self) -> bool {
+        self.fields.iter().all(|field| field.kind == CellKind::Null)
+    }
+
+    /// Reads the record that `bytes` start with.
+    pub fn parse(&mut self, bytes: &[u8], is_at_end: bool) -> Parsed {
+        self.fields.clear();
+        (self.inner_lines, self.is_irregular) = (0, false);
+        let mut at = 0;
+        loop {
+            let start = at;
+            while at < bytes.len() && !self.ends_field[usize::from(bytes[at])] {
+                at += 1;
+            }
+            if bytes.get(at) == Some(&b'"') {
+                match self.with_quote(bytes, start, at, is_at_end) {
+                    Ok(end) => at = end,
+                    Err(outcome) => return outcome,
+                }
+            } else {
+                self.fields.push(Field {
+                    start,
+                    end: at,
+                    kind: if at == start { CellKind::Null } else { CellKind::Bare },
+                });
+            }
+            (self.ending, self.length) = match bytes[at..] {
+                [] | [b'\r'] if !is_at_end => return Parsed::NeedsMore,
+                [] => (Ending::None, at),
+                [b'\n', ..] => (Ending::Lf, at + 1),
+                [b'\r', b'\n', ..] => (Ending::CrLf, at + 2),
+                [b'\r', ..] => (Ending::Cr, at + 1),
+                _ => {
+                    at += 1;
+                    continue;
+                }
+            };
+            return Parsed::Record;
+        }
+    }
+
+    /// Adds the field that starts at `start` and has a quote at `quote`. Gives the position after it.
+    fn with_quote(&mut self, bytes: &[u8], start: usize, quote: usize, is_at_end: bool) -> Result<usize, Parsed> {
+        let delimiter = self.delimiter;
+        let is_end = |byte: &u8| *byte == delimiter || matches!(byte, b'\n' | b'\r');
+        if bytes[start..quote].iter().all(|byte| *byte == b' ') {
+            let Some(closing) = closing_quote(bytes, quote + 1) else {
+                return Err(if is_at_end {
+                    Parsed::Broken("has a quote that is never closed")
+                } else {
+                    Parsed::NeedsMore
+                });
+            };
+            let (inside, spaces) = (
+                &bytes[quote + 1..closing],
+                bytes[closing + 1..].iter().take_while(|byte| **byte == b' ' && delimiter != b' ').count(),
+            );
+            if bytes.get(closing + 1 + spaces).is_none_or(is_end) {
+                if memchr2(b'\n', b'\r', inside).is_some() {
+                    let count = |ending: u8| inside.iter().filter(|byte| **byte == ending).count() as u64;
+                    self.inner_lines += count(b'\n').max(count(b'\r'));
+                }
+                self.is_irregular |= quote > start || spaces > 0;
+                self.fields.push(Field { start: quote + 1, end: closing, kind: CellKind::Quoted });
+                return Ok(closing + 1 + spaces);
+            }
+            if inside.ends_with(b"\\") || inside.iter().any(is_end) {
+                return Err(Parsed::Broken("has text after a closing quote"));
+            }
+        }
+        // Not a quoted field, so its quotes are part of its text: 5" disk.
+        let end = bytes[quote..].iter().position(is_end).map_or(bytes.len(), |length| quote + length);
+        self.is_irregular = true;
+        self.fields.push(Field { start, end, kind: CellKind::Bare });
+        Ok(end)
+    }
+}
+
+fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += memchr(b'"', &bytes[at..])?;
+        if bytes.get(at + 1) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}

@@ -1,0 +1,391 @@
+//! What a column's values could all be. Each value rules readings out, and what is left gives the type.
+
+mod moment;
+mod number;
+
+use tutti_model::files::ReadOptions;
+use tutti_model::{DataType, Problem, names};
+
+use self::moment::{DateFormat, Moment, Order};
+use self::number::Number;
+use crate::{Cell, CellKind};
+
+const BOOLEAN: u8 = 1;
+const POINT: u8 = 2;
+const COMMA: u8 = 4;
+const DAY_FIRST: u8 = 8;
+const MONTH_FIRST: u8 = 16;
+const FORMATTED: u8 = 32;
+const TIME: u8 = 64;
+const NUMBERS: u8 = POINT | COMMA;
+const DATES: u8 = DAY_FIRST | MONTH_FIRST | FORMATTED;
+
+/// What people write for "no value". They are never taken for NULL unasked.
+const NULL_MARKS: [&[u8]; 9] = [b"NULL", b"null", b"NA", b"N/A", b"n/a", b"#N/A", b"None", b"\\N", b"-"];
+
+pub(crate) fn looks_typed(bytes: &[u8]) -> bool {
+    b".,".iter().any(|point| number::parse(bytes, *point, true).is_some_and(|number| number.data_type().is_some()))
+        || [Order::DayFirst, Order::MonthFirst].into_iter().any(|order| moment::parse(bytes, order).is_some())
+}
+
+/// The settings that bear on single values.
+pub(crate) struct Rules {
+    format: Option<DateFormat>,
+    null_text: Option<Vec<u8>>,
+    decimal: Option<u8>,
+}
+
+impl Rules {
+    pub fn new(options: &ReadOptions) -> Result<Rules, Problem> {
+        let format = options.date_format.as_deref().map(DateFormat::new).transpose()?;
+        Ok(Rules { format, null_text: options.null_text.clone().map(String::into_bytes), decimal: options.decimal })
+    }
+
+    /// In quotes, even the `null_text` is text.
+    pub fn is_null_text(&self, cell: Cell) -> bool {
+        self.null_text
+            .as_ref()
+            .is_some_and(|text| text == cell.bytes && matches!(cell.kind, CellKind::Bare | CellKind::String))
+    }
+}
+
+/// How a column's cells become values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Text,
+    Json,
+    Boolean,
+    /// With this decimal mark.
+    Number(u8),
+    Date(Order),
+    Formatted,
+    Time,
+}
+
+#[derive(Default)]
+pub(crate) struct Evidence {
+    possible: u8,
+    declared: Option<DataType>,
+    pub has_values: bool,
+    /// Some cell is `""`, or only spaces.
+    pub has_empty_text: bool,
+    pub has_null_text: bool,
+    has_nested: bool,
+    /// Some value is not spelled as DuckDB reads it.
+    is_dressed: bool,
+    with_point: Number,
+    with_comma: Number,
+    has_time: bool,
+    /// Whether some times have a zone, and whether some lack one.
+    zones: (bool, bool),
+    /// A value that the day-first and month-first readings take differently, or whose century is open.
+    doubtful: Option<String>,
+    has_short_year: bool,
+    null_mark: Option<String>,
+}
+
+/// What the other columns of the file say about decimal marks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Marks {
+    pub point: bool,
+    pub comma: bool,
+    pub has_semicolons: bool,
+}
+
+pub(crate) struct Verdict {
+    pub reading: Reading,
+    pub data_type: DataType,
+    /// DuckDB can read the cells as they are.
+    pub is_clean: bool,
+    pub warning: Option<Problem>,
+}
+
+impl Evidence {
+    pub fn new(declared: Option<DataType>, rules: &Rules) -> Evidence {
+        let wanted = match declared {
+            None => BOOLEAN | NUMBERS | DATES | TIME,
+            Some(DataType::Boolean) => BOOLEAN,
+            Some(DataType::Time) => TIME,
+            Some(other) if other.is_number() => NUMBERS,
+            Some(other) if other.is_dated() => DATES,
+            Some(_) => 0,
+        };
+        let other_mark = rules.decimal.map_or(0, |mark| if mark == b',' { POINT } else { COMMA });
+        let other_dates = match rules.format.as_ref().map(DateFormat::order) {
+            None => FORMATTED,
+            Some(order) => order.map_or(0, |order| if order == Order::DayFirst { MONTH_FIRST } else { DAY_FIRST }),
+        };
+        Evidence { possible: wanted & !other_mark & !other_dates, declared, ..Evidence::default() }
+    }
+
+    #[inline]
+    pub fn observe(&mut self, cell: Cell, rules: &Rules) -> Result<(), String> {
+        if cell.kind == CellKind::Null {
+            return Ok(());
+        }
+        if rules.is_null_text(cell) {
+            self.has_null_text = true;
+            return Ok(());
+        }
+        self.has_nested |= cell.kind == CellKind::Nested;
+        if self.possible == 0 {
+            self.has_values = true;
+            return Ok(());
+        }
+        let bytes = cell.bytes.trim_ascii();
+        if bytes.is_empty() && (cell.kind != CellKind::String || self.declared.is_some()) {
+            self.has_empty_text = true;
+            return Ok(());
+        }
+        let still = self.possible & self.readings(cell.kind, bytes, rules);
+        if still == 0
+            && self.declared.is_none()
+            && NULL_MARKS.contains(&bytes)
+            && self.null_mark.as_ref().is_none_or(|mark| mark.as_bytes() == bytes)
+        {
+            self.null_mark.get_or_insert_with(|| String::from_utf8_lossy(bytes).into_owned());
+            return Ok(());
+        }
+        (self.possible, self.has_values) = (still, true);
+        self.is_dressed |= bytes.len() != cell.bytes.len();
+        match self.declared {
+            Some(declared) if still == 0 => {
+                Err(format!("has {}, which is not {declared}", names::show(&String::from_utf8_lossy(bytes))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Which of the readings still possible take this value.
+    fn readings(&mut self, kind: CellKind, bytes: &[u8], rules: &Rules) -> u8 {
+        let is_declared = self.declared.is_some();
+        let open = self.possible
+            & match kind {
+                CellKind::Nested => 0,
+                CellKind::Number => POINT | FORMATTED,
+                CellKind::String if !is_declared => DATES | TIME,
+                _ => u8::MAX,
+            };
+        let is_short_integer = (1..=15).contains(&bytes.len())
+            && (bytes[0] != b'0' || bytes.len() == 1)
+            && bytes.iter().all(u8::is_ascii_digit);
+        if open & !NUMBERS == 0 && is_short_integer {
+            self.with_point.absorb(Number::whole(bytes.len()));
+            self.with_comma.absorb(Number::whole(bytes.len()));
+            return open;
+        }
+        let mut taken = 0;
+        if open & BOOLEAN != 0 && boolean(bytes, is_declared).is_some() {
+            taken |= BOOLEAN;
+        }
+        for (reading, mark, so_far) in [(POINT, b'.', &mut self.with_point), (COMMA, b',', &mut self.with_comma)] {
+            if let Some(number) = (open & reading != 0)
+                .then(|| number::parse(bytes, mark, is_declared || kind == CellKind::Number))
+                .flatten()
+            {
+                so_far.absorb(number);
+                taken |= reading;
+            }
+        }
+        if let Some((_, is_iso)) = (open & TIME != 0).then(|| moment::parse_time(bytes)).flatten() {
+            // 1:30 may be a duration or a score.
+            taken |= if is_iso || is_declared { TIME } else { 0 };
+        }
+        if open & DATES != 0 { taken | self.date_readings(open, bytes, rules) } else { taken }
+    }
+
+    fn date_readings(&mut self, open: u8, bytes: &[u8], rules: &Rules) -> u8 {
+        let in_order = |reading, order| (open & reading != 0).then(|| moment::parse(bytes, order)).flatten();
+        let day_first = in_order(DAY_FIRST, Order::DayFirst);
+        let month_first =
+            day_first.filter(|moment| moment.is_plain).or_else(|| in_order(MONTH_FIRST, Order::MonthFirst));
+        let formatted = rules.format.as_ref().filter(|_| open & FORMATTED != 0).and_then(|format| format.parse(bytes));
+        let Some(moment) = formatted.or(day_first).or(month_first) else { return 0 };
+        self.has_time |= moment.has_time;
+        self.zones = (self.zones.0 | moment.has_zone, self.zones.1 | (moment.has_time && !moment.has_zone));
+        self.is_dressed |= !moment.is_iso;
+        self.has_short_year |= moment.has_short_year;
+        if self.doubtful.is_none() && (!moment.is_plain || moment.has_short_year) {
+            self.doubtful = Some(String::from_utf8_lossy(bytes).into_owned());
+        }
+        let flag = |moment: Option<Moment>, reading| if moment.is_some() { reading } else { 0 };
+        flag(day_first, DAY_FIRST) | flag(month_first, MONTH_FIRST) | flag(formatted, FORMATTED)
+    }
+
+    /// Notes a decimal mark that this column proves.
+    pub fn testify(&self, marks: &mut Marks) {
+        marks.point |= self.possible & NUMBERS == POINT && self.with_point.has_point();
+        marks.comma |= self.possible & NUMBERS == COMMA && self.with_comma.has_point();
+    }
+
+    pub fn verdict(&self, name: &str, marks: Marks, rules: &Rules) -> Verdict {
+        let text = |warning: Option<Problem>| Verdict {
+            reading: Reading::Text,
+            data_type: DataType::TEXT,
+            is_clean: !self.has_null_text,
+            warning,
+        };
+        let stays_text = |why: String, cure: &str, setting: &str| {
+            let problem = Problem::warning(format!("The column {} stays text, because {why}.", names::show(name)))
+                .cure(cure)
+                .at(setting);
+            text(Some(if self.declared.is_some() {
+                Problem::error(format!("The column {} cannot be read, because {why}.", names::show(name)))
+                    .cure(cure)
+                    .at(setting)
+            } else {
+                problem
+            }))
+        };
+        let is_plain = !self.is_dressed && !self.has_empty_text && !self.has_null_text;
+        let typed = |reading, data_type, is_clean: bool| Verdict {
+            reading,
+            data_type,
+            is_clean: is_clean && is_plain,
+            warning: None,
+        };
+        let verdict = match self.possible {
+            _ if self.has_nested && self.declared.is_none_or(|declared| declared == DataType::Json) => {
+                typed(Reading::Json, DataType::Json, false)
+            }
+            0 => return text(None),
+            _ if !self.has_values => {
+                return self.declared.map_or(text(None), |declared| typed(Reading::Boolean, declared, true));
+            }
+            BOOLEAN => typed(Reading::Boolean, DataType::Boolean, self.declared.is_none()),
+            TIME => typed(Reading::Time, DataType::Time, self.declared.is_none()),
+            open if open & DATES != 0 => {
+                let shown = names::show(self.doubtful.as_deref().unwrap_or_default());
+                let reading = match open & DATES {
+                    _ if self.zones == (true, true) => {
+                        return stays_text(
+                            "only some of its times have a zone".into(),
+                            "Give all of them one.",
+                            "path",
+                        );
+                    }
+                    FORMATTED.. => Reading::Formatted,
+                    _ if self.has_short_year => {
+                        return stays_text(
+                            format!("the century of {shown} is not known"),
+                            "Set date_format, as in %d/%m/%y.",
+                            "date_format",
+                        );
+                    }
+                    DAY_FIRST => Reading::Date(Order::DayFirst),
+                    MONTH_FIRST => Reading::Date(Order::MonthFirst),
+                    _ if self.doubtful.is_none() => Reading::Date(Order::DayFirst),
+                    _ => {
+                        return stays_text(
+                            format!("{shown} could be day-first or month-first"),
+                            "Set date_format to %d/%m/%Y or %m/%d/%Y.",
+                            "date_format",
+                        );
+                    }
+                };
+                let data_type = if self.zones.0 {
+                    DataType::TimestampTz
+                } else if self.has_time {
+                    DataType::Timestamp
+                } else {
+                    DataType::Date
+                };
+                typed(reading, data_type, true)
+            }
+            _ => match self.decimal_mark(marks, rules) {
+                Ok((mark, warning)) => {
+                    let number = if mark == b'.' { self.with_point } else { self.with_comma };
+                    let Some(data_type) = number.data_type() else { return text(None) };
+                    let is_clean = !number.has_groups() && (mark == b'.' || !number.has_point());
+                    let about = |why| {
+                        Problem::warning(format!("The column {} is read with {why}.", names::show(name)))
+                            .cure("Set decimal to confirm or change that.")
+                            .at("decimal")
+                    };
+                    Verdict { warning: warning.map(about), ..typed(Reading::Number(mark), data_type, is_clean) }
+                }
+                Err(why) => return stays_text(why.into(), "Set decimal to . or ,", "decimal"),
+            },
+        };
+        match &self.null_mark {
+            Some(mark) => stays_text(
+                format!("it has {}", names::show(mark)),
+                &format!("If that means NULL, set null_text to {mark}."),
+                "null_text",
+            ),
+            None => verdict,
+        }
+    }
+
+    /// The mark to read the numbers with and any doubt about it, or why neither can be chosen.
+    fn decimal_mark(&self, marks: Marks, rules: &Rules) -> Result<(u8, Option<&'static str>), &'static str> {
+        let (point, comma) = (self.with_point, self.with_comma);
+        let (favours_point, favours_comma) = (marks.point && !marks.comma, marks.comma && !marks.point);
+        let only_groups = "its separators may not be for thousands";
+        match self.possible & NUMBERS {
+            _ if let Some(given) = rules.decimal => Ok((given, None)),
+            POINT => Ok((b'.', None)),
+            // An address such as 192.168.100.200 has the shape of a grouped number.
+            COMMA if !comma.has_point() && !marks.comma && !marks.has_semicolons => Err(only_groups),
+            COMMA if marks.point && !marks.has_semicolons => {
+                Err("it has commas where other columns have decimal points")
+            }
+            COMMA => Ok((b',', None)),
+            _ if !point.has_point() && !comma.has_point() => {
+                if point.has_groups() && !marks.point && !marks.comma && !marks.has_semicolons {
+                    Err(only_groups)
+                } else {
+                    Ok((b'.', None))
+                }
+            }
+            _ if favours_comma => Ok((b',', None)),
+            _ if favours_point => Ok((b'.', None)),
+            _ if comma.has_point() => Err("a comma in it could be a decimal mark or a thousands separator"),
+            _ if marks.has_semicolons => Ok((b'.', Some("a decimal point, though 1.234 could also mean 1234"))),
+            _ => Ok((b'.', None)),
+        }
+    }
+}
+
+fn boolean(bytes: &[u8], is_declared: bool) -> Option<bool> {
+    let is_among = |words: &[&str]| {
+        words[..if is_declared { words.len() } else { 1 }]
+            .iter()
+            .any(|word| word.as_bytes().eq_ignore_ascii_case(bytes))
+    };
+    let (yes, no) = (is_among(&["true", "t", "yes", "y", "1"]), is_among(&["false", "f", "no", "n", "0"]));
+    (yes || no).then_some(yes)
+}
+
+impl Reading {
+    /// Writes a cell as a field of a clean CSV file. `None` if it is not what the profile found.
+    pub fn write(self, cell: Cell, rules: &Rules, out: &mut Vec<u8>) -> Option<()> {
+        let bytes = cell.bytes.trim_ascii();
+        match self {
+            _ if cell.kind == CellKind::Null || rules.is_null_text(cell) => {}
+            Reading::Json if cell.kind == CellKind::String => {
+                quote(&serde_json::to_vec(std::str::from_utf8(cell.bytes).ok()?).ok()?, out)
+            }
+            Reading::Text | Reading::Json if cell.kind == CellKind::Quoted => {
+                [b"\"", cell.bytes, b"\""].iter().for_each(|part| out.extend_from_slice(part))
+            }
+            Reading::Text | Reading::Json => quote(cell.bytes, out),
+            _ if bytes.is_empty() => {}
+            Reading::Boolean => out.extend_from_slice(if boolean(bytes, true)? { b"true" } else { b"false" }),
+            Reading::Number(mark) => number::write(bytes, if cell.kind == CellKind::Number { b'.' } else { mark }, out),
+            Reading::Date(order) => moment::parse(bytes, order)?.write(out),
+            Reading::Formatted => rules.format.as_ref()?.parse(bytes)?.write(out),
+            Reading::Time => moment::write_time(moment::parse_time(bytes)?.0, out),
+        }
+        Some(())
+    }
+}
+
+pub(crate) fn quote(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for part in text.split_inclusive(|byte| *byte == b'"') {
+        out.extend_from_slice(part);
+        out.extend(part.last().filter(|last| **last == b'"'));
+    }
+    out.push(b'"');
+}
