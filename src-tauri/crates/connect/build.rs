@@ -1,0 +1,56 @@
+//! Fetches DuckDB's prebuilt library from its makers' npm package, and puts it beside the programs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// Must be the version that the `duckdb` crate is pinned to; a test checks that.
+const PACKAGE_VERSION: &str = "1.5.5-r.5";
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| {
+        panic!("{name} is not set: build from the repository's root, so that .cargo/config.toml applies")
+    })
+}
+
+fn run(program: &str, arguments: &[&str], folder: &Path) {
+    let output = Command::new(program).args(arguments).current_dir(folder).output();
+    let output =
+        output.unwrap_or_else(|error| panic!("cannot run {program}, which fetches DuckDB: {error}. Install Node.js"));
+    assert!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn fetch(system: &str, file: &str, folder: &Path) {
+    let processor = if variable("CARGO_CFG_TARGET_ARCH") == "aarch64" { "arm64" } else { "x64" };
+    let package = format!("node-bindings-{system}-{processor}");
+    let download = PathBuf::from(variable("OUT_DIR"));
+    run("npm", &["pack", "--silent", &format!("@duckdb/{package}@{PACKAGE_VERSION}")], &download);
+    run("tar", &["xzf", &format!("duckdb-{package}-{PACKAGE_VERSION}.tgz")], &download);
+    fs::create_dir_all(folder).expect("the library's folder can be made");
+    let partial = folder.join("partial");
+    fs::copy(download.join("package").join(file), &partial).expect("the package holds the library");
+    fs::rename(partial, folder.join(file)).expect("the library can be put in place");
+}
+
+fn main() {
+    println!("cargo:rerun-if-env-changed=DUCKDB_LIB_DIR");
+    let (system, file) = match variable("CARGO_CFG_TARGET_OS").as_str() {
+        "linux" => ("linux", "libduckdb.so"),
+        "macos" => ("darwin", "libduckdb.dylib"),
+        // The Windows package has no import library; docs/development.md says where to get one.
+        _ => return,
+    };
+    let folder = PathBuf::from(variable("DUCKDB_LIB_DIR"));
+    let library = folder.join(file);
+    if !library.exists() {
+        fetch(system, file, &folder);
+    }
+    // OUT_DIR is PROFILE/build/PACKAGE/out. Programs look beside themselves, and so does cargo for tests.
+    let beside_programs =
+        Path::new(&variable("OUT_DIR")).ancestors().nth(3).expect("OUT_DIR is inside the profile's folder").join(file);
+    let _ = fs::remove_file(&beside_programs);
+    fs::hard_link(&library, &beside_programs)
+        .or_else(|_| fs::copy(&library, &beside_programs).map(drop))
+        .expect("the library can be copied");
+    println!("cargo:rerun-if-changed={}", library.display());
+}

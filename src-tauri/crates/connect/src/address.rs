@@ -1,0 +1,275 @@
+//! A connection's URL and options, and the secrets in them.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use tutti_model::{Connection, Problem, names};
+use tutti_sql::Platform;
+
+const SECRET_OPTIONS: [&str; 6] = ["password", "pwd", "passwd", "sslpassword", "secret_key", "token"];
+
+/// Text that cannot be printed or serialized.
+#[derive(Clone)]
+pub struct Secret(String);
+
+impl Secret {
+    pub(crate) fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}
+
+/// Where a connection leads, with everything read from the environment.
+#[derive(Clone, Debug)]
+pub struct Address {
+    pub platform: Platform,
+    pub(crate) scheme: String,
+    pub(crate) user: Option<String>,
+    pub(crate) password: Option<Secret>,
+    pub(crate) host: String,
+    pub(crate) port: Option<u16>,
+    /// A database's name, or the path of a DuckDB file.
+    pub database: Option<String>,
+    pub(crate) options: IndexMap<String, String>,
+}
+
+/// A URL cut into its parts, each still as it was written.
+struct Parts<'a> {
+    scheme: &'a str,
+    user: Option<&'a str>,
+    password: Option<&'a str>,
+    place: &'a str,
+    query: Vec<(&'a str, &'a str)>,
+}
+
+fn is_from_environment(text: &str) -> bool {
+    text.strip_prefix("${env:").and_then(|rest| rest.strip_suffix('}')).is_some_and(|name| !name.contains('}'))
+}
+
+/// Replaces each `${env:NAME}`, and passes the text between them through `plain`.
+fn expand(mut text: &str, plain: impl Fn(&str) -> String) -> Result<String, Problem> {
+    let mut out = String::new();
+    while let Some((before, (name, after))) =
+        text.split_once("${env:").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    {
+        let unset = |_| {
+            Problem::error(format!("The environment variable {name} is not set."))
+                .cure("Set it, and start Tutti again.")
+                .outside()
+        };
+        out.extend([plain(before), std::env::var(name).map_err(unset)?]);
+        text = after;
+    }
+    Ok(out + &plain(text))
+}
+
+fn decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+impl<'a> Parts<'a> {
+    /// By hand, because a URL library refuses both `${env:NAME}` and the unescaped passwords that people paste.
+    fn new(url: &'a str) -> Result<Parts<'a>, Problem> {
+        let url = url.trim();
+        let url = url.strip_prefix("jdbc:").unwrap_or(url);
+        let not_a_url = || {
+            Problem::error("This is not a connection's URL.")
+                .cure("Write it like postgres://user:password@host:5432/database.")
+        };
+        let (scheme, rest) = url
+            .split_once(':')
+            .filter(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric()))
+            .ok_or_else(not_a_url)?;
+        if scheme.eq_ignore_ascii_case("duckdb") {
+            return Ok(Parts { scheme, user: None, password: None, place: rest, query: Vec::new() });
+        }
+        let rest = rest.split_once("//").map(|(_, rest)| rest).unwrap_or(rest);
+        let is_query = |(at, _): &(usize, &str)| {
+            let key = rest[at + 1..].split_once('=').map(|(key, _)| key);
+            key.is_some_and(|key| key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+                && (rest[..*at].contains(['@', '/']) || !rest.contains('@'))
+        };
+        let (rest, query) =
+            rest.match_indices('?').find(is_query).map_or((rest, ""), |(at, _)| (&rest[..at], &rest[at + 1..]));
+        let (login, place) = rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
+        let colon = login
+            .and_then(|login| login.match_indices(':').map(|(at, _)| at).find(|at| !login[..*at].ends_with("${env")));
+        let (user, password) =
+            login.zip(colon).map_or((login, None), |(login, at)| (Some(&login[..at]), Some(&login[at + 1..])));
+        Ok(Parts {
+            scheme,
+            user,
+            password,
+            place,
+            query: query.split('&').filter_map(|pair| pair.split_once('=')).collect(),
+        })
+    }
+
+    fn platform(&self) -> Result<Platform, Problem> {
+        match self.scheme.to_lowercase().as_str() {
+            "postgres" | "postgresql" => Ok(Platform::Postgres),
+            "clickhouse" | "clickhouses" | "ch" => Ok(Platform::ClickHouse),
+            "duckdb" => Ok(Platform::DuckDb),
+            other => Err(Problem::error(format!("Tutti has no driver for {}.", names::show(other)))
+                .cure("The URL must start with postgres://, clickhouse:// or duckdb:.")),
+        }
+    }
+}
+
+/// Takes the secrets out of a connection as a user gave it. What reads the environment stays.
+pub fn split_secrets(mut connection: Connection) -> Result<(Connection, IndexMap<String, String>), Problem> {
+    let is_secret =
+        |key: &str, value: &str| SECRET_OPTIONS.contains(&key.to_lowercase().as_str()) && !is_from_environment(value);
+    let (url, mut secrets) = (connection.url.trim().to_owned(), IndexMap::new());
+    if !is_from_environment(&url) {
+        let mut parts = Parts::new(&url)?;
+        parts.platform()?;
+        let hidden = parts.query.extract_if(.., |(key, value)| is_secret(key, value));
+        secrets.extend(
+            hidden
+                .chain(
+                    parts
+                        .password
+                        .take_if(|password| is_secret("password", password))
+                        .map(|password| ("password", password)),
+                )
+                .map(|(key, value)| (key.to_lowercase(), decoded(value))),
+        );
+        if !secrets.is_empty() {
+            let login = parts.user.map(|user| {
+                format!("{user}{}@", parts.password.map(|password| format!(":{password}")).unwrap_or_default())
+            });
+            let query = parts
+                .query
+                .iter()
+                .enumerate()
+                .map(|(index, (key, value))| format!("{}{key}={value}", if index == 0 { '?' } else { '&' }));
+            let start = url.find("//").map_or(0, |at| at + 2);
+            connection.url =
+                format!("{}{}{}{}", &url[..start], login.unwrap_or_default(), parts.place, query.collect::<String>());
+        }
+    }
+    secrets.extend(
+        connection
+            .options
+            .extract_if(.., |key, value| is_secret(key, value))
+            .map(|(key, value)| (key.to_lowercase(), value)),
+    );
+    secrets.retain(|_, value| !value.is_empty());
+    Ok((connection, secrets))
+}
+
+/// A connection's platform and database, which need none of its secrets.
+pub fn describe(connection: &Connection) -> Result<(Platform, Option<String>), Problem> {
+    let url = whole_url(connection)?;
+    let parts = Parts::new(&url)?;
+    let database = parts.place.split_once('/').and_then(|(_, database)| expand(database, decoded).ok());
+    Ok((parts.platform()?, database.filter(|name| !name.is_empty())))
+}
+
+fn whole_url(connection: &Connection) -> Result<String, Problem> {
+    if is_from_environment(&connection.url) {
+        expand(&connection.url, str::to_owned)
+    } else {
+        Ok(connection.url.clone())
+    }
+}
+
+impl Address {
+    pub fn new(connection: &Connection, secrets: &IndexMap<String, String>) -> Result<Address, Problem> {
+        let url = whole_url(connection)?;
+        let parts = Parts::new(&url)?;
+        let mut options = IndexMap::new();
+        for (key, value) in [("user", parts.user), ("password", parts.password)]
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .chain(parts.query.clone())
+        {
+            options.insert(key.to_lowercase(), expand(value, decoded)?);
+        }
+        for (key, value) in connection.options.iter().chain(secrets) {
+            options.insert(key.to_lowercase(), expand(value, str::to_owned)?);
+        }
+        let (platform, place) = (parts.platform()?, expand(parts.place, str::to_owned)?);
+        let (server, database) = match platform {
+            Platform::DuckDb => ("", place.clone()),
+            _ => place
+                .split_once('/')
+                .map_or((place.as_str(), String::new()), |(server, database)| (server, decoded(database))),
+        };
+        let (host, port) = server
+            .rsplit_once(':')
+            .filter(|(_, port)| !port.ends_with(']'))
+            .map_or((server, None), |(host, port)| (host, Some(port)));
+        let port = port
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| Problem::error("The URL's port is not a number from 0 to 65535."))?;
+        if (platform == Platform::DuckDb && database.is_empty()) || (platform != Platform::DuckDb && host.is_empty()) {
+            return Err(Problem::error("The URL names no host or file."));
+        }
+        let is_https = url.contains(":https://");
+        Ok(Address {
+            platform,
+            scheme: if is_https { "clickhouses".into() } else { parts.scheme.to_lowercase() },
+            user: options.shift_remove("user").filter(|user| !user.is_empty()),
+            password: options.shift_remove("password").map(Secret),
+            host: decoded(host),
+            port,
+            database: Some(database).filter(|name| !name.is_empty()),
+            options,
+        })
+    }
+
+    /// Refuses an option that the driver would ignore.
+    pub(crate) fn check_options(&self, known: &[&str]) -> Result<(), Problem> {
+        let Some(unknown) = self.options.keys().find(|key| !known.contains(&key.as_str())) else { return Ok(()) };
+        Err(Problem::error(format!("{} has no option {}.", self.platform, names::show(unknown))).cure(names::suggest(
+            unknown,
+            known.iter().copied().chain(["user", "password"]),
+            "options",
+        )))
+    }
+
+    pub(crate) fn option(&self, names: &[&str]) -> Option<&str> {
+        names.iter().find_map(|name| self.options.get(*name)).map(String::as_str)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(url: &str) -> (String, Option<String>) {
+        let (connection, secrets) = split_secrets(Connection { url: url.into(), ..Connection::default() }).unwrap();
+        (connection.url, secrets.get("password").cloned())
+    }
+
+    #[test]
+    fn passwords_leave_the_url_however_they_are_written() {
+        for (url, kept, password) in [
+            ("postgres://u:p%40ss@h:5/d?sslmode=require", "postgres://u@h:5/d?sslmode=require", Some("p@ss")),
+            ("postgres://u:a@b/c:d#e?f@h/d", "postgres://u@h/d", Some("a@b/c:d#e?f")),
+            ("jdbc:postgresql://h/d?user=me@x&password=s@1", "jdbc:postgresql://h/d?user=me@x", Some("s@1")),
+            ("clickhouse://${env:U}:${env:P}@h", "clickhouse://${env:U}:${env:P}@h", None),
+        ] {
+            assert_eq!(split(url), (kept.into(), password.map(str::to_owned)));
+        }
+    }
+
+    #[test]
+    fn an_address_does_not_print_its_password() {
+        let address = Address::new(
+            &Connection { url: "postgres://u:hunter2@[::1]:7/d".into(), ..Connection::default() },
+            &IndexMap::new(),
+        )
+        .unwrap();
+        assert_eq!((address.host.as_str(), address.port), ("[::1]", Some(7)));
+        assert!(!format!("{address:?}").contains("hunter2"));
+    }
+}

@@ -1,0 +1,158 @@
+//! Rows in and out, as Arrow streams.
+
+use std::ops::ControlFlow;
+
+use arrow_ipc::reader::StreamDecoder;
+use arrow_ipc::writer::StreamWriter;
+use tutti_model::{Column, DataType, Problem, TableName, names};
+
+use super::http::Answer;
+use super::{ClickHouse, dialect};
+use crate::arrow::array::{ArrayRef, AsArray};
+use crate::arrow::buffer::Buffer;
+use crate::arrow::compute::cast;
+use crate::arrow::datatypes::{DataType as Arrow, Int64Type};
+use crate::arrow::record_batch::RecordBatch;
+use crate::batch::{self, arrow_problem};
+use crate::{BatchSink, Batches};
+
+const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
+const DAY_MICROS: i64 = 86_400_000_000;
+
+/// The type in which a column travels, and the SQL that restores it from `{}`. Dates travel as plain numbers,
+/// because the server would clamp them.
+fn carrier(data_type: DataType) -> (DataType, &'static str) {
+    match data_type {
+        DataType::Date => (DataType::Integer, "toDate32(fromUnixTimestamp64Micro({} * 86400000000, 'UTC'))"),
+        DataType::Timestamp | DataType::TimestampTz => (DataType::BigInt, "fromUnixTimestamp64Micro({}, 'UTC')"),
+        DataType::Time => (DataType::BigInt, "substring(toString(fromUnixTimestamp64Micro({}, 'UTC')), 12)"),
+        DataType::Uuid => (DataType::TEXT, "toUUID({})"),
+        other => (other, "{}"),
+    }
+}
+
+impl ClickHouse {
+    pub(super) fn read(&self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
+        // Servers differ in how they put a UUID into Arrow.
+        let uuids = columns
+            .iter()
+            .filter(|column| column.data_type == Some(DataType::Uuid))
+            .map(|column| dialect().quote(&column.name));
+        let replaced = uuids.map(|name| format!("toString({name}) AS {name}")).collect::<Vec<_>>().join(", ");
+        let sql = if replaced.is_empty() {
+            sql.to_owned()
+        } else {
+            format!("SELECT * REPLACE ({replaced}) FROM (\n{sql}\n)")
+        };
+        let mut answer = self.wait(Answer::to(self.http.request(sql, &[("default_format", "ArrowStream")])))?;
+        let (schema, mut decoder, mut malformed) = (batch::schema(columns), StreamDecoder::new(), None);
+        while let Some(chunk) = self.wait(answer.chunk())? {
+            let mut bytes = Buffer::from(chunk);
+            while !bytes.is_empty() && malformed.is_none() {
+                let Some(rows) =
+                    decoder.decode(&mut bytes).map_err(|error| malformed = Some(arrow_problem(error))).ok().flatten()
+                else {
+                    continue;
+                };
+                let as_text = |(array, column): (&ArrayRef, &Column)| match column.data_type {
+                    Some(DataType::Time) => cast(array, &Arrow::Utf8).map_err(arrow_problem),
+                    _ => Ok(array.clone()),
+                };
+                let arrays = rows.columns().iter().zip(columns).map(as_text).collect::<Result<Vec<_>, _>>()?;
+                if sink(batch::conform(&arrays, &schema)?)?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        if malformed.is_none() && decoder.finish().is_ok() && answer.ends_with(&END_OF_STREAM) {
+            return Ok(());
+        }
+        Err(answer
+            .appended_error()
+            .or(malformed)
+            .unwrap_or_else(|| Problem::error("ClickHouse's answer was cut short.").cure("Run again.").outside()))
+    }
+
+    pub(super) fn write(&self, table: &TableName, columns: &[Column], batches: Batches) -> Result<u64, Problem> {
+        let carriers = || {
+            columns
+                .iter()
+                .enumerate()
+                .map(|(index, column)| (format!("c{index}"), carrier(column.data_type.unwrap_or(DataType::TEXT))))
+        };
+        let carried: Vec<Column> = carriers().map(|(name, (carrier, _))| Column::new(name, carrier)).collect();
+        let structure: Vec<String> = carriers()
+            .map(|(name, (carrier, _))| format!("{name} Nullable({})", dialect().type_name(carrier)))
+            .collect();
+        let restored: Vec<String> = carriers().map(|(name, (_, restore))| restore.replace("{}", &name)).collect();
+        let sql = format!(
+            "INSERT INTO {} SELECT {} FROM input({}) FORMAT ArrowStream\n",
+            dialect().table(table),
+            restored.join(", "),
+            dialect().text(&structure.join(", "))
+        );
+        let (sender, mut parts) = tokio::sync::mpsc::channel::<std::io::Result<Vec<u8>>>(2);
+        let body = reqwest::Body::wrap_stream(futures_util::stream::poll_fn(move |context| parts.poll_recv(context)));
+        let request = self.http.request(body, &[("wait_end_of_query", "1")]);
+        let answer = self.runtime.spawn(async {
+            let answer = Answer::to(request).await?;
+            Ok((answer.written_rows(), answer.whole().await?).0)
+        });
+        let schema = batch::schema(&carried);
+        let mut writer = StreamWriter::try_new(sql.into_bytes(), &schema).map_err(arrow_problem)?;
+        // A send fails only if the request has, and then its answer says why.
+        let flush = |bytes: &mut Vec<u8>| self.wait(async { Ok(sender.send(Ok(std::mem::take(bytes))).await.is_ok()) });
+        let mut rows = 0;
+        let sent = batches(&mut |batch| {
+            self.check_dates(&batch, columns)?;
+            writer.write(&batch::conform(batch.columns(), &schema)?).map_err(arrow_problem)?;
+            rows += batch.num_rows() as u64;
+            Ok(if writer.get_ref().len() < 1 << 20 || flush(writer.get_mut())? {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
+        });
+        sent.and_then(|()| writer.finish().map_err(arrow_problem))
+            .and_then(|()| flush(writer.get_mut()))
+            .inspect_err(|_| answer.abort())?;
+        drop(sender);
+        let written: u64 = self.wait(async { answer.await.map_err(|error| Problem::error(error.to_string()))? })?;
+        if written != rows {
+            return Err(Problem::error(format!("{rows} rows were sent, and ClickHouse stored {written}."))
+                .cure("Run again.")
+                .outside());
+        }
+        Ok(rows)
+    }
+
+    /// Refuses a date that the server's functions would get wrong. A table's own range is checked when it is written.
+    fn check_dates(&self, batch: &RecordBatch, columns: &[Column]) -> Result<(), Problem> {
+        let (days, years) = if self.has_narrow_timestamps {
+            (-25_567..120_530, "1900 to 2299")
+        } else {
+            (-719_162..2_932_897, "the years 1 to 9999")
+        };
+        for (array, column) in
+            batch.columns().iter().zip(columns).filter(|(_, column)| column.data_type.is_some_and(DataType::is_dated))
+        {
+            let (numbers, per_day) = (
+                cast(array, &Arrow::Int64).map_err(arrow_problem)?,
+                if column.data_type == Some(DataType::Date) { 1 } else { DAY_MICROS },
+            );
+            if let Some(row) = numbers
+                .as_primitive::<Int64Type>()
+                .iter()
+                .position(|value| value.is_some_and(|value| !days.contains(&value.div_euclid(per_day))))
+            {
+                let (value, name) = (batch::text(array, column.data_type, row), names::show(&column.name));
+                return Err(Problem::error(format!(
+                    "The value \"{value}\" of column {name} is outside ClickHouse's range, {years}."
+                ))
+                .cure("Correct it, or read the column as text.")
+                .outside());
+            }
+        }
+        Ok(())
+    }
+}

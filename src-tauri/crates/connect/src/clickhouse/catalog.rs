@@ -1,0 +1,141 @@
+//! What tables a ClickHouse server has, and its types as Tutti's.
+
+use tutti_model::{DataType, Problem, TableName, names};
+use tutti_sql::dialect::clickhouse_traits as traits;
+use tutti_sql::{ColumnFlags, Table, TableColumn, TableKind};
+
+use super::{ClickHouse, dialect};
+
+fn kind(engine: &str) -> TableKind {
+    if engine.ends_with("View") { TableKind::View } else { TableKind::Table }
+}
+
+fn unwrapped<'a>(native: &'a str, wrapper: &str) -> &'a str {
+    native.strip_prefix(wrapper).and_then(|inner| inner.strip_prefix('(')?.strip_suffix(')')).unwrap_or(native)
+}
+
+/// A column whose type ClickHouse spells `native`. Its comment may declare what that type does not say.
+pub fn column(name: &str, native: &str, comment: &str) -> TableColumn {
+    let native = unwrapped(unwrapped(native, "LowCardinality"), "Nullable");
+    let (family, sizes) =
+        native.split_once('(').map_or((native, ""), |(family, sizes)| (family, sizes.trim_end_matches(')')));
+    let declared = comment.parse::<DataType>().ok();
+    // Its casts wrap and clamp, so what is written is read back and compared.
+    let narrower = |data_type: DataType, read: &str| TableColumn {
+        read: Some(read.into()),
+        write: Some(format!("CAST({{0}} AS {native})")),
+        is_narrower: true,
+        ..TableColumn::new(name, data_type)
+    };
+    let cast = |data_type: DataType| {
+        narrower(data_type, &format!("accurateCast({{0}}, '{}')", dialect().type_name(data_type)))
+    };
+    let moment = declared.filter(|declared| *declared == DataType::Timestamp).unwrap_or(DataType::TimestampTz);
+    TableColumn::new(
+        name,
+        match family {
+            "Bool" => DataType::Boolean,
+            "Int16" => DataType::SmallInt,
+            "Int32" => DataType::Integer,
+            "Int64" => DataType::BigInt,
+            "Float32" => DataType::Real,
+            "Float64" => DataType::Double,
+            "Date32" => DataType::Date,
+            "UUID" => DataType::Uuid,
+            "String" => {
+                declared.filter(|declared| dialect().type_name(*declared) == "String").unwrap_or(DataType::TEXT)
+            }
+            "DateTime64" if sizes == "6, 'UTC'" => moment,
+            "Decimal" if let Ok(decimal) = native.parse() => decimal,
+            "Decimal" => {
+                return cast(DataType::decimal(
+                    38,
+                    sizes.rsplit(' ').next().and_then(|scale| scale.parse().ok()).unwrap_or(0),
+                ));
+            }
+            "Int8" | "UInt8" => return cast(DataType::SmallInt),
+            "UInt16" => return cast(DataType::Integer),
+            "UInt32" => return cast(DataType::BigInt),
+            "UInt64" => return cast(DataType::Decimal(20, 0)),
+            "Int128" | "UInt128" | "Int256" | "UInt256" => return cast(DataType::Decimal(38, 0)),
+            "Date" => return narrower(DataType::Date, "toDate32({0})"),
+            "DateTime64" if sizes.starts_with(['7', '8', '9']) => {
+                let whole = "throwIf(ifNull({0} != toDateTime64({0}, 6), false), 'A timestamp has nanoseconds, which TIMESTAMP would cut') = 0";
+                return narrower(moment, &format!("if({whole}, toDateTime64({{0}}, 6, 'UTC'), NULL)"));
+            }
+            "DateTime" | "DateTime64" => return narrower(moment, "toDateTime64({0}, 6, 'UTC')"),
+            "Array" | "Map" | "Tuple" | "Nested" | "JSON" => {
+                let write = if family == "JSON" {
+                    "CAST({0} AS JSON)".into()
+                } else {
+                    format!("JSONExtract(ifNull({{0}}, ''), {})", dialect().text(native))
+                };
+                return TableColumn {
+                    write: Some(write),
+                    is_narrower: false,
+                    ..narrower(DataType::Json, "toJSONString({0})")
+                };
+            }
+            _ => return narrower(DataType::TEXT, "toString({0})"),
+        },
+    )
+}
+
+impl ClickHouse {
+    pub(super) fn list_tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let sql = "SELECT database, name, engine FROM system.tables WHERE lower(database) NOT IN ('system', 'information_schema') AND NOT is_temporary ORDER BY 1, 2";
+        Ok(self.texts(sql)?.iter().map(|row| (TableName::new(Some(&row[0]), &row[1]), kind(&row[2]))).collect())
+    }
+
+    pub(super) fn find_table(&mut self, wanted: &TableName) -> Result<Table, Problem> {
+        if wanted.catalog.is_some() {
+            return Err(
+                Problem::error("A table's name on ClickHouse has two parts at most.").cure("Write database.table.")
+            );
+        }
+        let schema = wanted.schema.clone().unwrap_or_else(|| self.database.clone());
+        let databases = self
+            .texts(&format!(
+                "SELECT name FROM system.databases WHERE lowerUTF8(name) = lowerUTF8({})",
+                dialect().text(&schema)
+            ))?
+            .concat();
+        let found = names::find(&schema, databases.iter().map(String::as_str))?.map(|index| databases[index].as_str());
+        let mut table = Table {
+            schema_exists: found.is_some(),
+            ..Table::new(TableName::new(Some(found.unwrap_or(&schema)), &wanted.name), TableKind::Missing)
+        };
+        table.traits.extend(self.has_narrow_timestamps.then(|| traits::NARROW_TIMESTAMPS.to_owned()));
+        let Some(database) = found.map(|name| dialect().text(name)) else { return Ok(table) };
+        let alike = self.texts(&format!(
+            "SELECT name, engine, partition_key, length(dependencies_table) FROM system.tables WHERE database = {database} AND lowerUTF8(name) = lowerUTF8({})",
+            dialect().text(&wanted.name)
+        ))?;
+        let Some(row) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))?.map(|index| &alike[index])
+        else {
+            return Ok(table);
+        };
+        (table.name.name, table.kind) = (row[0].clone(), kind(&row[1]));
+        let has_parts = row[1].ends_with("MergeTree");
+        let held = [
+            (traits::NO_PARTS, !has_parts),
+            (traits::FOREIGN, !has_parts && row[1] != "Memory" && !row[1].ends_with("Log")),
+            (traits::PARTITIONED, !matches!(row[2].as_str(), "" | "tuple()")),
+            (traits::FEEDS_VIEWS, row[3] != "0"),
+        ];
+        table.traits.extend(held.into_iter().filter(|(_, is_held)| *is_held).map(|(name, _)| name.to_owned()));
+        let sql = format!(
+            "SELECT name, type, comment, default_kind FROM system.columns WHERE database = {database} AND table = {} AND default_kind != 'EPHEMERAL' ORDER BY position",
+            dialect().text(&row[0])
+        );
+        for row in self.texts(&sql)? {
+            let flags = ColumnFlags {
+                identity: row[2] == "IDENTITY",
+                generated: matches!(row[3].as_str(), "MATERIALIZED" | "ALIAS"),
+                ..ColumnFlags::default()
+            };
+            table.columns.push(TableColumn { flags, ..column(&row[0], &row[1], &row[2]) });
+        }
+        Ok(table)
+    }
+}

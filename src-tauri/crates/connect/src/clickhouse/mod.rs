@@ -1,0 +1,162 @@
+//! ClickHouse, over HTTP.
+
+mod bulk;
+mod catalog;
+mod http;
+mod text;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+pub use http::check;
+use tokio::runtime::Runtime;
+use tutti_model::{Cancel, Column, Problem, Rows, TableName};
+use tutti_sql::dialect::Publication;
+use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
+
+use self::http::{Answer, Http};
+use crate::address::Address;
+use crate::network::{self, CONNECT_TIMEOUT, obeying};
+use crate::{BatchSink, Batches, Driver, work_prefix};
+
+pub struct ClickHouse {
+    http: Http,
+    runtime: Runtime,
+    cancel: Cancel,
+    database: String,
+    has_narrow_timestamps: bool,
+}
+
+fn dialect() -> &'static dyn Dialect {
+    Platform::ClickHouse.dialect()
+}
+
+fn tag(token: &str) -> String {
+    format!("tutti_{token}_")
+}
+
+impl ClickHouse {
+    pub fn connect(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<ClickHouse, Problem> {
+        static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+        let http = Http::new(address, root, format!("{}{}", tag(token), CONNECTIONS.fetch_add(1, Ordering::Relaxed)))?;
+        let mut server = ClickHouse {
+            http,
+            runtime: network::runtime()?,
+            cancel: cancel.clone(),
+            database: String::new(),
+            has_narrow_timestamps: true,
+        };
+        let greeting = "SELECT currentDatabase(), toYear(toDateTime64('9999-12-31', 6, 'UTC'))";
+        let request = server.http.request(greeting, &[("default_format", text::FORMAT)]).timeout(CONNECT_TIMEOUT);
+        let body = server.wait(async { Answer::to(request).await?.whole().await })?;
+        let Some([Some(database), Some(last_year)]) =
+            text::rows(&body, 1).rows.pop().and_then(|row| <[_; 2]>::try_from(row).ok())
+        else {
+            return Err(Problem::error("What answers there is not ClickHouse.")
+                .cure("Check that the URL has its HTTP port, usually 8123 or 8443."));
+        };
+        (server.database, server.has_narrow_timestamps) = (database, last_year != "9999");
+        Ok(server)
+    }
+
+    fn wait<T>(&self, work: impl Future<Output = Result<T, Problem>>) -> Result<T, Problem> {
+        self.cancel.check()?;
+        self.runtime
+            .block_on(obeying(&self.cancel, work, async || drop(self.http.kill(&format!("{}_", self.http.tag)).await)))
+    }
+
+    /// The rows written and the body, once the statement has ended.
+    fn send(&self, sql: &str) -> Result<(u64, Vec<u8>), Problem> {
+        let settings =
+            [("wait_end_of_query", "1"), ("default_format", text::FORMAT), ("date_time_output_format", "iso")];
+        self.wait(async {
+            let answer = Answer::to(self.http.request(sql.to_owned(), &settings)).await?;
+            Ok((answer.written_rows(), answer.whole().await?))
+        })
+    }
+
+    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Problem> {
+        Ok(crate::driver::plain_texts(self.query(sql, usize::MAX)?))
+    }
+
+    /// What the proof says, once the statement that got no answer cannot be running any more.
+    fn settled(&mut self, proof: &str) -> Option<Vec<Vec<String>>> {
+        (0..20).find_map(|_| {
+            let answer = self.wait(self.http.kill(&format!("{}_", self.http.tag))).and_then(|()| self.texts(proof));
+            answer.inspect_err(|_| std::thread::sleep(Duration::from_millis(250))).ok()
+        })
+    }
+
+    /// The one statement is never sent twice: a second `EXCHANGE` would swap back.
+    fn switch(&mut self, publication: &Publication, proof: &str, before: Vec<Vec<String>>) -> Result<u64, Problem> {
+        crate::driver::execute_all(self, &publication.atomic).or_else(|failure| match self.settled(proof) {
+            Some(after) if after != before => Ok(0),
+            Some(_) => Err(failure.outside()),
+            None => Err(network::in_doubt(failure)),
+        })
+    }
+}
+
+impl Driver for ClickHouse {
+    fn obey(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<u64, Problem> {
+        Ok(self.send(sql)?.0)
+    }
+
+    fn commit(&mut self, publication: &Publication) -> Result<u64, Problem> {
+        let proof = publication.proof.as_deref().unwrap_or("SELECT 1");
+        let before = self.texts(proof)?;
+        // The switch is not cancelled, so that its outcome is known.
+        let cancel = std::mem::take(&mut self.cancel);
+        let outcome = self.switch(publication, proof, before);
+        self.cancel = cancel;
+        outcome
+    }
+
+    fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {
+        Ok(text::rows(&self.send(sql)?.1, limit))
+    }
+
+    fn stream(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
+        self.read(sql, columns, sink)
+    }
+
+    fn load(&mut self, table: &TableName, columns: &[Column], batches: Batches) -> Result<u64, Problem> {
+        self.write(table, columns, batches)
+    }
+
+    fn describe(&mut self, sql: &str, _known: &[Column]) -> Result<Vec<TableColumn>, Problem> {
+        Ok(self
+            .texts(&format!("DESCRIBE (\n{sql}\n)"))?
+            .iter()
+            .map(|row| catalog::column(&row[0], &row[1], ""))
+            .collect())
+    }
+
+    fn table(&mut self, name: &TableName) -> Result<Table, Problem> {
+        self.find_table(name)
+    }
+
+    fn tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.list_tables()
+    }
+
+    fn work_table(&mut self, name: &str, _is_private: bool) -> Result<TableName, Problem> {
+        Ok(TableName::new(Some(&self.database), name))
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+        self.wait(self.http.kill(&tag(token)))?;
+        let sql = format!(
+            "SELECT DISTINCT database, name FROM system.tables WHERE startsWith(name, {})",
+            dialect().text(&work_prefix(token))
+        );
+        self.texts(&sql)?
+            .iter()
+            .try_for_each(|row| self.execute(&dialect().drop_table(&TableName::new(Some(&row[0]), &row[1]))).map(drop))
+    }
+}

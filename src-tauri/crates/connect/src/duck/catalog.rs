@@ -1,0 +1,67 @@
+//! What tables a DuckDB database has.
+
+use tutti_model::{Problem, TableName, names};
+use tutti_sql::{Platform, Table, TableKind};
+
+use super::{Duck, declared_length, types};
+
+fn kind(table_type: &str) -> TableKind {
+    if table_type == "VIEW" { TableKind::View } else { TableKind::Table }
+}
+
+impl Duck {
+    pub(super) fn list_tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let sql = "SELECT table_schema, table_name, table_type FROM information_schema.tables \
+                   WHERE table_catalog = current_database() ORDER BY 1, 2";
+        Ok(self.texts(sql)?.iter().map(|row| (TableName::new(Some(&row[0]), &row[1]), kind(&row[2]))).collect())
+    }
+
+    pub(super) fn find_table(&mut self, wanted: &TableName) -> Result<Table, Problem> {
+        let dialect = Platform::DuckDb.dialect();
+        let schemas =
+            self.texts("SELECT database_name, schema_name, database_name = current_database() FROM duckdb_schemas()")?;
+        let own = schemas.iter().find(|row| row[2] == "true").map(|row| row[0].clone()).unwrap_or_default();
+        let (catalog, schema) = (wanted.catalog.as_ref().unwrap_or(&own), wanted.schema.as_deref().unwrap_or("main"));
+        let known: Vec<&str> =
+            schemas.iter().filter(|row| row[0].eq_ignore_ascii_case(catalog)).map(|row| row[1].as_str()).collect();
+        let found = names::find(schema, known.iter().copied())?.map(|index| known[index]);
+        let schema = found.unwrap_or(schema);
+        // A schema that has a database's name is ambiguous without its catalog.
+        let needs_catalog = wanted.catalog.is_some() || schemas.iter().any(|row| row[0].eq_ignore_ascii_case(schema));
+        let name =
+            TableName { catalog: needs_catalog.then(|| catalog.clone()), ..TableName::new(Some(schema), &wanted.name) };
+        let mut table = Table { schema_exists: found.is_some(), ..Table::new(name, TableKind::Missing) };
+        if !table.schema_exists {
+            return Ok(table);
+        }
+        let place = format!(
+            "lower(database_name) = lower({}) AND schema_name = {}",
+            dialect.text(catalog),
+            dialect.text(schema)
+        );
+        let named = |column: &str| format!("{place} AND lower({column}) = lower({})", dialect.text(&wanted.name));
+        let alike = self.texts(&format!(
+            "SELECT table_name, 'TABLE' FROM duckdb_tables() WHERE {} UNION ALL SELECT view_name, 'VIEW' FROM duckdb_views() WHERE {}",
+            named("table_name"),
+            named("view_name"),
+        ))?;
+        let Some(index) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))? else { return Ok(table) };
+        (table.name.name, table.kind) = (alike[index][0].clone(), kind(&alike[index][1]));
+        let comments = match table.kind {
+            TableKind::View => Vec::new(),
+            _ => self.texts(&format!(
+                "SELECT column_name, comment FROM duckdb_columns() WHERE {} AND comment LIKE 'VARCHAR(%'",
+                named("table_name")
+            ))?,
+        };
+        for row in self.texts(&format!("DESCRIBE {}", dialect.table(&table.name)))? {
+            let mut column = types::column(&row[0], &row[1]);
+            column.flags.key = row[3] == "PRI";
+            column.flags.identity = row[4].starts_with("nextval(");
+            let declared = comments.iter().find(|comment| comment[0] == row[0] && row[1] == "VARCHAR");
+            column.data_type = declared.and_then(|comment| declared_length(&comment[1])).or(column.data_type);
+            table.columns.push(column);
+        }
+        Ok(table)
+    }
+}

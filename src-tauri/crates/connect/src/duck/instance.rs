@@ -1,0 +1,99 @@
+//! DuckDB lets one process at a time open a file. So a process shares one instance, and closes it when idle.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use duckdb::{Config, Connection};
+use parking_lot::Mutex;
+use tutti_model::Problem;
+
+/// Opened and closed under its lock: DuckDB's file lock does not keep one process from opening a file twice.
+#[derive(Default)]
+struct Slot {
+    root: Option<Connection>,
+    users: usize,
+}
+
+static SLOTS: LazyLock<Mutex<HashMap<PathBuf, Arc<Mutex<Slot>>>>> = LazyLock::new(Mutex::default);
+
+/// Keeps an instance open.
+pub struct Lease(Arc<Mutex<Slot>>);
+
+pub enum Refusal {
+    /// Another process has the file.
+    Busy,
+    Failed(Problem),
+}
+
+fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
+    let config = Config::default()
+        .with("autoinstall_known_extensions", "false")?
+        .with("autoload_known_extensions", "false")?
+        // A file is read once, so caching it only costs memory.
+        .with("enable_external_file_cache", "false")?
+        .with("temp_directory", spill.to_string_lossy())?;
+    let root = match file {
+        Some(file) => Connection::open_with_flags(file, config)?,
+        None => Connection::open_in_memory_with_flags(config)?,
+    };
+    root.execute_batch(
+        "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL max_expression_depth = 10000",
+    )?;
+    Ok(root)
+}
+
+impl Lease {
+    pub fn on_file(file: &Path) -> Result<Lease, Refusal> {
+        let slot = SLOTS.lock().entry(file.to_owned()).or_default().clone();
+        let mut held = slot.lock();
+        if held.root.is_none() {
+            held.root = Some(
+                open(Some(file), &file.with_added_extension("tmp"))
+                    .map_err(|error| refusal(file, &error.to_string()))?,
+            );
+        }
+        held.users += 1;
+        drop(held);
+        Ok(Lease(slot))
+    }
+
+    /// An instance of its own, with no file. What does not fit in memory goes to the folder `spill`.
+    pub fn in_memory(spill: &Path) -> Result<Lease, Problem> {
+        let root =
+            open(None, spill).map_err(|error| Problem::error(format!("DuckDB cannot start: {error}")).outside())?;
+        Ok(Lease(Arc::new(Mutex::new(Slot { root: Some(root), users: 1 }))))
+    }
+
+    pub(super) fn connect(&self) -> duckdb::Result<Connection> {
+        self.0.lock().root.as_ref().ok_or(duckdb::Error::InvalidQuery)?.try_clone()
+    }
+}
+
+fn refusal(file: &Path, message: &str) -> Refusal {
+    if ["Could not set lock", "Conflicting lock", "used by another process", "already open"]
+        .iter()
+        .any(|words| message.contains(words))
+    {
+        return Refusal::Busy;
+    }
+    let problem = Problem::error(format!("Cannot open {}: {message}", file.display()));
+    Refusal::Failed(problem.cure("Check the file, its permissions and the free disk space.").outside())
+}
+
+impl Clone for Lease {
+    fn clone(&self) -> Lease {
+        self.0.lock().users += 1;
+        Lease(self.0.clone())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut slot = self.0.lock();
+        slot.users -= 1;
+        if slot.users == 0 {
+            slot.root = None;
+        }
+    }
+}

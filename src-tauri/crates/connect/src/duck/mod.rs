@@ -1,0 +1,245 @@
+//! Embedded DuckDB.
+
+mod catalog;
+mod instance;
+mod types;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use duckdb::Connection;
+pub use instance::{Lease, Refusal};
+use parking_lot::Mutex;
+use tutti_model::{Cancel, Column, DataType, Problem, Rows, TableName};
+use tutti_sql::dialect::Publication;
+use tutti_sql::{Platform, Table, TableColumn, TableKind};
+
+use crate::arrow::array::{Array, ArrayRef, StringArray, StructArray};
+use crate::arrow::util::display::array_value_to_string;
+use crate::{BatchSink, Batches, Driver, batch, work_prefix};
+
+pub struct Duck {
+    // Before the lease, so that it is closed first.
+    connection: Connection,
+    _lease: Lease,
+    cancel: Cancel,
+    /// The token and the folder of the work that this connection does.
+    work: Option<(String, PathBuf)>,
+}
+
+fn problem(error: duckdb::Error) -> Problem {
+    let message = error.to_string();
+    // The rest quotes the SQL, which the problem carries anyway.
+    let message = message.split("\n\nLINE ").next().unwrap_or_default().trim();
+    let (kind, detail) = message.split_once(" Error: ").unwrap_or(("", message));
+    let detail = detail.replace('\n', " ");
+    let problem =
+        Problem::error(format!("{}.", detail[..detail.floor_char_boundary(2_000)].trim_end_matches(['.', '!'])));
+    let has_any = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    match kind {
+        _ if has_any(&["No space left", "File too large", "quota exceeded", "not enough space"]) => {
+            problem.about("The disk is full").cure("Free some space and run again.").outside()
+        }
+        "Out of Memory" => problem.cure("Free some memory or disk space, or filter earlier.").outside(),
+        "IO" | "INTERRUPT" | "FATAL" | "Constraint" | "TransactionContext" => problem.outside(),
+        "Conversion" => {
+            let names =
+                [(" INT16", " SMALLINT"), (" INT32", " INTEGER"), (" INT64", " BIGINT"), (" BOOL.", " BOOLEAN.")];
+            let cause = format!(
+                "{}.",
+                problem.cause.split(" when casting from").next().unwrap_or_default().trim_end_matches('.')
+            );
+            Problem::error(names.iter().fold(cause, |cause, (own, portable)| cause.replace(own, portable)))
+                .cure("Correct or filter out the value, or use try_cast to get NULL for it.")
+        }
+        "Out of Range" => problem.cure("Cast an operand to a wider type, such as DECIMAL(38,2) or DOUBLE."),
+        _ => problem,
+    }
+}
+
+impl Duck {
+    pub fn new(lease: &Lease, cancel: &Cancel) -> Result<Duck, Problem> {
+        Ok(Duck {
+            connection: lease.connect().map_err(problem)?,
+            _lease: lease.clone(),
+            cancel: cancel.clone(),
+            work: None,
+        })
+    }
+
+    /// Lets the connection make work tables, in a file of their own in this folder.
+    pub fn working_in(self, token: &str, folder: &Path) -> Duck {
+        Duck { work: Some((token.to_owned(), folder.to_owned())), ..self }
+    }
+
+    /// Makes relative paths in SQL that a user typed start at this folder.
+    pub fn reading_from(mut self, folder: &Path) -> Result<Duck, Problem> {
+        self.execute(&format!(
+            "SET file_search_path = {}",
+            Platform::DuckDb.dialect().text(&folder.to_string_lossy())
+        ))?;
+        Ok(self)
+    }
+
+    /// Runs `work`, and interrupts it on a cancel. It keeps interrupting: a query that has not started would miss one.
+    fn watched<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Problem> {
+        self.cancel.check()?;
+        let (cancel, handle) = (&self.cancel, self.connection.interrupt_handle());
+        std::thread::scope(|scope| {
+            let (_working, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
+                    if cancel.is_cancelled() {
+                        handle.interrupt();
+                    }
+                }
+            });
+            work(&self.connection).or_else(|problem| cancel.check().and(Err(problem)))
+        })
+    }
+
+    /// Runs a query, and gives `take` its chunks until that breaks off. `start` sees the statement first.
+    fn chunks<S>(
+        &self,
+        sql: &str,
+        start: impl FnOnce(&duckdb::Statement) -> S,
+        mut take: impl FnMut(&mut S, StructArray) -> Result<ControlFlow<()>, Problem>,
+    ) -> Result<S, Problem> {
+        self.watched(|connection| {
+            let mut statement = connection.prepare(sql).map_err(problem)?;
+            // The iterator that this gives would panic on an error, so the chunks are fetched here.
+            drop(statement.stream_arrow([]).map_err(problem)?);
+            let mut state = start(&statement);
+            while let Some(chunk) = statement.step().map_err(problem)? {
+                if take(&mut state, chunk)?.is_break() {
+                    break;
+                }
+            }
+            Ok(state)
+        })
+    }
+
+    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Problem> {
+        Ok(crate::driver::plain_texts(self.query(sql, usize::MAX)?))
+    }
+}
+
+impl Driver for Duck {
+    fn obey(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<u64, Problem> {
+        Ok(self.query(sql, 1)?.count().unwrap_or(0))
+    }
+
+    fn commit(&mut self, publication: &Publication) -> Result<u64, Problem> {
+        self.execute("BEGIN")?;
+        // The commit itself is never interrupted, so its outcome is always known.
+        let outcome = crate::driver::execute_all(self, &publication.atomic);
+        let outcome = outcome.and_then(|rows| {
+            self.cancel.check().and_then(|()| self.connection.execute_batch("COMMIT").map_err(problem)).map(|()| rows)
+        });
+        if outcome.is_err() {
+            // A commit that failed has rolled back already.
+            let _ = self.connection.execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+
+    fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {
+        let start = |statement: &duckdb::Statement| {
+            let column = |(index, field): (usize, &Arc<crate::arrow::datatypes::Field>)| {
+                Column::new(
+                    field.name(),
+                    types::of_result(field.data_type(), statement.column_logical_type(index).try_id().ok()),
+                )
+            };
+            Rows::new(statement.schema().fields().iter().enumerate().map(column).collect())
+        };
+        self.chunks(sql, start, |rows, chunk| {
+            let typed = |(array, column): (&ArrayRef, &Column)| {
+                if column.data_type.is_some() { Ok(array.clone()) } else { shown(array) }
+            };
+            let arrays = chunk.columns().iter().zip(&rows.columns).map(typed).collect::<Result<Vec<_>, _>>()?;
+            batch::append_text(&batch::conform(&arrays, &batch::schema(&rows.columns))?, rows, limit)
+        })
+    }
+
+    fn stream(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
+        let schema = batch::schema(columns);
+        self.chunks(sql, |_| (), |(), chunk| sink(batch::conform(chunk.columns(), &schema)?))
+    }
+
+    fn load(&mut self, table: &TableName, _columns: &[Column], batches: Batches) -> Result<u64, Problem> {
+        let (catalog, schema) = (table.catalog.as_deref().unwrap_or("temp"), table.schema.as_deref().unwrap_or("main"));
+        let mut appender = self.connection.appender_to_catalog_and_db(&table.name, catalog, schema).map_err(problem)?;
+        let mut rows = 0;
+        batches(&mut |batch| {
+            self.cancel.check()?;
+            rows += batch.num_rows() as u64;
+            appender.append_record_batch(batch).map_err(problem).map(ControlFlow::Continue)
+        })?;
+        appender.flush().map_err(problem).map(|()| rows)
+    }
+
+    fn describe(&mut self, sql: &str, _known: &[Column]) -> Result<Vec<TableColumn>, Problem> {
+        Ok(self.texts(&format!("DESCRIBE {sql}"))?.iter().map(|row| types::column(&row[0], &row[1])).collect())
+    }
+
+    fn table(&mut self, name: &TableName) -> Result<Table, Problem> {
+        self.find_table(name)
+    }
+
+    fn tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.list_tables()
+    }
+
+    fn work_table(&mut self, name: &str, is_private: bool) -> Result<TableName, Problem> {
+        static ATTACHING: Mutex<()> = Mutex::new(());
+        let in_catalog =
+            |catalog: &str| TableName { catalog: Some(catalog.to_owned()), ..TableName::new(Some("main"), name) };
+        let Some((token, folder)) = self.work.clone().filter(|_| !is_private) else { return Ok(in_catalog("temp")) };
+        let (dialect, catalog) = (Platform::DuckDb.dialect(), work_prefix(&token));
+        let file = dialect.text(&folder.join("work.duckdb").to_string_lossy());
+        let _alone = ATTACHING.lock();
+        self.execute(&format!(
+            "ATTACH IF NOT EXISTS {file} AS {} (RECOVERY_MODE no_wal_writes)",
+            dialect.quote(&catalog)
+        ))?;
+        Ok(in_catalog(&catalog))
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+        self.execute(&format!("DETACH DATABASE IF EXISTS {}", Platform::DuckDb.dialect().quote(&work_prefix(token))))
+            .map(drop)
+    }
+}
+
+/// Values of a type that Tutti lacks, as text.
+fn shown(array: &ArrayRef) -> Result<ArrayRef, Problem> {
+    let nulls = array.logical_nulls();
+    let cell = |row| {
+        nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| array_value_to_string(array, row)).transpose()
+    };
+    Ok(Arc::new((0..array.len()).map(cell).collect::<Result<StringArray, _>>().map_err(batch::arrow_problem)?))
+}
+
+/// A type that a comment on a text column declares.
+fn declared_length(comment: &str) -> Option<DataType> {
+    comment.parse().ok().filter(|declared| matches!(declared, DataType::Varchar(Some(_))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_library_is_the_one_that_the_crate_was_written_for() {
+        let lease = Lease::in_memory(&std::env::temp_dir()).unwrap();
+        assert_eq!(Duck::new(&lease, &Cancel::default()).unwrap().texts("SELECT version()").unwrap(), [["v1.5.5"]]);
+    }
+}

@@ -1,0 +1,81 @@
+//! What the drivers of servers share.
+
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use tokio::runtime::Runtime;
+use tutti_model::{Cancel, DataType, Problem};
+
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// How long a server gets to obey a cancel, before the connection is given up.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Each connection has its own, on the thread that uses it.
+pub fn runtime() -> Result<Runtime, Problem> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Problem::error(format!("The network cannot be used: {error}.")).outside())
+}
+
+/// Waits for `work`. After a cancel it keeps calling `stop`, since one call may come before the statement starts.
+pub async fn obeying<T>(
+    cancel: &Cancel,
+    work: impl Future<Output = Result<T, Problem>>,
+    stop: impl AsyncFn(),
+) -> Result<T, Problem> {
+    let watch = async {
+        while !cancel.is_cancelled() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        let deadline = Instant::now() + CANCEL_PATIENCE;
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            let _ = tokio::time::timeout(left, stop()).await;
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    let outcome = tokio::select! {
+        outcome = pin!(work) => outcome,
+        () = watch => Err(Problem::error("The server did not answer the cancel.")),
+    };
+    outcome.or_else(|problem| cancel.check().and(Err(problem)))
+}
+
+/// An error with its causes, which hold the useful part.
+pub fn causes(error: &dyn std::error::Error) -> String {
+    let mut messages: Vec<String> =
+        std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+    messages.dedup_by(|later, earlier| earlier.contains(later.as_str()));
+    messages.join(": ")
+}
+
+/// The connection broke while a write was being made final, and the server could not be asked about it.
+pub fn in_doubt(mut problem: Problem) -> Problem {
+    problem.cause += " The write was being made final, and may have taken effect.";
+    problem.is_in_doubt = true;
+    problem.cure("The table holds its old rows or all the new ones: look before you run again.").outside()
+}
+
+/// A value as a server spells it, in Tutti's spelling.
+pub fn respelled(text: &str, data_type: Option<DataType>) -> String {
+    let clock = |text: &str| match text.split_once('.').map(|(whole, fraction)| (whole, fraction.trim_end_matches('0')))
+    {
+        Some((whole, "")) => whole.to_owned(),
+        Some((whole, fraction)) => format!("{whole}.{fraction:0<6}"),
+        None => text.to_owned(),
+    };
+    match data_type {
+        Some(DataType::Boolean) => text.starts_with('t').to_string(),
+        Some(DataType::Binary) => text.trim_start_matches("\\x").to_owned(),
+        Some(DataType::Real | DataType::Double) => {
+            text.parse::<f64>().map_or(text.to_owned(), crate::batch::float_text)
+        }
+        Some(DataType::Time) => clock(text),
+        Some(zoned @ (DataType::Timestamp | DataType::TimestampTz))
+            if text.ends_with(|last: char| last.is_ascii_digit() || last == 'Z') =>
+        {
+            clock(text.strip_suffix("+00").unwrap_or(text).trim_end_matches('Z')).replacen(' ', "T", 1)
+                + if zoned == DataType::TimestampTz { "Z" } else { "" }
+        }
+        _ => text.to_owned(),
+    }
+}

@@ -1,0 +1,308 @@
+//! PostgreSQL.
+
+mod catalog;
+mod decode;
+mod encode;
+mod open;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+pub use open::check;
+use sqlx::{
+    AssertSqlSafe, Column as _, Connection, Executor, PgConnection, Row, SqlSafeStr, Statement, TypeInfo, ValueRef,
+};
+use tokio::runtime::Runtime;
+use tutti_model::{Cancel, Column, DataType, Problem, Rows, TableName};
+use tutti_sql::dialect::Publication;
+use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
+
+use self::open::{Server, problem};
+use crate::address::Address;
+use crate::network::{self, obeying};
+use crate::{BatchSink, Batches, Driver, work_prefix};
+
+pub struct Postgres {
+    /// `None` while it is being closed.
+    connection: Option<PgConnection>,
+    line: Line,
+    work_schema: Option<String>,
+}
+
+/// What it takes to wait for a statement, and to stop it.
+struct Line {
+    runtime: Runtime,
+    server: Server,
+    process: String,
+    cancel: Cancel,
+    /// The connection was left in the middle of a statement, and cannot take another.
+    is_spoilt: std::cell::Cell<bool>,
+}
+
+fn dialect() -> &'static dyn Dialect {
+    Platform::Postgres.dialect()
+}
+
+fn tag(token: &str) -> String {
+    format!("tutti {token}")
+}
+
+fn raw(sql: &str) -> sqlx::RawSql {
+    sqlx::raw_sql(AssertSqlSafe(sql))
+}
+
+fn cell(row: &sqlx::postgres::PgRow, index: usize) -> Option<&str> {
+    row.try_get_raw(index).ok().filter(|value| !value.is_null())?.as_str().ok()
+}
+
+impl Line {
+    fn wait<T>(&self, work: impl Future<Output = Result<T, Problem>>) -> Result<T, Problem> {
+        self.cancel.check()?;
+        let is_done = std::cell::Cell::new(false);
+        let work = async { (work.await, is_done.set(true)).0 };
+        let outcome = self.runtime.block_on(obeying(&self.cancel, work, async || {
+            drop(self.aside(&format!("SELECT pg_cancel_backend({})", self.process)).await)
+        }));
+        self.is_spoilt.set(self.is_spoilt.get() || !is_done.get());
+        outcome
+    }
+
+    /// One value, from a connection of its own.
+    async fn aside(&self, sql: &str) -> Result<Option<String>, Problem> {
+        let mut connection = self.server.connect().await?;
+        let row = raw(sql).fetch_one(&mut connection).await.map_err(problem)?;
+        let _ = connection.close().await;
+        Ok(cell(&row, 0).map(str::to_owned))
+    }
+}
+
+impl Postgres {
+    pub fn connect(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<Postgres, Problem> {
+        let (runtime, server) = (network::runtime()?, Server::new(address, root, &tag(token))?);
+        let connection = runtime.block_on(obeying(cancel, server.connect(), async || {}))?;
+        let line = Line { runtime, server, process: "NULL".into(), cancel: cancel.clone(), is_spoilt: false.into() };
+        let mut postgres = Postgres { connection: Some(connection), line, work_schema: None };
+        let schema = address
+            .option(&["schema", "currentschema"])
+            .map(|schema| format!("SET search_path = {};", dialect().quote(schema)));
+        // The last one makes the server end a statement whose client has died. Not every server has it.
+        let set_up = format!(
+            "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on; SET bytea_output = 'hex';
+             SET client_min_messages = error; {}
+             SELECT pg_backend_pid(), (SELECT set_config(name, '1s', false) FROM pg_settings
+                 WHERE name = 'client_connection_check_interval' AND version() ILIKE '%linux%')",
+            schema.unwrap_or_default()
+        );
+        postgres.line.process = postgres.value(&set_up)?;
+        Ok(postgres)
+    }
+
+    fn parts(&mut self) -> Result<(&mut PgConnection, &Line), Problem> {
+        let connection = self.connection.as_mut().filter(|_| !self.line.is_spoilt.get());
+        Ok((
+            connection.ok_or_else(|| Problem::error("The connection to PostgreSQL was given up.").outside())?,
+            &self.line,
+        ))
+    }
+
+    /// A statement's rows as the server spells them, with NULL as the empty string.
+    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Problem> {
+        let (connection, line) = self.parts()?;
+        let rows = line.wait(async { raw(sql).fetch_all(connection).await.map_err(problem) })?;
+        Ok(rows
+            .iter()
+            .map(|row| (0..row.len()).map(|index| cell(row, index).unwrap_or_default().to_owned()).collect())
+            .collect())
+    }
+
+    fn value(&mut self, sql: &str) -> Result<String, Problem> {
+        Ok(self.texts(sql)?.into_iter().flatten().next().unwrap_or_default())
+    }
+
+    /// Asks, on new connections, what became of a transaction whose `COMMIT` got no answer.
+    fn has_committed(&self, transaction: &str) -> Option<bool> {
+        let ask = format!(
+            "SELECT txid_status({transaction}), pg_terminate_backend(pid) FROM (SELECT 1) AS one LEFT JOIN pg_stat_activity ON pid = {} AND application_name = current_setting('application_name')",
+            self.line.process
+        );
+        (0..20).find_map(|_| match self.line.runtime.block_on(self.line.aside(&ask)).ok().flatten().as_deref() {
+            Some("committed") => Some(true),
+            Some("aborted") => Some(false),
+            _ => (std::thread::sleep(Duration::from_millis(250)), None).1,
+        })
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        let _within = self.line.runtime.enter();
+        if let Some(connection) = self.connection.take() {
+            let _ = self.line.runtime.block_on(tokio::time::timeout(Duration::from_secs(1), connection.close()));
+        }
+    }
+}
+
+impl Driver for Postgres {
+    fn obey(&mut self, cancel: Cancel) {
+        self.line.cancel = cancel;
+    }
+
+    fn execute(&mut self, sql: &str) -> Result<u64, Problem> {
+        let (connection, line) = self.parts()?;
+        line.wait(async { raw(sql).execute(connection).await.map(|done| done.rows_affected()).map_err(problem) })
+    }
+
+    fn commit(&mut self, publication: &Publication) -> Result<u64, Problem> {
+        let transaction = self.value("BEGIN; SELECT txid_current()")?;
+        let outcome = crate::driver::execute_all(self, &publication.atomic)
+            .and_then(|rows| self.line.cancel.check().map(|()| rows));
+        // Neither ending is cancelled, so that the outcome is known.
+        let cancel = std::mem::take(&mut self.line.cancel);
+        let ended = self.execute(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
+        self.line.cancel = cancel;
+        let rows = outcome?;
+        ended.map(|_| rows).or_else(|failure| match self.has_committed(&transaction) {
+            Some(true) => Ok(rows),
+            Some(false) => Err(failure),
+            None => Err(network::in_doubt(failure)),
+        })
+    }
+
+    fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {
+        let column = |column: &sqlx::postgres::PgColumn| {
+            let native = column.type_info().name();
+            Column::new(
+                column.name(),
+                if native == "NUMERIC" { Some(DataType::Decimal(38, 0)) } else { native.parse().ok() },
+            )
+        };
+        let (connection, line) = self.parts()?;
+        line.wait(async {
+            let (mut found, mut rows) = (raw(sql).fetch(&mut *connection), None);
+            while let Some(row) = found.try_next().await.map_err(problem)? {
+                let rows = rows.get_or_insert_with(|| Rows::new(row.columns().iter().map(column).collect()));
+                let cells = (0..row.len())
+                    .map(|index| Some(network::respelled(cell(&row, index)?, rows.columns.get(index)?.data_type)));
+                if !rows.push_within(limit, cells.collect()) {
+                    break;
+                }
+            }
+            drop(found);
+            // With no row, only preparing the statement tells its columns.
+            let prepared =
+                if rows.is_none() { connection.prepare(AssertSqlSafe(sql).into_sql_str()).await.ok() } else { None };
+            Ok(rows
+                .or(prepared.map(|statement| Rows::new(statement.columns().iter().map(column).collect())))
+                .unwrap_or_default())
+        })
+    }
+
+    fn stream(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
+        let (copy, mut decoder) = (decode::statement(sql, columns), decode::Decoder::new(columns));
+        let (connection, line) = self.parts()?;
+        let mut messages = line.wait(async { connection.copy_out_raw(&copy).await.map_err(problem) })?;
+        let mut is_wanted = true;
+        loop {
+            let has_more = line.wait(async {
+                while let Some(message) = messages.try_next().await.map_err(problem)? {
+                    if decoder.take(&message)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            });
+            let batch = has_more.and_then(|has_more| Ok((decoder.batch()?, has_more)));
+            // What is left after a break is read too: a preview's query has a limit, and the connection stays usable.
+            let sent = batch.and_then(|(batch, has_more)| Ok((is_wanted && sink(batch)?.is_continue(), has_more)));
+            match sent {
+                Ok((_, false)) => return Ok(()),
+                Ok((wants_more, true)) => is_wanted = wants_more,
+                Err(failure) => {
+                    // After the server's own error the copy is over. After any other, rows are still coming.
+                    line.is_spoilt.set(line.is_spoilt.get() || failure.outside || decoder.has_failed);
+                    return Err(failure);
+                }
+            }
+        }
+    }
+
+    fn load(&mut self, table: &TableName, columns: &[Column], batches: Batches) -> Result<u64, Problem> {
+        let name = dialect().table(table);
+        let (connection, line) = self.parts()?;
+        let mut copy = line.wait(async {
+            connection.copy_in_raw(&format!("COPY {name} FROM STDIN (FORMAT binary)")).await.map_err(problem)
+        })?;
+        let mut bytes = encode::HEADER.to_vec();
+        let mut flush = |bytes: &mut Vec<u8>| {
+            line.wait(async { copy.send(std::mem::take(bytes)).await.map(drop).map_err(problem) })
+        };
+        let sent = batches(&mut |batch| {
+            encode::rows(&batch, columns, &mut bytes)?;
+            if bytes.len() >= 1 << 18 { flush(&mut bytes) } else { Ok(()) }.map(ControlFlow::Continue)
+        });
+        bytes.extend(encode::TRAILER);
+        sent.and_then(|()| flush(&mut bytes)).inspect_err(|_| line.is_spoilt.set(true))?;
+        let rows = line.wait(async { copy.finish().await.map_err(problem) })?;
+        self.execute(&format!("ANALYZE {name}")).map(|_| rows)
+    }
+
+    fn describe(&mut self, sql: &str, known: &[Column]) -> Result<Vec<TableColumn>, Problem> {
+        let (connection, line) = self.parts()?;
+        let statement =
+            line.wait(async { connection.prepare(AssertSqlSafe(sql).into_sql_str()).await.map_err(problem) })?;
+        let columns = statement
+            .columns()
+            .iter()
+            .map(|column| (column.name().to_owned(), column.type_info().oid().map_or(25, |oid| oid.0)));
+        self.query_columns(sql, &columns.collect::<Vec<_>>(), known)
+    }
+
+    fn table(&mut self, name: &TableName) -> Result<Table, Problem> {
+        self.find_table(name)
+    }
+
+    fn tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.list_tables()
+    }
+
+    fn work_table(&mut self, name: &str, is_private: bool) -> Result<TableName, Problem> {
+        if !is_private && self.work_schema.is_none() {
+            // The default schema if tables may be made there, and else any in which they may.
+            let sql = "SELECT nspname FROM pg_namespace WHERE has_schema_privilege(oid, 'CREATE') AND nspname !~ '^(pg_|information_schema)'
+                       ORDER BY nspname = 'tutti_work' DESC, nspname = current_schema() DESC, nspname LIMIT 1";
+            self.work_schema = Some(self.value(sql)?).filter(|schema| !schema.is_empty());
+        }
+        let schema = if is_private { Some("pg_temp") } else { self.work_schema.as_deref() };
+        let lacking = || {
+            Problem::error("The user may not create tables in any schema.")
+                .cure("Give it a schema named tutti_work for work tables.")
+                .outside()
+        };
+        Ok(TableName::new(Some(schema.ok_or_else(lacking)?), name))
+    }
+
+    fn take_turn(&mut self, table: &TableName) -> Result<(), Problem> {
+        self.execute(&format!(
+            "SELECT pg_advisory_lock(hashtext('tutti'), hashtext(lower({})))",
+            dialect().text(&table.name)
+        ))
+        .map(drop)
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+        let others = format!(
+            "FROM pg_stat_activity WHERE application_name = {} AND pid <> pg_backend_pid()",
+            dialect().text(&tag(token))
+        );
+        while self.value(&format!("SELECT count(pg_terminate_backend(pid)) {others}"))? != "0" {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let sql = format!(
+            "SELECT oid::regclass FROM pg_class WHERE relpersistence = 'u' AND relkind = 'r' AND starts_with(relname, {})",
+            dialect().text(&work_prefix(token))
+        );
+        self.texts(&sql)?.iter().try_for_each(|row| self.execute(&format!("DROP TABLE IF EXISTS {}", row[0])).map(drop))
+    }
+}

@@ -1,0 +1,190 @@
+//! Jobs, each with a revision for every save.
+
+use rusqlite::{OptionalExtension, Transaction, params};
+use serde::Serialize;
+use ts_rs::TS;
+use tutti_model::run::Status;
+use tutti_model::{Job, Problem, ProjectFile, names};
+
+use crate::{Store, now, runs, settings};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct StoredJob {
+    pub job: Job,
+    pub revision: u32,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct JobSummary {
+    pub name: String,
+    pub description: Option<String>,
+    pub steps: u32,
+    pub revision: u32,
+    pub saved_at: String,
+    pub last_status: Option<Status>,
+}
+
+#[derive(Debug)]
+pub enum SaveError {
+    /// The job has changed since the revision that the save is based on.
+    Conflict(Problem),
+    Other(Problem),
+}
+
+const CURRENT: &str = "FROM jobs JOIN revisions ON job = id AND number = revision WHERE NOT is_deleted";
+
+/// The job's file, if it would open again.
+fn checked_yaml(job: &Job) -> Result<String, Problem> {
+    let yaml = job.to_yaml();
+    match Job::from_yaml(&yaml, "") {
+        Err(mut problems) => Err(problems.swap_remove(0)),
+        Ok(_) => Ok(yaml),
+    }
+}
+
+fn current(transaction: &Transaction, name: &str) -> rusqlite::Result<Option<(u32, String)>> {
+    let sql = format!("SELECT revision, yaml {CURRENT} AND name = ?");
+    transaction.query_row(&sql, [name], |row| Ok((row.get(0)?, row.get(1)?))).optional()
+}
+
+/// Names that differ only in case would be one file on Windows and macOS.
+fn clash(transaction: &Transaction, name: &str, except: &str) -> rusqlite::Result<Option<Problem>> {
+    let mut statement = transaction.prepare_cached("SELECT name FROM jobs WHERE NOT is_deleted AND name <> ?")?;
+    let others = statement.query_map([except], |row| row.get(0))?.collect::<rusqlite::Result<Vec<String>>>()?;
+    let taken = others.iter().find(|other| names::same_ignoring_case(other, name));
+    Ok(taken.map(|taken| {
+        Problem::error(format!("There is already a job named {}.", names::show(taken)))
+            .cure("Choose another name.")
+            .at("name")
+    }))
+}
+
+/// Adds a revision, unless the job is unchanged.
+fn put(transaction: &Transaction, job: &Job, yaml: &str) -> rusqlite::Result<u32> {
+    if let Some((revision, _)) = current(transaction, &job.name)?.filter(|(_, stored)| stored == yaml) {
+        return Ok(revision);
+    }
+    let (id, revision): (i64, u32) = transaction.query_row(
+        "INSERT INTO jobs (name, revision, description, steps) VALUES (?1, 1, ?2, ?3)
+         ON CONFLICT (name) DO UPDATE SET revision = revision + 1, description = ?2, steps = ?3, is_deleted = 0
+         RETURNING id, revision",
+        params![job.name, job.description, job.steps.len() as u32],
+        |row| Ok((row.get(0)?, row.get(1)?)),
+    )?;
+    let author = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).ok();
+    transaction.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", params![id, revision, now(), author, yaml])?;
+    Ok(revision)
+}
+
+impl Store {
+    pub fn jobs(&self) -> Result<Vec<JobSummary>, Problem> {
+        let last_status = "(SELECT status FROM runs WHERE runs.job = jobs.name ORDER BY runs.id DESC LIMIT 1)";
+        let sql = format!(
+            "SELECT name, description, steps, revision, saved_at, {last_status} {CURRENT} ORDER BY name COLLATE NOCASE"
+        );
+        self.rows(&sql, [], |row| {
+            Ok(JobSummary {
+                name: row.get(0)?,
+                description: row.get(1)?,
+                steps: row.get(2)?,
+                revision: row.get(3)?,
+                saved_at: row.get(4)?,
+                last_status: row.get::<_, Option<String>>(5)?.map(|status| runs::status(&status)).transpose()?,
+            })
+        })
+    }
+
+    pub fn job(&self, name: &str) -> Result<StoredJob, Problem> {
+        let sql = format!("SELECT revision, yaml {CURRENT} AND name = ? COLLATE NOCASE");
+        let Some((revision, yaml)) = self.rows(&sql, [name], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?.pop()
+        else {
+            let jobs = self.jobs()?;
+            return Err(Problem::error(format!("There is no job {}.", names::show(name))).cure(names::suggest(
+                name,
+                jobs.iter().map(|job| job.name.as_str()),
+                "stored jobs",
+            )));
+        };
+        let job =
+            Job::from_yaml(&yaml, name).map_err(|problems| self.damaged(format!("job {name}: {}", problems[0])))?;
+        Ok(StoredJob { job, revision })
+    }
+
+    /// With `based_on`, the save is refused if the stored job is at another revision. 0 stands for no job.
+    pub fn save_job(&self, job: &Job, based_on: Option<u32>) -> Result<u32, SaveError> {
+        let yaml = checked_yaml(job).map_err(SaveError::Other)?;
+        let saved = self.write(|transaction| {
+            if let Some(problem) = clash(transaction, &job.name, if based_on == Some(0) { "" } else { &job.name })? {
+                return Ok(Err(SaveError::Other(problem)));
+            }
+            let (revision, stored) = current(transaction, &job.name)?.unwrap_or_default();
+            if based_on.is_some_and(|base| base != revision) && stored != yaml {
+                let cause = format!("The job {} was changed elsewhere since it was opened.", names::show(&job.name));
+                return Ok(Err(SaveError::Conflict(
+                    Problem::error(cause).cure("Reload it, or overwrite that change."),
+                )));
+            }
+            put(transaction, job, &yaml).map(Ok)
+        });
+        saved.map_err(SaveError::Other)?
+    }
+
+    /// Stores all of it or none of it.
+    pub fn import(&self, jobs: &[Job], project: &ProjectFile) -> Result<(), Problem> {
+        let files = jobs.iter().map(checked_yaml).collect::<Result<Vec<_>, _>>()?;
+        self.write(|transaction| {
+            for job in jobs {
+                if let Some(problem) = clash(transaction, &job.name, &job.name)? {
+                    return Ok(Err(problem));
+                }
+            }
+            jobs.iter().zip(&files).try_for_each(|(job, yaml)| put(transaction, job, yaml).map(drop))?;
+            settings::put_project(transaction, project).map(Ok)
+        })?
+    }
+
+    /// The job keeps its revisions, its runs and its exported files.
+    pub fn rename_job(&self, name: &str, new_name: &str) -> Result<StoredJob, Problem> {
+        let old = self.job(name)?.job;
+        let job = Job { name: new_name.to_owned(), ..old.clone() };
+        let yaml = checked_yaml(&job)?;
+        let revision = self.write(|transaction| {
+            if let Some(problem) = clash(transaction, new_name, &old.name)? {
+                return Ok(Err(problem));
+            }
+            transaction.execute("DELETE FROM jobs WHERE name = ? AND is_deleted", [new_name])?;
+            for (table, column) in [("jobs", "name"), ("runs", "job"), ("exported_files", "job")] {
+                transaction
+                    .execute(&format!("UPDATE {table} SET {column} = ? WHERE {column} = ?"), [new_name, &old.name])?;
+            }
+            put(transaction, &job, &yaml).map(Ok)
+        })??;
+        Ok(StoredJob { job, revision })
+    }
+
+    pub fn delete_job(&self, name: &str) -> Result<(), Problem> {
+        let name = self.job(name)?.job.name;
+        self.write(|transaction| transaction.execute("UPDATE jobs SET is_deleted = 1 WHERE name = ?", [name]).map(drop))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_change_is_a_revision_and_a_stale_save_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::create(&folder.path().join(Store::FILE_NAME)).unwrap();
+        let described = |text: &str| Job { description: Some(text.into()), ..Job::new("a") };
+        assert_eq!(store.save_job(&described("one"), Some(0)).unwrap(), 1);
+        assert_eq!(store.save_job(&described("one"), Some(1)).unwrap(), 1);
+        assert_eq!(store.save_job(&described("two"), Some(1)).unwrap(), 2);
+        assert!(matches!(store.save_job(&described("three"), Some(1)), Err(SaveError::Conflict(_))));
+        assert!(matches!(store.save_job(&Job::new("A"), None), Err(SaveError::Other(_))));
+        assert_eq!(store.rename_job("a", "b").unwrap().revision, 3);
+        store.delete_job("b").unwrap();
+        assert!(store.jobs().unwrap().is_empty());
+        assert_eq!(store.save_job(&Job::new("b"), Some(0)).unwrap(), 4);
+    }
+}

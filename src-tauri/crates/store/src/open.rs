@@ -1,0 +1,141 @@
+//! Creating, opening and migrating the file.
+
+use std::path::Path;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags};
+use tutti_model::Problem;
+
+use crate::Store;
+
+/// "Tutt", in the file's header.
+const APPLICATION_ID: i32 = 0x5475_7474;
+
+/// The format's version is the number of these that have been applied. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+
+/// Up to this size the whole file is checked on opening. Beyond it, damage is reported where it is met.
+const CHECKED_BYTES: u64 = 16 << 20;
+
+impl Store {
+    /// Makes an empty project file, unless there is one. It appears whole or not at all.
+    pub fn create(path: &Path) -> Result<Store, Problem> {
+        if !path.exists() {
+            let folder = path.parent().unwrap_or(path);
+            let failed = |error: std::io::Error| Problem::io("create", path, &error);
+            let draft = tempfile::Builder::new()
+                .prefix(".tutti-")
+                .make_in(folder, |draft| std::fs::File::create_new(draft))
+                .map_err(failed)?
+                .into_temp_path();
+            Store::connect(&draft)?.migrate(MIGRATIONS)?;
+            match draft.persist_noclobber(path) {
+                Err(refusal) if !path.exists() => return Err(failed(refusal.error)),
+                _ => {}
+            }
+        }
+        Store::open(path)
+    }
+
+    pub fn open(path: &Path) -> Result<Store, Problem> {
+        Store::open_with(path, MIGRATIONS)
+    }
+
+    fn open_with(path: &Path, migrations: &[&str]) -> Result<Store, Problem> {
+        let store = Store::connect(path)?;
+        let version = store.pragma::<u32>("user_version")? as usize;
+        if version > migrations.len() {
+            return Err(Problem::error(format!(
+                "{} is from a newer Tutti: its format is version {version}, and this one reads up to {}.",
+                path.display(),
+                migrations.len()
+            ))
+            .cure("Upgrade Tutti. The file has been left as it is."));
+        }
+        if store.pragma::<i32>("application_id")? != APPLICATION_ID {
+            return Err(store.damaged("its header is not a project's"));
+        }
+        if path.metadata().is_ok_and(|file| file.len() <= CHECKED_BYTES)
+            && store.pragma::<String>("quick_check(1)")? != "ok"
+        {
+            return Err(store.damaged("its pages are inconsistent"));
+        }
+        if version < migrations.len() {
+            store.migrate(migrations)?;
+        }
+        Ok(store)
+    }
+
+    fn connect(path: &Path) -> Result<Store, Problem> {
+        let connection =
+            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+                .and_then(|connection| connection.busy_timeout(Duration::from_secs(30)).map(|()| connection))
+                .map_err(|error| {
+                    Problem::error(format!("Cannot open {}: {error}.", path.display())).cure("Check its permissions.")
+                })?;
+        Ok(Store { path: path.to_owned(), connection: Mutex::new(connection) })
+    }
+
+    fn pragma<T: rusqlite::types::FromSql>(&self, name: &str) -> Result<T, Problem> {
+        self.connection
+            .lock()
+            .query_row(&format!("PRAGMA {name}"), [], |row| row.get(0))
+            .map_err(|error| self.problem(error))
+    }
+
+    fn migrate(&self, migrations: &[&str]) -> Result<(), Problem> {
+        // With a write-ahead log, readers and the one writer do not wait for each other.
+        self.pragma::<String>("journal_mode = WAL")?;
+        self.write(|transaction| {
+            // Read again under the lock: another process may have migrated meanwhile.
+            let version: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            migrations.iter().skip(version as usize).try_for_each(|migration| transaction.execute_batch(migration))?;
+            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+            transaction.pragma_update(None, "user_version", version.max(migrations.len() as u32))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tutti_model::Job;
+
+    use super::*;
+
+    fn project() -> (tempfile::TempDir, std::path::PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(Store::FILE_NAME);
+        Store::create(&path).unwrap().save_job(&Job::new("kept"), None).unwrap();
+        (folder, path)
+    }
+
+    #[test]
+    fn a_migration_keeps_what_was_stored_and_older_releases_then_refuse() {
+        let (_folder, path) = project();
+        let next = [MIGRATIONS, &["ALTER TABLE jobs ADD COLUMN folder TEXT"]].concat();
+        assert_eq!(Store::open_with(&path, &next).unwrap().job("kept").unwrap().revision, 1);
+        let bytes = std::fs::read(&path).unwrap();
+        assert!(Store::open(&path).err().unwrap().cause.contains("newer Tutti"));
+        assert_eq!(std::fs::read(&path).unwrap(), bytes);
+    }
+
+    #[test]
+    fn a_failing_migration_changes_nothing() {
+        let (_folder, path) = project();
+        assert!(Store::open_with(&path, &[MIGRATIONS, &["DELETE FROM revisions; oops"]].concat()).is_err());
+        assert_eq!(Store::open(&path).unwrap().job("kept").unwrap().job.name, "kept");
+    }
+
+    #[test]
+    fn damage_is_named_and_the_file_is_left_alone() {
+        let (_folder, path) = project();
+        let whole = std::fs::read(&path).unwrap();
+        let scribbled = [&whole[..4096], &vec![0x55; whole.len() - 4096]].concat();
+        for bytes in [&[][..], b"not a database at all, but long enough", &whole[..whole.len() / 2], &scribbled] {
+            std::fs::write(&path, bytes).unwrap();
+            assert!(Store::open(&path).err().unwrap().cause.contains("is damaged"));
+            assert_eq!(std::fs::read(&path).unwrap(), bytes);
+        }
+    }
+}
