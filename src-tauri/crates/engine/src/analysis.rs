@@ -1,0 +1,126 @@
+//! Every step's columns and problems, also for a half-built job. Analysis is advice, and needs no network.
+
+use indexmap::IndexMap;
+use tutti_connect::files::Extent;
+use tutti_model::{Cancel, Job, Problem, Step, TableName, Variables, duration, limits};
+use tutti_sql::{Relation, Source, TableKind};
+
+use crate::Project;
+use crate::offline::{Offline, SAMPLE_ROWS};
+use crate::setup::{Relations, Setup};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Called on every edit, so it looks only at the start of large files.
+    Editing,
+    /// An error that may come from seeing only part of a file is confirmed on the whole.
+    Checking,
+    /// The same, and stored metadata is not used: it may be stale, and the run sees the real thing.
+    Running,
+}
+
+pub struct Analysis {
+    pub outputs: Relations,
+    pub problems: Vec<Problem>,
+    pub variables: Variables,
+    /// The tables that the job writes.
+    pub(crate) written: Vec<TableName>,
+    pub(crate) is_row_by_row: bool,
+    pub(crate) uses_tables: bool,
+    pub(crate) has_sampled: bool,
+}
+
+impl Analysis {
+    /// A step's inputs, in order.
+    pub fn inputs(&self, step: &Step) -> Vec<Source> {
+        step.from.iter().filter_map(|id| Some(self.outputs.get(id)?.aliased(id))).collect()
+    }
+
+    /// The errors in the job itself. Those that lie outside it are left for the run to meet, at their step.
+    pub(crate) fn refuse_invalid(&self) -> Result<(), Vec<Problem>> {
+        let is_invalid = self.problems.iter().any(|problem| problem.is_error() && !problem.outside);
+        if is_invalid {
+            Err(self.problems.iter().filter(|problem| problem.is_error()).cloned().collect())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn check_timing(step: &Step) -> impl Iterator<Item = Problem> {
+    let durations = [("timeout", &step.timeout), ("retry_delay", &step.retry_delay)];
+    let unreadable =
+        durations.into_iter().filter_map(|(setting, text)| Some(duration::parse(text.as_ref()?).err()?.at(setting)));
+    let too_many = step.retries.filter(|retries| *retries > limits::RETRIES);
+    let too_many = too_many.map(|_| Problem::error(format!("The limit is {} retries.", limits::RETRIES)).at("retries"));
+    unreadable.chain(too_many).map(|problem| problem.in_step(&step.id))
+}
+
+impl Setup<'_> {
+    /// Analyses these steps, which must be in order.
+    pub fn analyze(&self, steps: &[usize], purpose: Purpose, cancel: &Cancel) -> Analysis {
+        let pass = |extent| self.analyze_with(steps, &Offline::new(self, extent, purpose != Purpose::Running, cancel));
+        let sampled = pass(Extent::AtLeast(SAMPLE_ROWS));
+        let is_doubtful = purpose != Purpose::Editing
+            && sampled.has_sampled
+            && sampled.refuse_invalid().is_err()
+            && self.problems.is_empty();
+        if is_doubtful { pass(Extent::Whole) } else { sampled }
+    }
+
+    fn analyze_with(&self, steps: &[usize], catalog: &Offline) -> Analysis {
+        let (mut outputs, mut problems) = (Relations::with_capacity(steps.len()), self.problems.clone());
+        let (mut is_row_by_row, mut comes_later) = (true, vec![false; self.job.steps.len()]);
+        for &index in steps {
+            let (step, inputs) = (&self.job.steps[index], &self.graph.inputs[index]);
+            let is_after_writes = comes_later[index]
+                || !self.graph.after[index].is_empty()
+                || inputs.iter().any(|&input| comes_later[input]);
+            catalog.comes_later.set(is_after_writes);
+            let (bound, found) = self.bind(index, &self.inputs(index, |id| outputs.get(id).cloned()), catalog);
+            problems.extend(found.into_iter().chain(check_timing(step)));
+            comes_later[index] = is_after_writes || bound.effect.is_some();
+            is_row_by_row &= bound.is_row_by_row;
+            catalog.written.borrow_mut().extend(bound.writes);
+            // What comes before a source may change its columns.
+            let open = bound.output.open || (is_after_writes && inputs.is_empty());
+            outputs.insert(step.id.clone(), Relation { open, ..bound.output });
+        }
+        let has_native_sql = problems.iter().any(|problem| problem.severity == tutti_model::Severity::Note);
+        Analysis {
+            outputs,
+            problems,
+            variables: self.variables.clone(),
+            written: catalog.written.borrow().iter().map(|table| table.name.clone()).collect(),
+            is_row_by_row,
+            uses_tables: catalog.has_used_tables.get() || has_native_sql,
+            has_sampled: catalog.has_sampled.get(),
+        }
+    }
+
+    /// Analyses what feeds one step, and refuses if that is invalid. Gives the steps too.
+    pub fn analyze_up_to(&self, step: &str, cancel: &Cancel) -> Result<(Vec<usize>, Analysis), Vec<Problem>> {
+        let index = self.job.position(step)?;
+        let steps = self.feeding(index);
+        let mut analysis = self.analyze(&self.graph.up_to(index), Purpose::Running, cancel);
+        // The rest of the job may be half built. A step in a cycle is in no order, and must still be reported.
+        let is_whole = steps.contains(&index)
+            && steps.iter().all(|&index| self.graph.inputs[index].iter().all(|input| steps.contains(input)));
+        let concerns = |id: &String| !is_whole || steps.iter().any(|&index| self.id(index) == id);
+        analysis.problems.retain(|problem| problem.step.as_ref().is_none_or(concerns));
+        analysis.refuse_invalid().map(|()| (steps, analysis))
+    }
+}
+
+impl Project {
+    pub fn analyze(&self, job: &Job, purpose: Purpose) -> Result<Analysis, Problem> {
+        let setup = Setup::new(self, job, &IndexMap::new())?;
+        Ok(setup.analyze(&setup.graph.order, purpose, &Cancel::default()))
+    }
+
+    /// The tables and views that a step of this job could name.
+    pub fn known_tables(&self, job: &Job) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let (setup, cancel) = (Setup::new(self, job, &IndexMap::new())?, Cancel::default());
+        Ok(Offline::new(&setup, Extent::AtLeast(SAMPLE_ROWS), true, &cancel).known_tables())
+    }
+}

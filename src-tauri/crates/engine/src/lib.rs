@@ -1,0 +1,43 @@
+//! Analyses jobs, previews their steps, prints their SQL and runs them.
+
+mod analysis;
+mod connections;
+mod link;
+mod locks;
+mod offline;
+mod preview;
+mod project;
+mod run;
+mod script;
+mod session;
+mod setup;
+mod tasks;
+
+pub use analysis::{Analysis, Purpose};
+pub use connections::ConnectionInfo;
+pub use project::Project;
+pub use run::Run;
+pub use tutti_connect::files::AtomicFile;
+use tutti_model::Problem;
+
+/// Expressions are walked recursively, and their limits assume this much stack. Only what is used costs memory.
+const STACK_BYTES: usize = 256 << 20;
+
+fn thread() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(STACK_BYTES)
+}
+
+fn no_thread(error: std::io::Error) -> Problem {
+    Problem::error(format!("A thread cannot be started: {error}.")).outside()
+}
+
+/// Runs work on a stack that is deep enough for any job, and turns a panic into a problem.
+pub fn guarded<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Problem> {
+    std::thread::scope(|scope| {
+        thread().spawn_scoped(scope, work).map_err(no_thread)?.join().map_err(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Problem::error(format!("Tutti met a bug of its own: {}.", message.unwrap_or("no details")))
+                .cure("Please report it, with the job.")
+        })
+    })
+}

@@ -1,0 +1,61 @@
+//! The rows that leave a step. Nothing is written but work tables.
+
+use indexmap::IndexMap;
+use tutti_connect::files::Extent;
+use tutti_model::run::EventKind;
+use tutti_model::{Cancel, Job, Problem, Rows, limits};
+use tutti_sql::{Body, Platform, Relation};
+use tutti_steps::Work;
+
+use crate::offline::SAMPLE_ROWS;
+use crate::session::{Mode, Session, Shared};
+use crate::setup::Setup;
+use crate::{Project, tasks};
+
+impl Project {
+    /// `tell` hears of warnings, and of why it has to wait.
+    pub fn preview(
+        &self,
+        job: &Job,
+        step: &str,
+        limit: usize,
+        cancel: &Cancel,
+        tell: &(dyn Fn(String) + Sync),
+    ) -> Result<Rows, Vec<Problem>> {
+        if limit > limits::PREVIEW_ROWS {
+            return Err(Problem::error(format!("A preview's limit is {} rows.", limits::PREVIEW_ROWS))
+                .cure("Export the rows instead.")
+                .into());
+        }
+        let setup = Setup::new(self, job, &IndexMap::new())?;
+        let (steps, analysis) = setup.analyze_up_to(step, cancel)?;
+        let (tasks, scratch) = (tasks::plan(&setup, &steps), self.new_scratch()?);
+        let report = |event| {
+            if let EventKind::Log { step, message } = event {
+                tell(format!("step {}: {message}", step.unwrap_or_default()));
+            }
+        };
+        let attempt = |extent| {
+            if setup.platform == Platform::DuckDb && !analysis.uses_tables {
+                setup.link.use_memory(&scratch)?;
+            }
+            let shared = Shared::new(&setup, Mode::Preview(extent), &scratch, Vec::new(), &report);
+            let mut session = Session::new(&shared, cancel, None);
+            let rows = tasks.iter().try_for_each(|task| session.perform(task).map(drop)).and_then(|()| {
+                let rows = shared.relation(step).unwrap_or_else(Relation::unknown).with_body(Body::Step(step.into()));
+                session.fetch(&rows.aliased(step).select_all().limit(limit as u64 + 1).finish(), limit)
+            });
+            drop(session);
+            shared.finish();
+            rows.map_err(|problem| problem.in_step(step).outside())
+        };
+        // Where each row stands by itself, the start of a large file is enough, if it gives enough rows.
+        if analysis.is_row_by_row && analysis.has_sampled {
+            match attempt(Extent::Only(SAMPLE_ROWS.max(limit as u64 + 1))) {
+                Ok(rows) if rows.more => return Ok(rows),
+                _ => cancel.check()?,
+            }
+        }
+        Ok(attempt(Extent::Whole)?)
+    }
+}

@@ -1,0 +1,50 @@
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use tutti_connect::files::FileCache;
+use tutti_model::Problem;
+use tutti_store::Store;
+
+use crate::offline::TableCache;
+
+/// An open project: its folder, its store, and what is remembered of its files and tables.
+pub struct Project {
+    pub root: PathBuf,
+    pub store: Store,
+    pub(crate) files: FileCache,
+    pub(crate) tables: Mutex<TableCache>,
+}
+
+impl Project {
+    /// Makes the project and its folder, unless they are there.
+    pub fn create(folder: &Path) -> Result<Project, Problem> {
+        std::fs::create_dir_all(folder).map_err(|error| Problem::io("create", folder, &error))?;
+        Store::create(&folder.join(Store::FILE_NAME))?;
+        Project::open(folder)
+    }
+
+    pub fn open(folder: &Path) -> Result<Project, Problem> {
+        if !Project::exists(folder) {
+            let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+            return Err(Problem::error(format!("There is no project in {}.", folder.display()))
+                .cure("Create one with tutti init, or choose another folder."));
+        }
+        let root = dunce::canonicalize(folder).map_err(|error| Problem::io("open", folder, &error))?;
+        Ok(Project {
+            store: Store::open(&root.join(Store::FILE_NAME))?,
+            root,
+            files: FileCache::default(),
+            tables: Mutex::default(),
+        })
+    }
+
+    pub fn exists(folder: &Path) -> bool {
+        folder.join(Store::FILE_NAME).is_file()
+    }
+
+    /// Locks and work files live here. It can be deleted whenever nothing is running.
+    pub(crate) fn private_folder(&self, name: &str) -> Result<PathBuf, Problem> {
+        let folder = self.root.join(".tutti").join(name);
+        std::fs::create_dir_all(&folder).map_err(|error| Problem::io("create", &folder, &error)).map(|()| folder)
+    }
+}

@@ -1,0 +1,113 @@
+//! Running a job: its tasks in parallel, each as soon as those that it needs have succeeded.
+
+mod journal;
+mod scheduler;
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use tutti_model::run::{EventKind, RunEvent, RunSummary, Status, StepReport};
+use tutti_model::{Cancel, Job, Problem, names};
+
+use self::journal::Journal;
+use crate::session::{Mode, Shared};
+use crate::setup::Setup;
+use crate::{Project, Purpose, tasks};
+
+/// A run that this process has started.
+#[derive(Clone)]
+pub struct Run {
+    pub summary: RunSummary,
+    cancel: Cancel,
+    journal: Arc<Journal>,
+}
+
+impl Run {
+    pub fn stop(&self) {
+        self.cancel.cancel();
+    }
+
+    /// The events after this one, waiting a while for some, and whether the run has ended.
+    pub fn events(&self, after: u64, patience: Duration) -> (Vec<RunEvent>, bool) {
+        self.journal.since(after, patience)
+    }
+}
+
+impl Project {
+    /// Checks the job and starts it in the background. An error means that nothing ran.
+    pub fn start(
+        self: &Arc<Self>,
+        job: Job,
+        variables: IndexMap<String, String>,
+        cancel: Cancel,
+    ) -> Result<Run, Vec<Problem>> {
+        let (project, (started, start)) = (self.clone(), mpsc::channel());
+        let run = move || {
+            if let Err(problems) = project.run(&job, &variables, cancel, |run| drop(started.send(Ok(run)))) {
+                drop(started.send(Err(problems)));
+            }
+        };
+        crate::thread().spawn(run).map_err(crate::no_thread)?;
+        start
+            .recv()
+            .unwrap_or_else(|_| Err(Problem::error("Tutti met a bug of its own while checking the job.").into()))
+    }
+
+    fn run(
+        &self,
+        job: &Job,
+        overrides: &IndexMap<String, String>,
+        cancel: Cancel,
+        started: impl FnOnce(Run),
+    ) -> Result<(), Vec<Problem>> {
+        let mut setup = Setup::new(self, job, overrides)?;
+        let analysis = setup.analyze(&setup.graph.order, Purpose::Running, &cancel);
+        analysis.refuse_invalid()?;
+        let turn = self.try_lock(&format!("job {} {}", setup.link.connection.name, job.name))?.ok_or_else(|| {
+            Problem::error(format!("The job {} is running already.", names::show(&job.name)))
+                .cure("Wait for that run to end, or stop it.")
+        })?;
+        let scratch = self.new_scratch()?;
+        self.mark_interrupted_runs()?;
+        let summary = self.store.start_run(&job.name, &scratch.token)?;
+        setup.variables.set("BATCH_RUN_NUMBER", summary.id.to_string());
+        let (id, journal) = (summary.id, Arc::new(Journal::default()));
+        started(Run { summary, cancel: cancel.clone(), journal: journal.clone() });
+        let report = |kind| journal.record(&self.store, id, kind);
+        let work = || {
+            let shared = Shared::new(&setup, Mode::Run, &scratch, analysis.written, &report);
+            let status = scheduler::run(&shared, &tasks::plan(&setup, &setup.graph.order), &cancel);
+            shared.finish();
+            status
+        };
+        let status = crate::guarded(work).unwrap_or_else(|bug| {
+            report(EventKind::Log { step: None, message: bug.to_string() });
+            Status::Failed
+        });
+        report(EventKind::RunEnded { status });
+        // Whoever hears of the end may start the job again, or exit, at once.
+        drop((setup, turn, scratch));
+        journal.close();
+        Ok(())
+    }
+
+    /// Ends the history of every run whose process has died.
+    pub fn mark_interrupted_runs(&self) -> Result<(), Problem> {
+        for (id, token) in self.store.unfinished_runs()? {
+            if self.is_alive(&token)? || self.store.run(id)?.status != Status::Running {
+                continue;
+            }
+            let (events, status) = (self.store.events(id, 0)?, Status::Interrupted);
+            let running = StepReport::from_events(&events).into_iter().filter(|step| step.status == Status::Running);
+            let kinds = running.map(|step| EventKind::StepEnded { step: step.id, status, rows: None, problem: None });
+            let (last, at) = events.last().map_or((0, tutti_store::now()), |last| (last.seq, last.at.clone()));
+            let ending = (last + 1..).zip(kinds.chain([EventKind::RunEnded { status }]));
+            self.store.add_events(
+                id,
+                &ending.map(|(seq, kind)| RunEvent { seq, at: at.clone(), kind }).collect::<Vec<_>>(),
+            )?;
+        }
+        Ok(())
+    }
+}

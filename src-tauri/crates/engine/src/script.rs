@@ -1,0 +1,53 @@
+//! The SQL that a run would send, printed without a connection.
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use tutti_connect::files::Extent;
+use tutti_model::run::EventKind;
+use tutti_model::{Cancel, Job, Problem};
+use tutti_sql::dialect::CLICKHOUSE_SETTINGS;
+use tutti_sql::{Body, Platform};
+
+use crate::offline::{Offline, SAMPLE_ROWS};
+use crate::session::{Mode, Session, Shared};
+use crate::setup::Setup;
+use crate::{Project, Purpose, tasks};
+
+impl Project {
+    /// The whole job's SQL, or one step's. `platform` replaces the job's own.
+    pub fn script(&self, job: &Job, only: Option<&str>, platform: Option<Platform>) -> Result<String, Vec<Problem>> {
+        let (mut setup, cancel) = (Setup::new(self, job, &IndexMap::new())?, Cancel::default());
+        setup.platform = platform.unwrap_or(setup.platform);
+        let (steps, analysis) = match only {
+            Some(step) => setup.analyze_up_to(step, &cancel)?,
+            None => (setup.graph.order.clone(), setup.analyze(&setup.graph.order, Purpose::Checking, &cancel)),
+        };
+        analysis.refuse_invalid()?;
+        let statements = Mutex::new(Vec::new());
+        let report = |event| {
+            if let EventKind::Sql { sql, .. } = event {
+                statements.lock().push(if sql.starts_with("--") { sql } else { sql + ";" });
+            }
+        };
+        let (scratch, offline) =
+            (self.new_scratch()?, Offline::new(&setup, Extent::AtLeast(SAMPLE_ROWS), true, &cancel));
+        let shared = Shared::new(&setup, Mode::Print, &scratch, analysis.written, &report);
+        let mut sections: Vec<String> = Vec::new();
+        for task in tasks::plan(&setup, &steps) {
+            let (id, mut session) = (setup.id(task.owner()), Session::new(&shared, &cancel, Some(&offline)));
+            let has_run = session.perform(&task)?.is_some();
+            if let Some(rows) = shared.relation(id).filter(|_| !has_run && !task.is_read) {
+                statements.lock().push(session.render(&rows.with_body(Body::Step(id.into())))?.text + ";");
+            }
+            drop(session);
+            let statements = std::mem::take(&mut *statements.lock());
+            if !statements.is_empty() && only.is_none_or(|only| only == id) {
+                sections.push(format!("-- {id}\n{}\n", statements.join("\n")));
+            }
+        }
+        if setup.platform == Platform::ClickHouse && only.is_none() {
+            sections.insert(0, CLICKHOUSE_SETTINGS.map(|(name, value)| format!("SET {name} = '{value}';\n")).concat());
+        }
+        Ok(sections.join("\n"))
+    }
+}

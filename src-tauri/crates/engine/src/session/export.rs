@@ -1,0 +1,92 @@
+//! A step's file in a folder.
+
+use std::path::Path;
+
+use tutti_connect::files::{AtomicFile, write_json};
+use tutti_connect::{Batches, Driver};
+use tutti_model::Problem;
+use tutti_model::files::FileFormat;
+use tutti_sql::dialect::copy_to_file;
+use tutti_sql::{Platform, Relation, Renderer};
+use tutti_steps::Export;
+
+use super::{Mode, Session};
+
+impl Session<'_> {
+    pub(super) fn write_file(&self, export: &Export) -> Result<u64, Problem> {
+        let setup = self.shared.setup;
+        let (folder, name) = (
+            setup.project.root.join(&export.folder),
+            format!("{}.{}.{}", setup.job.name, self.step(), export.format.extension()),
+        );
+        if self.shared.mode == Mode::Print {
+            return self.write_rows(export, &folder.join(name));
+        }
+        let file = AtomicFile::new(&folder, &name).map_err(|problem| problem.at("path"))?;
+        let rows = self.write_rows(export, &file.draft)?;
+        self.cancel.check()?;
+        let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+        // Relative, so that the record holds when the project is moved.
+        let place = folder.strip_prefix(&setup.project.root).unwrap_or(&folder).to_string_lossy();
+        let store = &setup.project.store;
+        store.add_exported_file(&place, &name, &setup.job.name, self.step())?;
+        file.publish()?;
+        // Files that this step wrote in another format or under an earlier name would double its rows.
+        let is_stale = |(file, step): &(String, String)| {
+            *file != name && (step == self.step() || setup.job.position(step).is_err())
+        };
+        for (stale, _) in store.exported_files(&place, &setup.job.name)?.into_iter().filter(is_stale) {
+            match std::fs::remove_file(folder.join(&stale)) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                    return Err(Problem::io("remove", &folder.join(&stale), &error));
+                }
+                _ => store.forget_exported_file(&place, &stale)?,
+            }
+        }
+        Ok(rows)
+    }
+
+    fn write_rows(&self, Export { rows, format, .. }: &Export, path: &Path) -> Result<u64, Problem> {
+        let query = self.render(rows)?.text;
+        let is_json = matches!(format, FileFormat::Json | FileFormat::Jsonl);
+        if self.shared.setup.platform == Platform::DuckDb && !is_json {
+            let copy = copy_to_file(&query, path, *format);
+            return self.send(&copy, |driver| driver.execute(&copy));
+        }
+        self.send(&query, |driver| {
+            let batches: Batches = &mut |sink| driver.stream(&query, &rows.columns, sink);
+            // DuckDB's own JSON has NaN, and timestamps that are not ISO 8601.
+            if is_json {
+                write_json(path, &rows.columns, *format == FileFormat::Json, batches)
+            } else {
+                self.copy_through_duckdb(rows, batches, path, *format)
+            }
+        })
+    }
+
+    /// So that a file is the same whichever platform its rows came from.
+    fn copy_through_duckdb(
+        &self,
+        rows: &Relation,
+        batches: Batches,
+        path: &Path,
+        format: FileFormat,
+    ) -> Result<u64, Problem> {
+        let (dialect, scratch) = (Platform::DuckDb.dialect(), self.shared.scratch);
+        dialect.features().check_columns(&rows.columns)?;
+        let mut duck = self.file_engine()?.working_in(
+            &scratch.token,
+            &tempfile::tempdir_in(&scratch.folder)
+                .map_err(|error| Problem::io("write to", &scratch.folder, &error))?
+                .keep(),
+        );
+        let table = duck.work_table("rows", false)?;
+        dialect
+            .create_work_table(&table, &rows.columns, None, false)
+            .iter()
+            .try_for_each(|statement| duck.execute(&statement.sql).map(drop))?;
+        duck.load(&table, &rows.columns, batches)?;
+        let query = Renderer { dialect, steps: &|_| None }.query(&Relation::table(table, rows.columns.clone()))?;
+        duck.execute(&copy_to_file(&query.text, path, format))
+    }
+}

@@ -1,0 +1,62 @@
+//! Sending statements, or printing them.
+
+use std::sync::atomic::Ordering;
+
+use tutti_connect::{Driver, work_prefix};
+use tutti_model::run::EventKind;
+use tutti_model::{Problem, TableName};
+use tutti_sql::dialect::Statement;
+use tutti_sql::{Query, Relation, Renderer};
+
+use super::{Mode, Session};
+
+impl Session<'_> {
+    pub(super) fn with_renderer<T>(&self, work: impl FnOnce(&Renderer) -> T) -> T {
+        work(&Renderer { dialect: self.shared.setup.dialect(), steps: &|id| self.shared.relation(id) })
+    }
+
+    pub fn render(&self, rows: &Relation) -> Result<Query, Problem> {
+        self.with_renderer(|renderer| renderer.query(rows))
+    }
+
+    pub(super) fn show(&self, sql: &str) {
+        (self.shared.report)(EventKind::Sql { step: self.step().to_owned(), sql: sql.to_owned() });
+    }
+
+    /// Reports a statement, and has the driver send it unless it is only being printed.
+    pub(super) fn send<T: Default>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut dyn Driver) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        self.show(sql);
+        if self.shared.mode == Mode::Print {
+            Ok(T::default())
+        } else {
+            self.with_driver(work).map_err(|problem| problem.with_sql(sql))
+        }
+    }
+
+    /// Gives the count of those that count.
+    pub(super) fn execute(&self, statements: &[Statement]) -> Result<u64, Problem> {
+        let counted = |Statement { sql, counts }: &Statement| {
+            Ok(self.send(sql, |driver| driver.execute(sql))? * u64::from(*counts))
+        };
+        statements.iter().map(counted).sum()
+    }
+
+    pub(super) fn work_name(&self) -> String {
+        let token = if self.shared.mode == Mode::Print { "run" } else { &self.shared.scratch.token };
+        format!("{}_{}", work_prefix(token), self.shared.work_tables.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    pub(super) fn work_table(&self, is_private: bool) -> Result<TableName, Problem> {
+        let name = self.work_name();
+        let table = match self.shared.mode {
+            Mode::Print => TableName::new(None, &name),
+            _ => self.with_driver(|driver| driver.work_table(&name, is_private))?,
+        };
+        self.own_tables.borrow_mut().extend(is_private.then(|| table.clone()));
+        Ok(table)
+    }
+}

@@ -1,0 +1,127 @@
+//! What effects ask of the platform.
+
+use parking_lot::Mutex;
+use tutti_model::{Problem, Rows, TableName};
+use tutti_sql::dialect::Publication;
+use tutti_sql::{Change, Relation, Removal, Table, TableKind};
+use tutti_steps::{Export, Lifetime, Published, Staged, Work};
+use tutti_store::Leftover;
+
+use super::{Mode, Session};
+
+impl Work for Session<'_> {
+    fn stage(&mut self, rows: &Relation, lifetime: Lifetime) -> Result<Staged, Problem> {
+        // A preview has one session, so nothing outlives it.
+        let is_private = lifetime == Lifetime::Step || matches!(self.shared.mode, Mode::Preview(_));
+        let (table, query) = (self.work_table(is_private)?, self.render(rows)?);
+        let statements =
+            self.shared.setup.dialect().create_work_table(&table, &rows.columns, Some(&query.text), is_private);
+        let count = self.execute(&statements).map_err(|problem| self.explain(problem, &[rows]))?;
+        let rows = Relation { open: rows.open, ..Relation::table(table, rows.columns.clone()) };
+        Ok(Staged { rows, count, is_counted: self.shared.mode != Mode::Print })
+    }
+
+    fn fetch(&mut self, rows: &Relation, limit: usize) -> Result<Rows, Problem> {
+        let sql = self.render(rows)?.text;
+        self.send(&sql, |driver| driver.rows(&sql, &rows.columns, limit))
+            .map_err(|problem| self.explain(problem, &[rows]))
+    }
+
+    fn publish(&mut self, mut change: Change) -> Result<Published, Problem> {
+        if matches!(self.shared.mode, Mode::Preview(_)) {
+            return Ok(Published { inserted: 0, content: change.outcome() });
+        }
+        let only_inserts = matches!(change.remove, Removal::Nothing) && change.update.is_none();
+        let written = Table { kind: TableKind::Table, schema_exists: true, ..change.table.clone() };
+        if only_inserts && change.insert.is_none() && change.table.exists() {
+            return Ok(Published { inserted: 0, content: written.relation() });
+        }
+        let dialect = self.shared.setup.dialect();
+        if let Some(rows) = change.insert.clone() {
+            let (query, features) = (self.render(&rows)?, dialect.features());
+            let reads_what_goes = features.writes_in_place
+                && !only_inserts
+                && change.table.exists()
+                && query.may_read(&change.table.name);
+            if reads_what_goes || (features.inserts_serially && query.is_heavy) {
+                change.insert = Some(self.stage(&rows, Lifetime::Step)?.rows);
+            }
+        }
+        let aside = TableName { name: self.work_name(), ..change.table.name.clone() };
+        self.own_tables.borrow_mut().extend((!dialect.features().writes_in_place).then(|| aside.clone()));
+        let publication = self.with_renderer(|renderer| dialect.publish(&change, renderer, &aside))?;
+        let inserted =
+            self.switch(&publication).map_err(|problem| self.explain(problem, change.insert.as_ref().as_slice()))?;
+        if self.shared.mode == Mode::Run && !change.keeps_rows() {
+            self.remember(&written.name, &written);
+        }
+        Ok(Published { inserted, content: written.relation() })
+    }
+
+    fn make_temporary(&mut self, table: &Table) -> Result<(), Problem> {
+        if self.shared.mode != Mode::Run || self.shared.temporary_tables.lock().contains(&table.name) {
+            return Ok(());
+        }
+        if table.exists() {
+            return Err(Problem::error(format!(
+                "There is already a table {}, and a temporary one would take its place.",
+                table.name
+            ))
+            .cure("Choose another name, or set construct to create.")
+            .at("construct"));
+        }
+        let (token, connection) = (self.shared.scratch.token.clone(), self.shared.setup.link.connection.name.clone());
+        self.shared.setup.project.store.add_leftover(&Leftover {
+            token,
+            connection,
+            temporary_table: Some(table.name.clone()),
+        })?;
+        self.shared.temporary_tables.lock().insert(table.name.clone());
+        Ok(())
+    }
+
+    /// The rows are in by now. To fail the step would invite a retry that writes them twice.
+    fn maintain(&mut self, table: &Table, statistics: bool, vacuum: bool) {
+        let is_rehearsal = matches!(self.shared.mode, Mode::Preview(_));
+        for sql in
+            self.shared.setup.dialect().maintain(&table.name, statistics && !is_rehearsal, vacuum && !is_rehearsal)
+        {
+            if let Err(problem) = self.execute(&[sql.into()]) {
+                self.tell(format!("The rows are written, but the table's upkeep failed: {problem}"));
+            }
+        }
+    }
+
+    fn export(&mut self, export: Export) -> Result<u64, Problem> {
+        match self.shared.mode {
+            Mode::Preview(_) => Ok(0),
+            _ => self.write_file(&export).map_err(|problem| self.explain(problem, &[&export.rows])),
+        }
+    }
+
+    fn log(&mut self, message: String) {
+        self.tell(message);
+    }
+}
+
+impl Session<'_> {
+    fn switch(&self, publication: &Publication) -> Result<u64, Problem> {
+        // Two tasks that create one schema at once would collide.
+        static CREATING_SCHEMA: Mutex<()> = Mutex::new(());
+        let has_transactions = self.shared.setup.dialect().features().writes_in_place;
+        let alone = has_transactions.then(|| CREATING_SCHEMA.lock());
+        let prepared = self.execute(&publication.before)?;
+        drop(alone);
+        let (begin, end) = (has_transactions.then_some("BEGIN"), has_transactions.then_some("COMMIT"));
+        begin
+            .into_iter()
+            .chain(publication.atomic.iter().map(|statement| statement.sql.as_str()))
+            .chain(end)
+            .for_each(|sql| self.show(sql));
+        if self.shared.mode == Mode::Print {
+            Ok(0)
+        } else {
+            Ok(prepared + self.with_driver(|driver| driver.commit(publication))?)
+        }
+    }
+}

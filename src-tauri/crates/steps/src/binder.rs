@@ -1,0 +1,181 @@
+//! What a step can use while it works out its output.
+
+use tutti_model::files::ReadOptions;
+use tutti_model::{DataType, Problem, TableName, Variables, names};
+use tutti_sql::bind::{self, Context, Scope};
+use tutti_sql::convert::{self, Place};
+use tutti_sql::{Dialect, Expr, Op, Relation, Source, Table, TableKind};
+
+pub struct Files {
+    pub relation: Relation,
+    pub warnings: Vec<Problem>,
+}
+
+/// Tables and files: from what is stored during analysis, and as they are when a task starts.
+pub trait Catalog {
+    fn table(&self, name: &TableName) -> Result<Table, Problem>;
+
+    /// A table that the step will write. Other writers wait until the step has ended.
+    fn target(&self, name: &TableName) -> Result<Table, Problem>;
+
+    /// Whether a table that is missing now may be there by the time that the step runs.
+    fn may_appear(&self, table: Option<&TableName>) -> bool;
+
+    fn files(&self, path: &str, options: &ReadOptions) -> Result<Files, Problem>;
+}
+
+pub struct Binder<'a> {
+    pub step: &'a str,
+    pub inputs: &'a [Source],
+    pub variables: &'a Variables,
+    /// When the run started, to the microsecond, so that two runs in one second differ.
+    pub started_at: &'a str,
+    pub catalog: &'a dyn Catalog,
+    pub dialect: &'static dyn Dialect,
+    pub problems: Vec<Problem>,
+}
+
+/// An expression that stands in for one with an error.
+pub(crate) fn broken() -> Expr {
+    Expr::native("NULL", Vec::new(), None)
+}
+
+fn existing(catalog: &dyn Catalog, name: &TableName) -> Result<Table, Problem> {
+    let table = catalog.table(name)?;
+    if table.kind != TableKind::Missing {
+        return Ok(table);
+    }
+    let problem = Problem::error(format!("There is no table or view {}.", names::show(&name.to_string()))).outside();
+    Err(match catalog.may_appear(Some(name)) {
+        true => problem.cure("It must be there by the time that this step runs.").into_warning(),
+        false => problem.cure("Check its name, or run the job that makes it."),
+    })
+}
+
+impl<'a> Binder<'a> {
+    pub(crate) fn report(&mut self, setting: &str, problem: Problem) {
+        self.problems.push(problem.in_step(self.step).at(setting));
+    }
+
+    /// The value, or `None` after reporting the problem.
+    pub(crate) fn ok<T>(&mut self, setting: &str, outcome: Result<T, Problem>) -> Option<T> {
+        outcome.map_err(|problem| self.report(setting, problem)).ok()
+    }
+
+    pub(crate) fn place<'p>(&self, column: &'p str) -> Place<'p>
+    where
+        'a: 'p,
+    {
+        Place { step: self.step, column: Some(column).filter(|name| !name.is_empty()) }
+    }
+
+    /// The first input. A step that lacks one gets rows of which nothing is known.
+    pub(crate) fn input(&self) -> Source {
+        self.inputs.first().cloned().unwrap_or_else(|| Relation::unknown().aliased("input"))
+    }
+
+    /// A plain setting with its variables replaced. `None` if it is empty or wrong.
+    pub(crate) fn text(&mut self, setting: &str, text: &str) -> Option<String> {
+        self.ok(setting, self.variables.expand_plain(text)).filter(|_| !text.is_empty())
+    }
+
+    pub(crate) fn optional_text(&mut self, setting: &str, text: &Option<String>) -> Option<String> {
+        self.text(setting, text.as_deref()?)
+    }
+
+    pub(crate) fn data_type(&mut self, setting: &str, text: &Option<String>) -> Option<DataType> {
+        let text = self.optional_text(setting, text)?;
+        self.ok(setting, text.parse())
+    }
+
+    pub(crate) fn table_name(&mut self, setting: &str, text: &str) -> Option<TableName> {
+        let text = self.text(setting, text)?;
+        let name: TableName = self.ok(setting, text.parse())?;
+        self.ok(setting, name.parts().try_for_each(|part| self.dialect.features().check_name(part)))?;
+        Some(name)
+    }
+
+    /// The rows of a table or view.
+    pub(crate) fn read_table(&mut self, setting: &str, text: &str) -> Relation {
+        let Some(name) = self.table_name(setting, text) else { return Relation::unknown() };
+        match self.ok(setting, existing(self.catalog, &name)) {
+            Some(table) => Relation { open: table.kind == TableKind::Unknown, ..table.relation() },
+            None => Table::new(name, TableKind::Unknown).relation(),
+        }
+    }
+
+    /// A column that a setting names, as the source spells it.
+    pub(crate) fn column(&mut self, setting: &str, source: &Source, name: &str) -> Option<String> {
+        let name = self.text(setting, name)?;
+        let (column, doubt) = self.ok(setting, Scope::of(std::slice::from_ref(source)).column(&name))?;
+        doubt.into_iter().for_each(|doubt| self.report(setting, doubt));
+        if let Op::Column { name, .. } = &column.op { Some(name.clone()) } else { None }
+    }
+
+    /// The same for a list, without repeats.
+    pub(crate) fn columns(&mut self, setting: &str, source: &Source, names: &[String]) -> Vec<String> {
+        let found = names.iter().filter_map(|name| self.column(setting, source, name));
+        found.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// Binds SQL that a user typed. `column` names what it computes, for the messages of a run.
+    pub(crate) fn sql<T>(
+        &mut self,
+        setting: &str,
+        column: &str,
+        text: &str,
+        bind: impl FnOnce(Context, &str) -> bind::Bound<T>,
+    ) -> Option<T> {
+        if text.trim().is_empty() {
+            return None;
+        }
+        let (catalog, doubts) = (self.catalog, std::cell::RefCell::new(Vec::new()));
+        let tables = |name: &TableName| match existing(catalog, name) {
+            Err(doubt) if !doubt.is_error() => {
+                doubts.borrow_mut().push(doubt);
+                Ok(Table::new(name.clone(), TableKind::Unknown).relation())
+            }
+            found => found.map(|table| table.relation()),
+        };
+        let bound = bind(
+            Context { place: self.place(column), variables: self.variables, inputs: self.inputs, tables: &tables },
+            text,
+        );
+        bound.problems.into_iter().chain(doubts.into_inner()).for_each(|problem| self.report(setting, problem));
+        bound.value
+    }
+
+    pub(crate) fn expression(&mut self, setting: &str, column: &str, scope: &Scope, text: &str) -> Expr {
+        self.sql(setting, column, text, |context, text| context.expression(scope, text)).unwrap_or_else(broken)
+    }
+
+    /// An expression in which `$COLUMN` stands for a value.
+    pub(crate) fn template(&mut self, setting: &str, column: &str, value: Expr, text: &str) -> Expr {
+        const STAND_IN: &str = "the_column_itself";
+        let (mut variables, merged) = (self.variables.clone(), [tutti_sql::Output::new(STAND_IN, value)]);
+        variables.set("COLUMN", STAND_IN);
+        let scope = Scope { merged: &merged, ..Scope::of(self.inputs) };
+        let bound = self.sql(setting, column, text, |context, text| {
+            Context { variables: &variables, ..context }.expression(&scope, text)
+        });
+        bound.unwrap_or_else(broken)
+    }
+
+    /// A condition on single rows.
+    pub(crate) fn row_condition(&mut self, setting: &str, scope: &Scope, text: &str) -> Option<Expr> {
+        let condition = self.sql(setting, "", text, |context, text| context.condition(scope, text))?;
+        if condition.has_aggregate || condition.has_window {
+            let problem = Problem::error(
+                "This condition looks at one row at a time, so it cannot have an aggregate or a window.",
+            );
+            self.report(setting, problem.cure("Use having, or compute the value in an earlier step."));
+        }
+        Some(condition)
+    }
+
+    /// A value in the type that the user gave its column.
+    pub(crate) fn cast(&mut self, setting: &str, column: &str, value: Expr, to: Option<DataType>) -> Expr {
+        let Some(to) = to else { return value };
+        self.ok(setting, convert::cast(value, to, self.place(column))).unwrap_or_else(|| broken().typed(to))
+    }
+}

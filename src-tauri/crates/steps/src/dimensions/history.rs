@@ -1,0 +1,255 @@
+//! Works out what a batch of rows changes in a type 2 dimension.
+
+use tutti_model::{DataType, Problem};
+use tutti_sql::convert::{self, Place};
+use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, SetKind, Source, Table};
+
+use crate::write::{self, RemovalLimit};
+use crate::{Done, Lifetime, Work};
+
+/// Helper columns, under names that no setting can give.
+const IS_STORED: &str = "$STORED";
+const IS_CHANGE: &str = "$CHANGE";
+
+pub struct History {
+    pub table: Table,
+    /// The input in the table's names and types, with each row's time in the effective column.
+    pub rows: Relation,
+    pub keys: Vec<String>,
+    pub changing: Vec<String>,
+    pub id: String,
+    pub effective: String,
+    pub expiry: String,
+    /// The expiry of a current row.
+    pub never: Expr,
+    pub has_own_times: bool,
+    /// When the current rows of missing keys end, if they do.
+    pub closes_at: Option<Expr>,
+    pub limit: Option<RemovalLimit>,
+}
+
+impl History {
+    /// Tables that other tools filled mark a current row with NULL, or with the last day that their platform has.
+    pub fn is_current(&self, stored: &Source) -> Expr {
+        let expiry = stored.column(&self.expiry);
+        let far = convert::widen(
+            Expr::literal("2099-12-31", DataType::Date),
+            expiry.data_type.unwrap_or(DataType::Timestamp),
+        );
+        Expr::any([expiry.clone().is_null(), Expr::test(">=", [expiry, far])])
+    }
+
+    fn current(&self) -> Source {
+        let stored = self.table.relation().aliased("stored");
+        stored.select_all().filter(self.is_current(&stored)).finish().aliased("current")
+    }
+
+    fn with_time(&self) -> Vec<String> {
+        [&self.keys[..], std::slice::from_ref(&self.effective)].concat()
+    }
+
+    pub fn write(&self, work: &mut dyn Work) -> Result<Done, Problem> {
+        let input = work.stage(&self.rows, Lifetime::Step)?.rows.aliased("input");
+        write::refuse_duplicates(work, &input, &if self.has_own_times { self.with_time() } else { self.keys.clone() })?;
+        if self.has_own_times {
+            let timeless =
+                input.select(input.outputs_named(&self.keys)).filter(input.column(&self.effective).is_null());
+            refuse(work, timeless, |key| format!("The row with the key {key} has no time"), "as_of_column")?;
+        }
+        let keyed = KeyedRows {
+            rows: Relation::unknown(),
+            keys: self.keys.clone(),
+            has_null_keys: write::has_null(work, &input, &self.keys)?,
+        };
+        let fresh = if self.table.exists() { self.fresh(work, &input, &keyed)? } else { input.clone() };
+        let changes = if self.has_own_times { self.changes(&fresh, &keyed) } else { fresh };
+        let versions = self.versions(work, &changes)?;
+        let mut change = Change {
+            table: self.table.clone(),
+            remove: Removal::Nothing,
+            update: None,
+            insert: Some(versions.clone()),
+        };
+        let mut rows = 0;
+        if self.table.exists() {
+            let versions = work.stage(&versions, Lifetime::Step)?;
+            let ended = work.stage(&self.endings(versions.rows.aliased("versions"), &input, &keyed), Lifetime::Step)?;
+            self.check_endings(work, &ended, &input, &keyed)?;
+            work.log(format!("{} versions to add, {} to end.", versions.count, ended.count));
+            rows = ended.count;
+            change.insert = versions.may_have_rows().then_some(versions.rows);
+            change.update = ended.may_have_rows().then(|| KeyedRows {
+                rows: ended.rows,
+                keys: vec![self.id.clone()],
+                has_null_keys: false,
+            });
+        }
+        work.publish(change).map(|published| Done { rows: rows + published.inserted, output: published.content })
+    }
+
+    /// The input rows that come after all that the history knows of their key. The others must agree with it.
+    fn fresh(&self, work: &mut dyn Work, input: &Source, keyed: &KeyedRows) -> Result<Source, Problem> {
+        let (current, stored) = (self.current(), self.table.relation().aliased("stored"));
+        let agrees = |row: &Source, old: &Source| {
+            Expr::all([keyed.matching(row, old), write::differs(row, old, &self.changing).negated()])
+        };
+        // With one time for all, a row that equals its current version says nothing. That is nearly every row.
+        let candidates = match self.has_own_times {
+            true => input.clone(),
+            false => work
+                .stage(
+                    &input.select_all().join(JoinKind::Anti, &current, agrees(input, &current)).finish(),
+                    Lifetime::Step,
+                )?
+                .rows
+                .aliased("input"),
+        };
+        let (time, starts, ends) =
+            (candidates.column(&self.effective), stored.column(&self.effective), stored.column(&self.expiry));
+        let ends_later = Expr::test(">", [ends, time.clone()]);
+        let reaches = Expr::any([
+            Expr::test(">=", [starts.clone(), time.clone()]),
+            Expr::all([self.is_current(&stored).negated(), ends_later.clone()]),
+        ]);
+        let is_covered = Expr::all([keyed.matching(&candidates, &stored), reaches]);
+        let held = Expr::all([
+            agrees(&candidates, &stored),
+            Expr::test("<=", [starts, time]),
+            Expr::any([self.is_current(&stored), ends_later]),
+        ]);
+        let late = candidates.select_all().join(JoinKind::Semi, &stored, is_covered.clone()).finish().aliased("input");
+        let rewrites = late.select(late.outputs_named(&self.with_time())).join(JoinKind::Anti, &stored, held);
+        let setting = if self.has_own_times { "as_of_column" } else { "as_of" };
+        refuse(
+            work,
+            rewrites,
+            |key| format!("The change for {key} is at or before the effective time of that key's latest version"),
+            setting,
+        )?;
+        Ok(candidates.select_all().join(JoinKind::Anti, &stored, is_covered).finish().aliased("input"))
+    }
+
+    /// Of several rows for one key, those that differ from the row before them or from the current version.
+    fn changes(&self, fresh: &Source, keyed: &KeyedRows) -> Source {
+        let columns: Vec<String> = fresh.relation.names().map(str::to_owned).collect();
+        let marked = |source: &Source, is_stored| {
+            source.select(
+                [source.outputs_named(&columns), vec![Output::new(IS_STORED, Expr::integer(is_stored))]].concat(),
+            )
+        };
+        let current = self.current();
+        let before = self
+            .table
+            .exists()
+            .then(|| marked(&current, 1).join(JoinKind::Semi, fresh, keyed.matching(&current, fresh)).finish());
+        let line = Relation::set(SetKind::Union, true, before.into_iter().chain([marked(fresh, 0).finish()]).collect())
+            .aliased("timeline");
+        let previous = |name: &str| self.along(&line, "lag", line.column(name));
+        let differences = self.changing.iter().map(|name| Expr::test("differs", [line.column(name), previous(name)]));
+        let is_change = Expr::any([previous(IS_STORED).is_null()].into_iter().chain(differences));
+        let judged =
+            line.select([line.outputs(), vec![Output::new(IS_CHANGE, is_change)]].concat()).finish().aliased("judged");
+        let is_new =
+            Expr::all([judged.column(IS_CHANGE), Expr::test("=", [judged.column(IS_STORED), Expr::integer(0)])]);
+        judged.select(judged.outputs_named(&columns)).filter(is_new).finish().aliased("input")
+    }
+
+    /// `lag` or `lead` of a value, along its key's rows in time.
+    fn along(&self, rows: &Source, function: &'static str, value: Expr) -> Expr {
+        let data_type = value.data_type;
+        Expr::aggregate(function, [value], data_type).over(
+            rows.columns(&self.keys),
+            vec![rows.column(&self.effective).ascending()],
+            None,
+        )
+    }
+
+    /// The rows to insert, numbered in the order of their keys so that every platform gives the same ids.
+    fn versions(&self, work: &mut dyn Work, changes: &Source) -> Result<Relation, Problem> {
+        let stored = self.table.relation().aliased("stored");
+        let (id, expiry_type) = (stored.column(&self.id), self.never.data_type.unwrap_or(DataType::Timestamp));
+        let greatest =
+            stored.select(vec![Output::new("greatest", Expr::aggregate("max", [id.clone()], id.data_type))]).finish();
+        let greatest = if self.table.exists() { work.fetch(&greatest, 1)?.count().unwrap_or(0) } else { 0 };
+        let order = changes
+            .columns(&self.with_time())
+            .into_iter()
+            .take(self.keys.len() + usize::from(self.has_own_times))
+            .map(Expr::ascending);
+        let position = Expr::aggregate("row_number", [], DataType::BigInt).over(Vec::new(), order.collect(), None);
+        let number = Expr::call("+", [position, Expr::integer(greatest as i64)], DataType::BigInt);
+        let number = convert::store(
+            number,
+            id.data_type.unwrap_or(DataType::BigInt),
+            Place { step: "", column: Some(&self.id) },
+        )?;
+        let next = convert::widen(self.along(changes, "lead", changes.column(&self.effective)), expiry_type);
+        let expiry = if self.has_own_times {
+            Expr::call("coalesce", [next, self.never.clone()], expiry_type)
+        } else {
+            self.never.clone()
+        };
+        Ok(changes
+            .select(
+                [vec![Output::new(&self.id, number)], changes.outputs(), vec![Output::new(&self.expiry, expiry)]]
+                    .concat(),
+            )
+            .finish())
+    }
+
+    /// The id of each current row that ends, with its expiry.
+    fn endings(&self, versions: Source, input: &Source, keyed: &KeyedRows) -> Relation {
+        let (current, time) = (self.current(), versions.column(&self.effective));
+        let ending = |at: Expr| vec![Output::new(&self.id, current.column(&self.id)), Output::new(&self.expiry, at)];
+        let first = convert::widen(
+            Expr::aggregate("min", [time.clone()], time.data_type),
+            self.never.data_type.unwrap_or(DataType::Timestamp),
+        );
+        let replaced = current
+            .select(ending(first))
+            .join(JoinKind::Inner, &versions, keyed.matching(&current, &versions))
+            .group_by(vec![current.column(&self.id)]);
+        let closed = self
+            .closes_at
+            .clone()
+            .map(|at| current.select(ending(at)).join(JoinKind::Anti, input, keyed.matching(&current, input)).finish());
+        Relation::set(SetKind::Union, true, [replaced.finish()].into_iter().chain(closed).collect())
+    }
+
+    fn check_endings(
+        &self,
+        work: &mut dyn Work,
+        ended: &crate::Staged,
+        input: &Source,
+        keyed: &KeyedRows,
+    ) -> Result<(), Problem> {
+        let current = self.current();
+        if let Some(at) = self.closes_at.clone().filter(|_| ended.may_have_rows()) {
+            let too_early = (current.select(current.outputs_named(&self.with_time())))
+                .join(JoinKind::Anti, input, keyed.matching(&current, input))
+                .filter(Expr::test(">=", [current.column(&self.effective), at]));
+            refuse(
+                work,
+                too_early,
+                |key| format!("The missing row {key} would end at or before its effective time"),
+                "as_of",
+            )?;
+        }
+        self.limit.map_or(Ok(()), |limit| limit.check(ended.count, write::count(work, &current.relation)?, "expire"))
+    }
+}
+
+/// Fails if there is any such row.
+fn refuse(
+    work: &mut dyn Work,
+    rows: tutti_sql::Select,
+    cause: impl Fn(&str) -> String,
+    setting: &str,
+) -> Result<(), Problem> {
+    write::show_key(&work.fetch(&rows.limit(1).finish(), 1)?).map_or(Ok(()), |key| {
+        Err(Problem::error(format!("{}. Nothing was written.", cause(&key)))
+            .cure("Give it a later time, or leave the row out.")
+            .at(setting)
+            .outside())
+    })
+}

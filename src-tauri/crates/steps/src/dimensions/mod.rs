@@ -1,0 +1,48 @@
+//! Steps that keep a dimension table up to date.
+
+mod history;
+pub mod scd1;
+pub mod scd2;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_model::{Problem, names};
+use tutti_sql::Source;
+
+use crate::{Binder, Info, Layer};
+
+const fn info(step_type: &'static str, label: &'static str, icon: &'static str) -> Info {
+    Info { step_type, label, category: "Dimensions", layer: Layer::Silver, icon, inputs: (1, Some(1)) }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Roles {
+    /// The columns that identify a row. A NULL key equals a NULL key.
+    #[serde(rename = "match")]
+    #[schemars(extend("x-widget" = "column", "x-roles" = ["match", "change", "ignore"]))]
+    keys: Vec<String>,
+    /// The columns whose changes count. Left out, all the others that are not ignored.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "column"))]
+    change: Vec<String>,
+    /// Columns that are written with a new row, and whose changes do not count.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "column"))]
+    ignore: Vec<String>,
+}
+
+impl Roles {
+    /// The key columns and the changing columns.
+    fn bind(&self, binder: &mut Binder, rows: &Source) -> (Vec<String>, Vec<String>) {
+        let keys = binder.columns("match", rows, &self.keys);
+        let (change, ignore) =
+            (binder.columns("change", rows, &self.change), binder.columns("ignore", rows, &self.ignore));
+        let all = [&keys[..], &change, &ignore].concat();
+        if let Some((_, twice)) = all.iter().enumerate().find(|(index, name)| all[..*index].contains(name)) {
+            let problem = Problem::error(format!("The column {} has two roles.", names::show(twice)));
+            binder.report("match", problem.cure("List it under only one of match, change and ignore."));
+        }
+        let rest = rows.relation.names().map(str::to_owned).filter(|name| !all.contains(name));
+        (keys, if self.change.is_empty() { rest.collect() } else { change })
+    }
+}

@@ -1,0 +1,177 @@
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_model::{DataType, Problem, names};
+use tutti_sql::{Change, Expr, Output, Table, TableColumn};
+
+use super::Roles;
+use super::history::History;
+use crate::step::Kind;
+use crate::write::{self, RemovalLimit, Target};
+use crate::{Binder, Bound, Info};
+
+/// Keeps every version of each key, with the time in which it held.
+///
+/// A change, to or from NULL too, ends the old row at exactly the new row's effective time. Current rows expire at
+/// `9999-12-31 00:00:00`. Ids are unique and never change. Rows that repeat what the history already says are skipped,
+/// so running again changes nothing; a row that would rewrite the history fails the step.
+#[derive(Deserialize, JsonSchema)]
+pub struct Scd2 {
+    /// The dimension's table, which is created if it is missing.
+    #[schemars(extend("x-widget" = "table", "x-placeholder" = "schema.table"))]
+    table: String,
+    #[serde(flatten)]
+    roles: Roles,
+    /// When the input's values took effect. Left out, when the run started.
+    #[schemars(extend("x-placeholder" = "2024-03-01 00:00:00"))]
+    as_of: Option<String>,
+    /// A column with each row's own time. One key may then bring several versions.
+    #[schemars(extend("x-widget" = "column"))]
+    as_of_column: Option<String>,
+    /// End the current rows of keys that the input lacks, at as_of.
+    #[serde(default)]
+    close_missing: bool,
+    /// Fail if more current rows than this would end: a number, or a share such as 20%.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "20%"))]
+    max_removed: Option<String>,
+    /// A second table that holds just the current rows.
+    #[schemars(extend("x-widget" = "table", "x-advanced" = true))]
+    current_table: Option<String>,
+    /// The column that numbers the versions.
+    #[schemars(extend("x-advanced" = true, "default" = "dim_id"))]
+    id_column: Option<String>,
+    /// The column for when a version starts.
+    #[schemars(extend("x-advanced" = true, "default" = "eff_ts"))]
+    effective_column: Option<String>,
+    /// The column for when a version ends.
+    #[schemars(extend("x-advanced" = true, "default" = "exp_ts"))]
+    expiry_column: Option<String>,
+    /// For a column of the table, the input column that fills it.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
+    mapping: IndexMap<String, String>,
+}
+
+impl Kind for Scd2 {
+    const INFO: Info = super::info("SCD2", "SCD Type 2", "history");
+    const SUBTITLE: &str = "table";
+
+    fn has_effect(_inputs: usize) -> bool {
+        true
+    }
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let Some(history) = self.history(binder) else { return Bound::unknown() };
+        let current = self.current_table.and_then(|name| current_table(binder, &name, &history));
+        Bound::writing(history.table.clone(), move |work| {
+            let done = history.write(work)?;
+            if let Some((table, outputs)) = current {
+                let stored = done.output.aliased("stored");
+                work.publish(Change::replace(
+                    &table,
+                    stored.select(outputs).filter(history.is_current(&stored)).finish(),
+                ))?;
+            }
+            Ok(done)
+        })
+    }
+}
+
+impl Scd2 {
+    fn history(&self, binder: &mut Binder) -> Option<History> {
+        let input = binder.input();
+        let mut named =
+            |setting, given: &Option<String>, usual: &str| binder.optional_text(setting, given).unwrap_or(usual.into());
+        let own = [
+            named("id_column", &self.id_column, "dim_id"),
+            named("effective_column", &self.effective_column, "eff_ts"),
+            named("expiry_column", &self.expiry_column, "exp_ts"),
+        ];
+        let time_column = self.as_of_column.as_ref().and_then(|name| binder.column("as_of_column", &input, name));
+        let as_of = binder.optional_text("as_of", &self.as_of).unwrap_or_else(|| binder.started_at.to_owned());
+        let as_of = binder.cast("as_of", "", Expr::text(as_of), Some(DataType::Timestamp));
+        let mut outputs = write::mapped(binder, &input, &self.mapping, &[]);
+        // The time column may itself be the effective column.
+        outputs.retain(|output| {
+            !(time_column.as_ref() == Some(&output.name) && names::same_ignoring_case(&output.name, &own[1]))
+        });
+        if let Some(clash) =
+            outputs.iter().find(|output| own.iter().any(|name| names::same_ignoring_case(name, &output.name)))
+        {
+            let problem = Problem::error(format!(
+                "The input has a column {}, and the dimension needs that name.",
+                names::show(&clash.name)
+            ));
+            binder.report(
+                "table",
+                problem.cure("Rename it in an earlier step, or set id_column, effective_column or expiry_column."),
+            );
+            return None;
+        }
+        let mut table = Target::find(binder, "table", &self.table, true)?;
+        if !table.exists() {
+            let column = |name: &str, data_type| binder.dialect.new_column(name, data_type);
+            let times = [column(&own[1], DataType::Timestamp), column(&own[2], DataType::Timestamp)];
+            table.columns =
+                [vec![column(&own[0], DataType::BigInt)], write::new_columns(binder, &outputs, &[]), times.into()]
+                    .concat();
+        }
+        let [id, effective, expiry] = own_columns(binder, &table, &own)?;
+        let time = time_column.as_ref().map_or(as_of.clone(), |name| {
+            binder.cast("as_of_column", name, input.column(name), Some(DataType::Timestamp))
+        });
+        outputs.push(Output::new(&effective.name, time));
+        let Target { table, rows } = Target::fit(binder, &input, outputs, table);
+        let (keys, mut changing) = self.roles.bind(binder, &rows.aliased("input"));
+        let is_time = |name: &String| time_column.as_ref().is_some_and(|time| names::same_ignoring_case(time, name));
+        changing.retain(|name| *name != effective.name && !(is_time(name) && self.roles.change.is_empty()));
+        let closes_at = tutti_sql::convert::store(as_of, expiry.data_type?, binder.place(&expiry.name));
+        Some(History {
+            closes_at: if self.close_missing { binder.ok("as_of", closes_at) } else { None },
+            has_own_times: self.as_of_column.is_some(),
+            limit: RemovalLimit::bind(binder, &self.max_removed),
+            never: binder.dialect.end_of_time(&table, expiry.data_type?),
+            id: id.name,
+            effective: effective.name,
+            expiry: expiry.name,
+            table,
+            rows,
+            keys,
+            changing,
+        })
+    }
+}
+
+/// The table's id, effective and expiry columns.
+fn own_columns(binder: &mut Binder, table: &Table, own: &[String; 3]) -> Option<[TableColumn; 3]> {
+    let mut find = |index: usize, setting: &str, kind: &str, suits: fn(DataType) -> bool| {
+        let found = names::find(&own[index], table.names()).ok().flatten().map(|position| &table.columns[position]);
+        let cause = format!(
+            "The table {} has no {kind} column {}.",
+            names::show(&table.name.to_string()),
+            names::show(&own[index])
+        );
+        let problem = Problem::error(cause).cure(format!("Set {setting}, or add the column.")).outside();
+        binder.ok(setting, found.filter(|column| column.data_type.is_some_and(suits)).cloned().ok_or(problem))
+    };
+    let id = find(0, "id_column", "whole-number", |data_type| matches!(data_type.digits(), Some((_, 0))));
+    let (effective, expiry) = (
+        find(1, "effective_column", "timestamp", DataType::is_dated),
+        find(2, "expiry_column", "timestamp", DataType::is_dated),
+    );
+    Some([id?, effective?, expiry?])
+}
+
+/// The table of current rows, and its columns as they are read from the history.
+fn current_table(binder: &mut Binder, name: &str, history: &History) -> Option<(Table, Vec<Output>)> {
+    let mut table = Target::find(binder, "current_table", name, true)?;
+    if table.name == history.table.name {
+        binder.report("current_table", Problem::error("The current rows need a table of their own."));
+    }
+    let stored = history.table.relation().aliased("stored");
+    if !table.exists() {
+        table.columns = write::new_columns(binder, &stored.outputs(), &[]);
+    }
+    let outputs = write::fitted(binder, stored.outputs(), &table);
+    Some((table, outputs))
+}

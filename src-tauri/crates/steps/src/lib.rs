@@ -1,0 +1,18 @@
+//! The steps. Each is one file: its settings, its output and its work. Adding one takes that file and a line in
+//! [`registry`].
+//!
+//! A step builds a plan and never asks which platform it is on. It reaches the outside through [`Catalog`] and [`Work`].
+
+mod binder;
+mod conform;
+mod dimensions;
+mod outputs;
+pub mod registry;
+mod schema;
+mod step;
+mod tables;
+mod transforms;
+mod write;
+
+pub use binder::{Binder, Catalog, Files};
+pub use step::{Bound, Done, Export, Info, Layer, Lifetime, Published, Staged, Work};

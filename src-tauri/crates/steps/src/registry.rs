@@ -1,0 +1,177 @@
+//! Every step, in the palette's order.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tutti_model::{Problem, Settings, Step, names, variables, yaml};
+use tutti_sql::Source;
+
+use crate::conform::{self, Findings};
+use crate::step::Kind;
+use crate::{Binder, Bound, Info, dimensions, schema, tables, transforms};
+
+static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        Entry::of::<tables::local_file::LocalFile>(),
+        Entry::of::<tables::table::TableStep>(),
+        Entry::of::<tables::view::View>(),
+        Entry::of::<tables::export::ExportStep>(),
+        Entry::of::<transforms::filter::Filter>(),
+        Entry::of::<transforms::function::Function>(),
+        Entry::of::<transforms::function::Aggregate>(),
+        Entry::of::<transforms::join::Join>(),
+        Entry::of::<transforms::union::Union>(),
+        Entry::of::<transforms::minus::Minus>(),
+        Entry::of::<transforms::dedupe::Dedupe>(),
+        Entry::of::<transforms::group_by::GroupBy>(),
+        Entry::of::<transforms::pivot::Pivot>(),
+        Entry::of::<transforms::mask::Mask>(),
+        Entry::of::<transforms::sql_query::SqlQuery>(),
+        Entry::of::<dimensions::scd1::Scd1>(),
+        Entry::of::<dimensions::scd2::Scd2>(),
+    ]
+});
+
+pub struct Entry {
+    pub info: Info,
+    pub schema: Value,
+    subtitle: &'static str,
+    has_effect: fn(usize) -> bool,
+    bind: fn(Value, &mut Binder) -> Result<Bound, serde_json::Error>,
+    complete: fn(&mut Settings, &[Source]),
+}
+
+pub fn all() -> &'static [Entry] {
+    &REGISTRY
+}
+
+pub fn find(step_type: &str) -> Result<&'static Entry, Problem> {
+    all().iter().find(|entry| entry.info.step_type.eq_ignore_ascii_case(step_type)).ok_or_else(|| {
+        let cause = if step_type.is_empty() {
+            "The step has no type.".into()
+        } else {
+            format!("There is no step type {}.", names::show(step_type))
+        };
+        Problem::error(cause)
+            .cure(names::suggest(step_type, all().iter().map(|entry| entry.info.step_type), "types"))
+            .at("type")
+    })
+}
+
+impl Entry {
+    fn of<K: Kind>() -> Entry {
+        Entry {
+            info: K::INFO,
+            schema: schema::of::<K>(),
+            subtitle: K::SUBTITLE,
+            has_effect: K::has_effect,
+            bind: |settings, binder| Ok(serde_json::from_value::<K>(settings)?.bind(binder)),
+            complete: K::complete,
+        }
+    }
+
+    /// The first paragraph of the step's description.
+    pub fn summary(&self) -> &str {
+        self.schema["description"].as_str().and_then(|text| text.split("\n\n").next()).unwrap_or_default()
+    }
+
+    pub fn has_effect(&self, step: &Step) -> bool {
+        (self.has_effect)(step.from.len())
+    }
+
+    pub fn subtitle(&self, step: &Step) -> Option<String> {
+        let item = |item: &Value| {
+            yaml::scalar_text(item).or_else(|| yaml::scalar_text(item.get("name").or(item.get("type"))?))
+        };
+        let text = match step.settings.get(self.subtitle)? {
+            Value::Array(items) => items.iter().take(12).filter_map(item).collect::<Vec<_>>().join(", "),
+            other => yaml::scalar_text(other)?,
+        };
+        Some(text[..text.floor_char_boundary(120)].split_whitespace().collect::<Vec<_>>().join(" "))
+            .filter(|text| !text.is_empty())
+    }
+
+    /// Unknown keys and values of the wrong kind.
+    pub fn malformed(&self, step: &Step) -> Vec<Problem> {
+        let mut findings = Findings::default();
+        findings.object(&self.schema, &step.settings, "");
+        findings.malformed.into_iter().map(|problem| problem.in_step(&step.id)).collect()
+    }
+
+    pub fn bind(&self, step: &Step, binder: &mut Binder) -> Bound {
+        let mut findings = Findings::default();
+        let settings = findings.object(&self.schema, &step.settings, "");
+        let found =
+            self.check_inputs(step.from.len()).err().into_iter().chain(findings.malformed).chain(findings.missing);
+        found.for_each(|problem| binder.report("from", problem));
+        let bound = (self.bind)(settings.into(), binder)
+            .map_err(|error| Problem::error(format!("The settings cannot be read: {error}.")));
+        let bound = binder.ok("type", bound).unwrap_or_else(Bound::unknown);
+        binder.ok("columns", binder.dialect.features().check_columns(&bound.output.columns));
+        bound
+    }
+
+    fn check_inputs(&self, given: usize) -> Result<(), Problem> {
+        let inputs = |count: usize| if count == 1 { "one input".to_owned() } else { format!("{count} inputs") };
+        match self.info.inputs {
+            (least, _) if given < least => {
+                Err(Problem::error(format!("{} needs {}, and has {given}.", self.info.label, inputs(least)))
+                    .cure("Draw an arrow into it."))
+            }
+            (_, Some(most)) if given > most => {
+                Err(Problem::error(format!("{} takes {}, and has {given}.", self.info.label, inputs(most)))
+                    .cure("Remove an arrow, or list it under after if it only orders the work."))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn complete(&self, step: &mut Step, inputs: &[Source]) {
+        (self.complete)(&mut step.settings, inputs);
+    }
+
+    pub fn sort_settings(&self, step: &mut Step) {
+        conform::sort_keys(&self.schema, &mut step.settings);
+    }
+
+    /// Updates the step's settings after one of its inputs has been given another id.
+    pub fn rename_input(&self, step: &mut Step, old: &str, new: &str) {
+        let mut settings = Value::Object(std::mem::take(&mut step.settings));
+        conform::edit_widgets(&self.schema, &mut settings, &["expression", "sql"], &|sql| {
+            variables::rename_input(sql, old, new)
+        });
+        conform::edit_widgets(&self.schema, &mut settings, &["input"], &|id| {
+            if id.trim_start_matches('$') == old { new } else { id }.to_owned()
+        });
+        if let Value::Object(renamed) = settings {
+            step.settings = renamed;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_properties(schema: &Value, path: &str) {
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            let path = format!("{path}.{name}");
+            assert!(property["description"].as_str().is_some_and(|help| help.ends_with('.')), "{path} has no help");
+            assert!(property["type"].is_string() && property["title"].is_string(), "{path} has no form: {property}");
+            check_properties(&property["items"], &path);
+        }
+    }
+
+    #[test]
+    fn every_step_can_be_shown_and_documented() {
+        for entry in all() {
+            let properties = entry.schema["properties"].as_object().cloned().unwrap_or_default();
+            assert!(
+                !entry.summary().is_empty() && (entry.subtitle.is_empty() || properties.contains_key(entry.subtitle))
+            );
+            let common = ["id", "type", "from", "after", "label", "note", "retries", "retry_delay", "timeout"];
+            assert!(common.iter().all(|key| !properties.contains_key(*key)), "{}", entry.info.step_type);
+            check_properties(&entry.schema, entry.info.step_type);
+        }
+    }
+}

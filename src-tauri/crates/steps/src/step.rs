@@ -1,0 +1,148 @@
+//! What a step is, and what it can ask the engine to do.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ts_rs::TS;
+use tutti_model::files::FileFormat;
+use tutti_model::{Problem, Rows, Settings};
+use tutti_sql::{Change, Relation, Source, Table};
+
+use crate::Binder;
+
+/// Where a step usually stands in a medallion pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    Bronze,
+    Silver,
+    Gold,
+}
+
+pub struct Info {
+    pub step_type: &'static str,
+    pub label: &'static str,
+    pub category: &'static str,
+    pub layer: Layer,
+    /// The name of a Lucide icon.
+    pub icon: &'static str,
+    /// The least and the most arrows that may carry rows into it.
+    pub inputs: (usize, Option<usize>),
+}
+
+/// Implemented by a step's settings. Their doc comments are the step's help, its form and its reference.
+pub(crate) trait Kind: DeserializeOwned + JsonSchema {
+    const INFO: Info;
+
+    /// The setting that says most about one such step, to show on the canvas.
+    const SUBTITLE: &str;
+
+    /// Whether [`Kind::bind`] gives an effect, which the runner must know before it binds.
+    fn has_effect(_inputs: usize) -> bool {
+        false
+    }
+
+    /// Works out the step's output and its effect. It reports what is wrong to the binder and goes on as far as
+    /// it can, so that a half-built job still has columns. A missing required setting arrives empty.
+    fn bind(self, binder: &mut Binder) -> Bound;
+
+    /// Fills in the settings that follow from the inputs, after an arrow has been added or removed.
+    fn complete(_settings: &mut Settings, _inputs: &[Source]) {}
+}
+
+type Effect = Box<dyn FnOnce(&mut dyn Work) -> Result<Done, Problem>>;
+
+pub struct Bound {
+    /// With an effect, this only foretells the columns.
+    pub output: Relation,
+    pub effect: Option<Effect>,
+    /// The table that the effect writes, as it will be.
+    pub writes: Option<Table>,
+    /// The output is right for a sample of the input too.
+    pub is_row_by_row: bool,
+}
+
+pub struct Done {
+    /// Rows written.
+    pub rows: u64,
+    pub output: Relation,
+}
+
+impl From<Relation> for Bound {
+    fn from(output: Relation) -> Bound {
+        Bound { is_row_by_row: output.is_row_by_row(), output, effect: None, writes: None }
+    }
+}
+
+impl Bound {
+    pub(crate) fn unknown() -> Bound {
+        Relation::unknown().into()
+    }
+
+    pub(crate) fn effect(
+        output: Relation,
+        effect: impl FnOnce(&mut dyn Work) -> Result<Done, Problem> + 'static,
+    ) -> Bound {
+        Bound { output, effect: Some(Box::new(effect)), writes: None, is_row_by_row: false }
+    }
+
+    pub(crate) fn writing(
+        table: Table,
+        effect: impl FnOnce(&mut dyn Work) -> Result<Done, Problem> + 'static,
+    ) -> Bound {
+        Bound { writes: Some(table.clone()), ..Bound::effect(table.relation(), effect) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    Step,
+    Run,
+}
+
+pub struct Staged {
+    pub rows: Relation,
+    pub count: u64,
+    /// False when the SQL is only being printed, so that every statement is shown.
+    pub is_counted: bool,
+}
+
+impl Staged {
+    pub(crate) fn may_have_rows(&self) -> bool {
+        self.count > 0 || !self.is_counted
+    }
+}
+
+pub struct Published {
+    pub inserted: u64,
+    /// The table's rows afterwards.
+    pub content: Relation,
+}
+
+pub struct Export {
+    pub rows: Relation,
+    pub folder: String,
+    pub format: FileFormat,
+}
+
+/// The platform, as an effect sees it. In a preview nothing that it does reaches a user's table or file.
+pub trait Work {
+    /// Computes rows once, into a work table.
+    fn stage(&mut self, rows: &Relation, lifetime: Lifetime) -> Result<Staged, Problem>;
+
+    /// Brings a few rows to the step. There are none when the SQL is only being printed.
+    fn fetch(&mut self, rows: &Relation, limit: usize) -> Result<Rows, Problem>;
+
+    /// Makes the whole change take effect, or none of it.
+    fn publish(&mut self, change: Change) -> Result<Published, Problem>;
+
+    /// Has the table dropped when the run ends. It must not have been there before the run.
+    fn make_temporary(&mut self, table: &Table) -> Result<(), Problem>;
+
+    fn maintain(&mut self, table: &Table, statistics: bool, vacuum: bool);
+
+    /// Replaces the step's file in a folder, and gives the number of rows.
+    fn export(&mut self, export: Export) -> Result<u64, Problem>;
+
+    fn log(&mut self, message: String);
+}

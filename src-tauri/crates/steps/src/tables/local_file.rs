@@ -1,0 +1,130 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_model::files::{FileFormat, ReadOptions};
+use tutti_model::{Problem, names};
+
+use crate::step::Kind;
+use crate::{Binder, Bound, Info, Layer, outputs};
+
+/// Reads CSV, JSON or Parquet files from this machine.
+///
+/// Whatever is not set is detected. A run reads the whole file to find types that hold every value, so `007` stays text
+/// and a late `8.6` is never rounded. Several files are matched by column name. See [Reading files](files.md).
+#[derive(Deserialize, JsonSchema)]
+pub struct LocalFile {
+    /// A file, a folder, or a pattern such as data/*.csv. A relative path starts at the project's folder.
+    #[schemars(extend("x-widget" = "path", "x-placeholder" = "data/orders.csv"))]
+    path: String,
+    /// The files' format.
+    format: Option<FileFormat>,
+    /// Types for some of the columns, by name.
+    #[serde(default)]
+    #[schemars(title = "Column types")]
+    columns: Vec<TypedColumn>,
+    /// The character between fields; tab for a tab.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "detected"))]
+    delimiter: Option<String>,
+    /// The first row names the columns.
+    #[serde(default = "yes")]
+    #[schemars(extend("x-advanced" = true))]
+    header: bool,
+    /// The text's encoding, such as utf-8, utf-16 or windows-1252.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "detected"))]
+    encoding: Option<String>,
+    /// The number of lines above the header.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "detected"))]
+    skip_rows: Option<u32>,
+    /// The number of rows to leave out at the end, such as totals.
+    #[schemars(extend("x-advanced" = true))]
+    skip_footer: Option<u32>,
+    /// The decimal mark: a point or a comma.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "detected"))]
+    decimal: Option<String>,
+    /// How dates are written, such as %d/%m/%Y or DD/MM/YYYY.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "detected"))]
+    date_format: Option<String>,
+    /// Text that stands for NULL, such as N/A.
+    #[schemars(extend("x-advanced" = true))]
+    null_text: Option<String>,
+    /// The name of an added column that holds each row's file.
+    #[schemars(extend("x-advanced" = true))]
+    file_column: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct TypedColumn {
+    /// A column of the file.
+    #[schemars(extend("x-widget" = "own_column"))]
+    name: String,
+    /// The type to read it as.
+    #[serde(rename = "type")]
+    #[schemars(extend("x-widget" = "type"))]
+    data_type: String,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn delimiter(text: &str) -> Result<u8, Problem> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [only] if !b"\"\r\n\0".contains(only) => Ok(*only),
+        _ => Err(Problem::error(format!("{} cannot be the delimiter.", names::show(text)))
+            .cure("Give one ASCII character, or tab.")),
+    }
+}
+
+fn decimal(text: &str) -> Result<u8, Problem> {
+    match text {
+        "." | "point" => Ok(b'.'),
+        "," | "comma" => Ok(b','),
+        _ => Err(Problem::error(format!("{} cannot be the decimal mark.", names::show(text))).cure("Give . or ,")),
+    }
+}
+
+impl Kind for LocalFile {
+    const INFO: Info = Info {
+        step_type: "LOCAL_FILE",
+        label: "Local File",
+        category: super::CATEGORY,
+        layer: Layer::Bronze,
+        icon: "file-input",
+        inputs: (0, Some(0)),
+    };
+    const SUBTITLE: &str = "path";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let declare = |(index, column): (usize, &TypedColumn)| {
+            let setting = format!("columns[{index}]");
+            let to = binder.data_type(&format!("{setting}.type"), &Some(column.data_type.clone()))?;
+            Some((setting, column.name.clone(), to))
+        };
+        let declared: Vec<_> = self.columns.iter().enumerate().filter_map(declare).collect();
+        let options = ReadOptions {
+            format: self.format,
+            delimiter: binder
+                .optional_text("delimiter", &self.delimiter)
+                .and_then(|text| binder.ok("delimiter", delimiter(&text))),
+            no_header: !self.header,
+            encoding: binder.optional_text("encoding", &self.encoding),
+            skip_rows: self.skip_rows.map(u64::from),
+            skip_footer: self.skip_footer.unwrap_or(0).into(),
+            decimal: binder
+                .optional_text("decimal", &self.decimal)
+                .and_then(|text| binder.ok("decimal", decimal(&text))),
+            date_format: binder.optional_text("date_format", &self.date_format),
+            null_text: binder.optional_text("null_text", &self.null_text),
+            file_column: binder.optional_text("file_column", &self.file_column),
+            declared: declared.iter().map(|(_, name, to)| (name.clone(), *to)).collect(),
+        };
+        let Some(path) = binder.text("path", &self.path) else { return Bound::unknown() };
+        let may_appear = |problem: Problem| {
+            if problem.outside && binder.catalog.may_appear(None) { problem.into_warning() } else { problem }
+        };
+        let files = binder.catalog.files(&path, &options).map_err(may_appear);
+        let Some(files) = binder.ok("path", files) else { return Bound::unknown() };
+        files.warnings.into_iter().for_each(|warning| binder.report("path", warning));
+        outputs::with_types(binder, &files.relation.aliased("file"), &declared).into()
+    }
+}

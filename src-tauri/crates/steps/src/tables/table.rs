@@ -1,0 +1,273 @@
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tutti_model::{Column, Problem, Settings};
+use tutti_sql::{Change, ColumnFlags, JoinKind, KeyedRows, Relation, Removal, Select, Source};
+
+use crate::step::Kind;
+use crate::write::{self, Declared, RemovalLimit, Target};
+use crate::{Binder, Bound, Done, Info, Layer, Lifetime, Work, outputs};
+
+/// Reads a table, or writes its input to one.
+///
+/// With no input it reads. With one it appends, unless it truncates, upserts or replaces, and then outputs the table's
+/// content. A write takes effect whole or not at all. Columns are matched by name, and a value that its column cannot
+/// hold unchanged fails the step.
+#[derive(Deserialize, JsonSchema)]
+pub struct TableStep {
+    /// The table, as name or schema.name.
+    #[schemars(extend("x-widget" = "table", "x-placeholder" = "schema.table"))]
+    table: String,
+    /// Where the table comes from.
+    #[serde(default)]
+    #[schemars(extend("x-needs-input" = true))]
+    construct: Construct,
+    /// Replace all of the table's rows.
+    #[serde(default)]
+    #[schemars(extend("x-needs-input" = true))]
+    truncate: bool,
+    /// Update the rows whose keys match, and insert the others.
+    #[serde(default)]
+    #[schemars(extend("x-needs-input" = true))]
+    upsert: bool,
+    /// The columns that identify a row. A NULL key equals a NULL key.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "own_column"))]
+    keys: Vec<String>,
+    /// First delete the rows whose values in these columns occur in the input, such as a day.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "own_column", "x-needs-input" = true, "x-advanced" = true))]
+    replace_by: Vec<String>,
+    /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
+    #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-placeholder" = "20%"))]
+    max_removed: Option<String>,
+    /// For a column of the table, the input column that fills it.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "mapping", "x-needs-input" = true, "x-advanced" = true))]
+    mapping: IndexMap<String, String>,
+    /// Types and flags for some of the columns. The flags shape a table that is created.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    columns: Vec<ColumnSettings>,
+    /// Refresh the table's statistics afterwards.
+    #[serde(default)]
+    #[schemars(extend("x-needs-input" = true, "x-advanced" = true))]
+    statistics: bool,
+    /// Give back the table's unused space afterwards.
+    #[serde(default)]
+    #[schemars(extend("x-needs-input" = true, "x-advanced" = true))]
+    vacuum: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Construct {
+    /// It must be there already.
+    #[default]
+    Existing,
+    /// It is created, with its schema, if it is missing.
+    #[schemars(title = "Create if missing")]
+    Create,
+    /// It is created, and is gone after the run.
+    #[schemars(title = "Temporary")]
+    Temp,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ColumnSettings {
+    /// A column of the table.
+    #[schemars(extend("x-widget" = "own_column"))]
+    name: String,
+    /// A type to cast it to.
+    #[serde(rename = "type")]
+    #[schemars(extend("x-widget" = "type"))]
+    data_type: Option<String>,
+    /// One of the keys.
+    #[serde(default)]
+    key: bool,
+    /// Rows are kept together by it: the sorting key on ClickHouse, an index on PostgreSQL.
+    #[serde(default)]
+    cluster: bool,
+    /// Rows are sorted by it, after the cluster columns.
+    #[serde(default)]
+    sort: bool,
+    /// Rows are spread over nodes by it, on platforms that do so.
+    #[serde(default)]
+    dist: bool,
+    /// New rows are numbered in it, unless the input has this column.
+    #[serde(default)]
+    identity: bool,
+}
+
+enum Mode {
+    Append,
+    Truncate,
+    Upsert(Vec<String>),
+    ReplaceBy(Vec<String>),
+}
+
+impl Kind for TableStep {
+    const INFO: Info = Info {
+        step_type: "TABLE",
+        label: "Table",
+        category: super::CATEGORY,
+        layer: Layer::Gold,
+        icon: "table-2",
+        inputs: (0, Some(1)),
+    };
+    const SUBTITLE: &str = "table";
+
+    fn has_effect(inputs: usize) -> bool {
+        inputs > 0
+    }
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let declare = |(index, column): (usize, &ColumnSettings)| {
+            let &ColumnSettings { key, cluster, sort, dist, identity, .. } = column;
+            let setting = format!("columns[{index}]");
+            let data_type = binder.data_type(&format!("{setting}.type"), &column.data_type);
+            Declared {
+                setting,
+                name: column.name.clone(),
+                data_type,
+                flags: ColumnFlags { key, cluster, sort, dist, identity, generated: false },
+            }
+        };
+        let declared: Vec<Declared> = self.columns.iter().enumerate().map(declare).collect();
+        let flagged = declared.iter().filter(|column| column.flags.key).map(|column| column.name.clone());
+        let keys: Vec<String> = self.keys.iter().cloned().chain(flagged).collect();
+        if binder.inputs.is_empty() {
+            self.read(binder, &declared, &keys).into()
+        } else {
+            self.write(binder, &declared, &keys)
+        }
+    }
+
+    /// A table that an arrow is drawn into is most often one that the job makes, and makes again on each run.
+    fn complete(settings: &mut Settings, inputs: &[Source]) {
+        if inputs.is_empty() {
+            settings.retain(|key, _| !["construct", "truncate", "upsert"].contains(&key.as_str()));
+        } else if settings.is_empty() {
+            settings.insert("construct".into(), json!(Construct::Create));
+        }
+    }
+}
+
+impl TableStep {
+    fn read(&self, binder: &mut Binder, declared: &[Declared], keys: &[String]) -> Relation {
+        if self.truncate || self.upsert || !self.replace_by.is_empty() {
+            binder.report(
+                "from",
+                Problem::warning("With no input the step only reads, so it changes nothing.")
+                    .cure("Draw an arrow into it to write."),
+            );
+        }
+        let table = binder.read_table("table", &self.table).aliased("stored");
+        let types: Vec<_> = declared
+            .iter()
+            .filter_map(|column| Some((column.setting.clone(), column.name.clone(), column.data_type?)))
+            .collect();
+        let rows = outputs::with_types(binder, &table, &types);
+        with_keys(rows, &binder.columns("keys", &table, keys))
+    }
+
+    fn write(&self, binder: &mut Binder, declared: &[Declared], keys: &[String]) -> Bound {
+        let limit = RemovalLimit::bind(binder, &self.max_removed);
+        let request = write::Request {
+            table: &self.table,
+            may_create: self.construct != Construct::Existing,
+            mapping: &self.mapping,
+            declared,
+        };
+        let Some(target) = Target::bind(binder, &binder.input(), request) else { return Bound::unknown() };
+        let keys = if self.upsert {
+            target.columns(binder, "keys", keys)
+        } else {
+            binder.columns("keys", &target.table.relation().aliased("table"), keys)
+        };
+        let mode = self.mode(binder, &target, &keys);
+        let (is_temporary, statistics, vacuum) = (self.construct == Construct::Temp, self.statistics, self.vacuum);
+        let is_row_by_row = matches!(mode, Mode::Append | Mode::Truncate) && limit.is_none();
+        let marked = keys.clone();
+        let bound = Bound::writing(target.table.clone(), move |work| {
+            if is_temporary {
+                work.make_temporary(&target.table)?;
+            }
+            let done = run(work, &target, mode, limit)?;
+            work.maintain(&target.table, statistics, vacuum);
+            Ok(Done { output: with_keys(done.output, &keys), ..done })
+        });
+        Bound { output: with_keys(bound.output, &marked), is_row_by_row, ..bound }
+    }
+
+    fn mode(&self, binder: &mut Binder, target: &Target, keys: &[String]) -> Mode {
+        let replace_by = target.columns(binder, "replace_by", &self.replace_by);
+        if [self.truncate, self.upsert, !self.replace_by.is_empty()].into_iter().filter(|is_set| *is_set).count() > 1 {
+            binder.report("truncate", Problem::error("Only one of truncate, upsert and replace_by can be set."));
+        }
+        if self.upsert && keys.is_empty() && self.keys.is_empty() {
+            let own: Vec<String> = target
+                .table
+                .columns
+                .iter()
+                .filter(|column| column.flags.key)
+                .map(|column| column.name.clone())
+                .collect();
+            if own.is_empty() {
+                binder.report(
+                    "keys",
+                    Problem::error("An upsert needs keys.").cure("Choose the columns that identify a row."),
+                );
+            }
+            return Mode::Upsert(target.columns(binder, "keys", &own));
+        }
+        match self {
+            TableStep { truncate: true, .. } => Mode::Truncate,
+            TableStep { upsert: true, .. } => Mode::Upsert(keys.to_vec()),
+            _ if !replace_by.is_empty() => Mode::ReplaceBy(replace_by),
+            _ => Mode::Append,
+        }
+    }
+}
+
+/// Marks the keys for the steps that follow.
+fn with_keys(rows: Relation, keys: &[String]) -> Relation {
+    let marked = |column: &Column| Column { key: keys.contains(&column.name), ..column.clone() };
+    if keys.is_empty() { rows } else { Relation { columns: rows.columns.iter().map(marked).collect(), ..rows } }
+}
+
+fn run(work: &mut dyn Work, target: &Target, mode: Mode, limit: Option<RemovalLimit>) -> Result<Done, Problem> {
+    let (table, old) = (&target.table, target.table.relation());
+    let change = match (mode, limit) {
+        (Mode::Upsert(keys), _) => {
+            let changing: Vec<String> =
+                target.rows.names().filter(|name| !keys.iter().any(|key| key == name)).map(str::to_owned).collect();
+            return write::upsert(work, target, &keys, &changing);
+        }
+        (Mode::ReplaceBy(keys), _) if table.exists() => {
+            let staged = work.stage(&target.rows, Lifetime::Step)?;
+            let input = staged.rows.aliased("input");
+            let values = Select { distinct: true, ..input.select(input.outputs_named(&keys)) }.finish();
+            let removed = KeyedRows { has_null_keys: write::has_null(work, &input, &keys)?, rows: values, keys };
+            if let Some(limit) = limit {
+                let (stored, values) = (old.aliased("stored"), removed.rows.aliased("removed"));
+                let going = write::count(
+                    work,
+                    &stored.select_all().join(JoinKind::Semi, &values, removed.matching(&stored, &values)).finish(),
+                )?;
+                limit.check(going.saturating_sub(staged.count), write::count(work, &old)?, "remove")?;
+            }
+            Change { remove: Removal::Matching(removed), ..Change::append(table, staged.rows) }
+        }
+        (Mode::Truncate, Some(limit)) if table.exists() => {
+            let (staged, before) = (work.stage(&target.rows, Lifetime::Step)?, write::count(work, &old)?);
+            limit.check(before.saturating_sub(staged.count), before, "remove")?;
+            Change::replace(table, staged.rows)
+        }
+        (Mode::Truncate, _) => Change::replace(table, target.rows.clone()),
+        (Mode::Append | Mode::ReplaceBy(_), _) => Change::append(table, target.rows.clone()),
+    };
+    let published = work.publish(change)?;
+    Ok(Done { rows: published.inserted, output: published.content })
+}

@@ -1,0 +1,29 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::step::Kind;
+use crate::{Binder, Bound, Info, Layer};
+
+/// Reads a view.
+#[derive(Deserialize, JsonSchema)]
+pub struct View {
+    /// The view, as name or schema.name.
+    #[schemars(extend("x-widget" = "view", "x-placeholder" = "schema.view"))]
+    view: String,
+}
+
+impl Kind for View {
+    const INFO: Info = Info {
+        step_type: "VIEW",
+        label: "View",
+        category: super::CATEGORY,
+        layer: Layer::Silver,
+        icon: "scan-eye",
+        inputs: (0, Some(0)),
+    };
+    const SUBTITLE: &str = "view";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        binder.read_table("view", &self.view).into()
+    }
+}

@@ -1,0 +1,26 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_sql::Select;
+use tutti_sql::bind::Scope;
+
+use crate::step::Kind;
+use crate::{Binder, Bound, Info};
+
+/// Keeps the rows for which a condition is true.
+#[derive(Deserialize, JsonSchema)]
+pub struct Filter {
+    /// SQL that is true for the rows to keep.
+    #[schemars(extend("x-widget" = "expression", "x-placeholder" = "amount > 0"))]
+    condition: String,
+}
+
+impl Kind for Filter {
+    const INFO: Info = super::info("FILTER", "Filter", "funnel", super::ONE_INPUT);
+    const SUBTITLE: &str = "condition";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let input = [binder.input()];
+        let filter = binder.row_condition("condition", &Scope::of(&input), &self.condition);
+        Select { filter, ..input[0].select_all() }.finish().into()
+    }
+}

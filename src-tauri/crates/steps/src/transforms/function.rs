@@ -1,0 +1,85 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_model::Problem;
+use tutti_sql::bind::{Scope, check_grouping};
+use tutti_sql::{Expr, Relation, Select};
+
+use crate::outputs::{self, OutputColumn};
+use crate::step::Kind;
+use crate::{Binder, Bound, Info, Layer};
+
+/// Computes columns with SQL expressions.
+///
+/// If any expression has an aggregate, the rows are grouped by those that have none. Window functions work too.
+#[derive(Deserialize, JsonSchema)]
+pub struct Function {
+    /// The columns to compute.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "output_columns"))]
+    columns: Vec<OutputColumn>,
+    /// Pass the input's columns on first. A column of the same name replaces one in its place.
+    #[serde(default)]
+    keep_input: bool,
+    /// SQL that is true for the input rows to use.
+    #[serde(default, rename = "where")]
+    #[schemars(extend("x-widget" = "expression"))]
+    filter: String,
+    /// SQL that is true for the groups to keep.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "expression"))]
+    having: String,
+}
+
+/// Summarises rows with aggregates such as sum(amount).
+///
+/// The columns that have no aggregate form the groups. It is the same step as Function.
+#[derive(Deserialize, JsonSchema)]
+pub struct Aggregate {
+    #[serde(flatten)]
+    function: Function,
+}
+
+impl Kind for Function {
+    const INFO: Info = super::info("FUNCTION2", "Function", "square-function", super::ONE_INPUT);
+    const SUBTITLE: &str = "columns";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let input = [binder.input()];
+        let computed = outputs::bind(binder, &self.columns, &input);
+        let scope = Scope::of(&input).with_outputs(&computed);
+        let filter = binder.row_condition("where", &scope, &self.filter);
+        let having = binder.sql("having", "", &self.having, |context, text| context.condition(&scope, text));
+        let mut outputs = if self.keep_input { input[0].outputs() } else { Vec::new() };
+        let mut replaceable = (0..outputs.len()).collect();
+        computed.iter().for_each(|output| outputs::replace_or_add(&mut outputs, &mut replaceable, output.clone()));
+        if outputs.is_empty() && !self.keep_input {
+            binder.report("columns", Problem::error("The step has no columns.").cure("Add one, or set keep_input."));
+        }
+        let mut select = Select { filter, having, ..input[0].select(outputs) };
+        if select.summarises() {
+            let is_key = |value: &Expr| !value.has_aggregate && !value.has_window && !value.is_constant;
+            select.group_by = select.outputs.iter().map(|output| output.expr.clone()).filter(is_key).collect();
+            for (index, output) in computed.iter().enumerate() {
+                binder.ok(&format!("columns[{index}].expr"), check_grouping(&output.expr, &select.group_by));
+            }
+            binder.ok("having", select.having.iter().try_for_each(|having| check_having(having, &select.group_by)));
+        }
+        Relation { open: self.keep_input && input[0].relation.open, ..select.finish() }.into()
+    }
+}
+
+fn check_having(having: &Expr, groups: &[Expr]) -> Result<(), Problem> {
+    if having.has_window {
+        return Err(Problem::error("having cannot use a window.").cure("Filter on it in a later step."));
+    }
+    check_grouping(having, groups)
+}
+
+impl Kind for Aggregate {
+    const INFO: Info = Info { layer: Layer::Gold, ..super::info("AGGREGATE2", "Aggregate", "sigma", super::ONE_INPUT) };
+    const SUBTITLE: &str = Function::SUBTITLE;
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        self.function.bind(binder)
+    }
+}

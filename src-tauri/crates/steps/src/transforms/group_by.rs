@@ -1,0 +1,102 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tutti_model::Problem;
+use tutti_sql::Output;
+
+use crate::step::Kind;
+use crate::{Binder, Bound, Info, Layer};
+
+/// Summarises groups of rows, with no SQL to write.
+#[derive(Deserialize, JsonSchema)]
+pub struct GroupBy {
+    /// The columns that form the groups. Left out, all rows are one group.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "column"))]
+    group_by: Vec<String>,
+    /// What to compute for each group.
+    #[serde(default)]
+    aggregates: Vec<Summary>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Summary {
+    /// How the values are summarised.
+    function: Function,
+    /// The column to summarise. count needs none, and then counts rows.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "column"))]
+    column: String,
+    /// The result's name.
+    #[schemars(extend("x-placeholder" = "function_column"))]
+    name: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Function {
+    /// The total.
+    Sum,
+    /// The number of values that are not NULL.
+    Count,
+    /// The number of different values.
+    CountDistinct,
+    /// The mean.
+    Avg,
+    /// The least value.
+    Min,
+    /// The greatest value.
+    Max,
+    /// The middle value.
+    Median,
+    /// The standard deviation of a sample.
+    Stddev,
+    /// The variance of a sample.
+    Variance,
+}
+
+impl Kind for GroupBy {
+    const INFO: Info = Info { layer: Layer::Gold, ..super::info("AGGREGATE", "Group By", "group", super::ONE_INPUT) };
+    const SUBTITLE: &str = "group_by";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let input = binder.input();
+        let groups = binder.columns("group_by", &input, &self.group_by);
+        let mut outputs = input.outputs_named(&groups);
+        for (index, summary) in self.aggregates.iter().enumerate() {
+            let at = |key: &str| format!("aggregates[{index}].{key}");
+            let function = json!(summary.function).as_str().unwrap_or_default().to_owned();
+            let (column, sql) = match (summary.column.as_str(), summary.function) {
+                ("" | "*", Function::Count) => (None, "count(*)".to_owned()),
+                ("", _) => {
+                    binder.report(&at("column"), Problem::error(format!("{function} needs a column.")));
+                    continue;
+                }
+                (named, chosen) => {
+                    let Some(column) = binder.column(&at("column"), &input, named) else { continue };
+                    (
+                        Some(column),
+                        if chosen == Function::CountDistinct {
+                            "count(DISTINCT $COLUMN)".into()
+                        } else {
+                            format!("{function}($COLUMN)")
+                        },
+                    )
+                }
+            };
+            let default_name = column.as_ref().map_or(function.clone(), |column| format!("{function}_{column}"));
+            let name = binder.optional_text(&at("name"), &summary.name).unwrap_or(default_name);
+            let value = binder.template(&at("column"), &name, input.column(&column.unwrap_or_default()), &sql);
+            outputs.push(Output::new(name, value));
+        }
+        // The marks point into SQL that the user never typed.
+        binder.problems.iter_mut().for_each(|problem| problem.span = None);
+        if self.group_by.is_empty() && self.aggregates.is_empty() {
+            binder.report(
+                "aggregates",
+                Problem::error("The step has no columns.").cure("Choose columns to group by, or add an aggregate."),
+            );
+        }
+        input.select(outputs).group_by(input.columns(&groups)).finish().into()
+    }
+}

@@ -1,0 +1,196 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tutti_model::{Problem, Settings, names, yaml};
+use tutti_sql::bind::{Scope, reference};
+use tutti_sql::{JoinKind, Output, Relation, Select, Source};
+
+use crate::outputs::{self, OutputColumn};
+use crate::step::Kind;
+use crate::{Binder, Bound, Info};
+
+/// Joins two or more inputs.
+///
+/// The first input is the first source, and each of the others is joined in turn. Expressions refer to an input as
+/// `$id`. Conditions need not be equalities.
+#[derive(Deserialize, JsonSchema)]
+pub struct Join {
+    /// One join for each input after the first.
+    joins: Vec<Joined>,
+    /// The output's columns. Left out, it has those of every input.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "output_columns"))]
+    columns: Vec<OutputColumn>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Joined {
+    /// Which rows come out.
+    #[serde(default, rename = "type")]
+    kind: JoinType,
+    /// The input to join.
+    #[schemars(extend("x-widget" = "input"))]
+    with: String,
+    /// SQL that is true for rows that match.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "expression", "x-placeholder" = "$orders.id = $items.order_id"))]
+    condition: String,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum JoinType {
+    /// Pairs that match.
+    #[default]
+    Inner,
+    /// Pairs that match, and the earlier rows that have no match.
+    Left,
+    /// Pairs that match, and this input's rows that have no match.
+    Right,
+    /// Pairs that match, and all rows that have no match.
+    Full,
+    /// Every pair.
+    Cross,
+    /// The earlier rows that have a match, once each.
+    Semi,
+    /// The earlier rows that have no match.
+    Anti,
+}
+
+impl From<JoinType> for JoinKind {
+    fn from(kind: JoinType) -> JoinKind {
+        match kind {
+            JoinType::Inner => JoinKind::Inner,
+            JoinType::Left => JoinKind::Left,
+            JoinType::Right => JoinKind::Right,
+            JoinType::Full => JoinKind::Full,
+            JoinType::Cross => JoinKind::Cross,
+            JoinType::Semi => JoinKind::Semi,
+            JoinType::Anti => JoinKind::Anti,
+        }
+    }
+}
+
+impl Kind for Join {
+    const INFO: Info = super::info("JOIN", "Join", "merge", (2, None));
+    const SUBTITLE: &str = "joins";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let first = binder.input();
+        let mut waiting: Vec<Source> = binder.inputs.iter().skip(1).cloned().collect();
+        let (mut visible, mut joins) = (vec![first.clone()], Vec::new());
+        for (index, joined) in self.joins.iter().enumerate() {
+            let at = |key: &str| format!("joins[{index}].{key}");
+            let Some(source) = take(binder, &at("with"), &joined.with, &mut waiting) else { continue };
+            let kind = JoinKind::from(joined.kind);
+            visible.push(source.clone());
+            let condition = binder.row_condition(&at("condition"), &Scope::of(&visible), &joined.condition);
+            if joined.condition.trim().is_empty() && kind != JoinKind::Cross {
+                let example = suggest_condition(&visible[..visible.len() - 1], &source)
+                    .unwrap_or(format!("${}.id = ${}.id", first.alias, source.alias));
+                binder.report(
+                    &at("condition"),
+                    Problem::error("The join has no condition.").cure(format!("Write one, such as {example}.")),
+                );
+            }
+            visible.truncate(visible.len() - usize::from(!kind.adds_columns()));
+            joins.push(tutti_sql::Join { kind, source, condition });
+        }
+        for source in waiting.iter().filter(|_| !self.joins.is_empty()) {
+            binder.report(
+                "joins",
+                Problem::error(format!("The input {} is not joined.", source.alias))
+                    .cure("Add a join with it, or remove its arrow."),
+            );
+        }
+        visible.append(&mut waiting);
+        let open = self.columns.is_empty() && visible.iter().any(|source| source.relation.open);
+        let outputs = if self.columns.is_empty() {
+            every_column(&visible)
+        } else {
+            outputs::bind(binder, &self.columns, &visible)
+        };
+        for (index, _) in outputs.iter().enumerate().filter(|(_, output)| output.expr.has_aggregate) {
+            binder.report(
+                &format!("columns[{index}].expr"),
+                Problem::error("A join cannot aggregate.").cure("Add an Aggregate step after it."),
+            );
+        }
+        Relation { open, ..Select { joins, ..first.select(outputs) }.finish() }.into()
+    }
+
+    fn complete(settings: &mut Settings, inputs: &[Source]) {
+        let joined =
+            |entry: &Value| yaml::scalar_text(&entry["with"]).unwrap_or_default().trim_start_matches('$').to_owned();
+        let mut entries = settings.get("joins").and_then(Value::as_array).cloned().unwrap_or_default();
+        entries.retain(|entry| inputs.iter().skip(1).any(|input| *input.alias == joined(entry)));
+        for (index, input) in inputs.iter().enumerate().skip(1) {
+            if !entries.iter().any(|entry| *input.alias == joined(entry)) {
+                let mut entry = json!({"type": JoinType::Inner, "with": &*input.alias});
+                suggest_condition(&inputs[..index], input)
+                    .into_iter()
+                    .for_each(|condition| entry["condition"] = condition.into());
+                entries.push(entry);
+            }
+        }
+        if entries.is_empty() {
+            settings.shift_remove("joins")
+        } else {
+            settings.insert("joins".into(), entries.into())
+        };
+    }
+}
+
+fn take(binder: &mut Binder, setting: &str, with: &str, waiting: &mut Vec<Source>) -> Option<Source> {
+    let id = Some(with.trim_start_matches('$')).filter(|id| !id.is_empty())?;
+    let position = waiting.iter().position(|source| *source.alias == *id).ok_or_else(|| {
+        let cause = if binder.inputs.iter().any(|source| *source.alias == *id) {
+            "is in the join already"
+        } else {
+            "is not an input of this step"
+        };
+        Problem::error(format!("{} {cause}.", names::show(id))).cure(names::suggest(
+            id,
+            waiting.iter().map(|source| &*source.alias),
+            "inputs left to join",
+        ))
+    });
+    binder.ok(setting, position).map(|position| waiting.remove(position))
+}
+
+/// A name that comes again gets its input's id before it.
+fn every_column(sources: &[Source]) -> Vec<Output> {
+    let (mut outputs, mut taken) = (Vec::new(), std::collections::HashSet::new());
+    for source in sources {
+        for Output { name, expr } in source.outputs() {
+            let name = if taken.contains(&name.to_lowercase()) { format!("{}_{name}", source.alias) } else { name };
+            let name = names::unique(&name, |candidate| taken.contains(&candidate.to_lowercase()));
+            taken.insert(name.to_lowercase());
+            outputs.push(Output { name, expr });
+        }
+    }
+    outputs
+}
+
+/// The likeliest pair of key columns: `customers.id` with `customer_id`, or a key that both have.
+fn suggest_condition(earlier: &[Source], joined: &Source) -> Option<String> {
+    let points_at = |column: &str, source: &Source, key: &str| {
+        let stem = column.to_lowercase().strip_suffix("id").map(|stem| stem.trim_end_matches(['_', 'y']).to_owned());
+        match stem.filter(|stem| !stem.is_empty() && key.eq_ignore_ascii_case("id")) {
+            Some(stem) => 1 + 2 * usize::from(source.alias.contains(&stem)),
+            None => 0,
+        }
+    };
+    let score = |(source, left, right): &(&Source, &str, &str)| {
+        let is_shared_key = left.eq_ignore_ascii_case(right)
+            && left.len() > 2
+            && ["id", "key", "code"].iter().any(|end| left.to_lowercase().ends_with(end));
+        points_at(left, joined, right).max(points_at(right, source, left)).max(2 * usize::from(is_shared_key))
+    };
+    let pairs = earlier.iter().flat_map(|source| {
+        source.relation.names().flat_map(move |left| joined.relation.names().map(move |right| (source, left, right)))
+    });
+    let (source, left, right) =
+        pairs.filter(|pair| score(pair) > 0).min_by_key(|pair| std::cmp::Reverse(score(pair)))?;
+    Some(format!("{} = {}", reference(Some(&source.alias), left), reference(Some(&joined.alias), right)))
+}

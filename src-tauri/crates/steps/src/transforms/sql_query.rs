@@ -1,0 +1,26 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::step::Kind;
+use crate::{Binder, Bound, Info};
+
+/// Runs a SELECT of your own.
+///
+/// It reads its inputs as `$id`, and tables by their names. Its expressions mean the same on every platform, as they do
+/// in the other steps.
+#[derive(Deserialize, JsonSchema)]
+pub struct SqlQuery {
+    /// One SELECT.
+    #[schemars(title = "SQL", extend("x-widget" = "sql", "x-placeholder" = "SELECT * FROM $orders"))]
+    sql: String,
+}
+
+impl Kind for SqlQuery {
+    const INFO: Info = super::info("SQLQUERY", "SQL Query", "square-code", (0, None));
+    const SUBTITLE: &str = "sql";
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let rows = binder.sql("sql", "", &self.sql, |context, text| context.query(text));
+        rows.map_or_else(Bound::unknown, |rows| Bound { is_row_by_row: false, ..rows.into() })
+    }
+}

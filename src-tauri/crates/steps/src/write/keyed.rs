@@ -1,0 +1,71 @@
+//! Writes that match rows by their keys.
+
+use tutti_model::{Problem, Rows, names};
+use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Select, Source};
+
+use super::Target;
+use crate::{Done, Lifetime, Work};
+
+pub fn has_null(work: &mut dyn Work, rows: &Source, keys: &[String]) -> Result<bool, Problem> {
+    let is_null = Expr::any(rows.columns(keys).into_iter().map(Expr::is_null));
+    let found = rows.select(vec![Output::new("found", Expr::integer(1))]).filter(is_null).limit(1);
+    Ok(!work.fetch(&found.finish(), 1)?.rows.is_empty())
+}
+
+/// The first row, as `name = value, …`.
+pub fn show_key(rows: &Rows) -> Option<String> {
+    let cells = rows.columns.iter().zip(rows.rows.first()?);
+    let pairs =
+        cells.map(|(column, cell)| format!("{} = {}", column.name, cell.as_deref().map_or("NULL".into(), names::show)));
+    Some(pairs.collect::<Vec<_>>().join(", "))
+}
+
+pub fn refuse_duplicates(work: &mut dyn Work, rows: &Source, keys: &[String]) -> Result<(), Problem> {
+    let repeated = Select {
+        having: Some(Expr::test(">", [Expr::count_rows(), Expr::integer(1)])),
+        order_by: rows.columns(keys).into_iter().map(Expr::ascending).collect(),
+        ..rows.select(rows.outputs_named(keys)).group_by(rows.columns(keys)).limit(1)
+    };
+    show_key(&work.fetch(&repeated.finish(), 1)?).map_or(Ok(()), |key| {
+        Err(Problem::error(format!("Several input rows have the key {key}. Nothing was written."))
+            .cure("Keep one row for each key with a Dedupe step, or add a column to the key.")
+            .outside())
+    })
+}
+
+/// Whether any of these columns differs between two rows, NULLs included.
+pub fn differs(left: &Source, right: &Source, columns: &[String]) -> Expr {
+    Expr::any(columns.iter().map(|name| Expr::test("differs", [left.column(name), right.column(name)])))
+}
+
+/// Inserts the rows with new keys, and updates the `changing` columns of the others where they differ.
+pub fn upsert(work: &mut dyn Work, target: &Target, keys: &[String], changing: &[String]) -> Result<Done, Problem> {
+    let staged = work.stage(&target.rows, Lifetime::Step)?;
+    let (input, stored) = (staged.rows.aliased("input"), target.table.relation().aliased("stored"));
+    refuse_duplicates(work, &input, keys)?;
+    if !target.table.exists() {
+        return Ok(Done {
+            rows: staged.count,
+            output: work.publish(Change::append(&target.table, staged.rows))?.content,
+        });
+    }
+    let keyed =
+        KeyedRows { rows: Relation::unknown(), keys: keys.to_vec(), has_null_keys: has_null(work, &input, keys)? };
+    let is_match = keyed.matching(&input, &stored);
+    let new =
+        work.stage(&input.select_all().join(JoinKind::Anti, &stored, is_match.clone()).finish(), Lifetime::Step)?;
+    let is_changed = Expr::all([is_match, differs(&input, &stored, changing)]);
+    let changed =
+        input.select(input.outputs_named(&[keys, changing].concat())).join(JoinKind::Semi, &stored, is_changed);
+    let changed = if changing.is_empty() { None } else { Some(work.stage(&changed.finish(), Lifetime::Step)?) };
+    let updated = changed.as_ref().map_or(0, |changed| changed.count);
+    work.log(format!("{} rows to insert, {updated} to update.", new.count));
+    let update =
+        changed.filter(|changed| changed.may_have_rows()).map(|changed| KeyedRows { rows: changed.rows, ..keyed });
+    let rows = new.count + updated;
+    let insert = new.may_have_rows().then_some(new.rows);
+    Ok(Done {
+        rows,
+        output: work.publish(Change { update, insert, ..Change::append(&target.table, staged.rows) })?.content,
+    })
+}

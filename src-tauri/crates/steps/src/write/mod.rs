@@ -1,0 +1,18 @@
+//! What the steps that write tables share.
+
+mod keyed;
+mod limit;
+mod target;
+
+pub use keyed::{differs, has_null, refuse_duplicates, show_key, upsert};
+pub use limit::RemovalLimit;
+pub use target::{Declared, Request, Target, fitted, mapped, new_columns};
+use tutti_model::Problem;
+use tutti_sql::{Expr, Output, Relation};
+
+use crate::Work;
+
+pub fn count(work: &mut dyn Work, rows: &Relation) -> Result<u64, Problem> {
+    let counted = rows.aliased("counted").select(vec![Output::new("count", Expr::count_rows())]);
+    Ok(work.fetch(&counted.finish(), 1)?.count().unwrap_or(0))
+}

@@ -1,0 +1,172 @@
+//! A table to write, with the input in that table's names and types.
+
+use indexmap::IndexMap;
+use tutti_model::{DataType, Problem, names};
+use tutti_sql::{ColumnFlags, Output, Relation, Source, Table, TableColumn, TableKind, convert};
+
+use crate::binder::broken;
+use crate::{Binder, outputs};
+
+/// What a step's settings say about one column of its table.
+pub struct Declared {
+    pub setting: String,
+    pub name: String,
+    pub data_type: Option<DataType>,
+    pub flags: ColumnFlags,
+}
+
+pub struct Request<'a> {
+    pub table: &'a str,
+    pub may_create: bool,
+    pub mapping: &'a IndexMap<String, String>,
+    pub declared: &'a [Declared],
+}
+
+pub struct Target {
+    /// With the columns that it has, or will be created with.
+    pub table: Table,
+    pub rows: Relation,
+}
+
+impl Target {
+    pub fn bind(binder: &mut Binder, input: &Source, request: Request) -> Option<Target> {
+        let outputs = mapped(binder, input, request.mapping, request.declared);
+        let mut table = Target::find(binder, "table", request.table, request.may_create)?;
+        if !table.exists() {
+            table.columns = new_columns(binder, &outputs, request.declared);
+        }
+        Some(Target::fit(binder, input, outputs, table))
+    }
+
+    pub fn find(binder: &mut Binder, setting: &str, name: &str, may_create: bool) -> Option<Table> {
+        let name = binder.table_name(setting, name)?;
+        let table = binder.ok(setting, binder.catalog.target(&name))?;
+        let shown = names::show(&name.to_string());
+        match table.kind {
+            TableKind::View => {
+                binder.report(setting, Problem::error(format!("{shown} is a view, so it cannot be written.")).outside())
+            }
+            TableKind::Missing if !may_create => {
+                let problem = Problem::error(format!("There is no table {shown}."))
+                    .cure("Set construct to create, or check its name.")
+                    .outside();
+                binder.report(
+                    setting,
+                    if binder.catalog.may_appear(Some(&name)) { problem.into_warning() } else { problem },
+                );
+            }
+            _ => binder.dialect.write_warning(&table).into_iter().for_each(|warning| binder.report(setting, warning)),
+        }
+        Some(table)
+    }
+
+    pub fn fit(binder: &mut Binder, input: &Source, outputs: Vec<Output>, table: Table) -> Target {
+        let fitted = fitted(binder, outputs, &table);
+        let rows = if fitted == input.outputs() { input.select_all() } else { input.select(fitted) };
+        Target { table, rows: Relation { open: input.relation.open, ..rows.finish() } }
+    }
+
+    /// Columns that a setting names, among those that are written.
+    pub fn columns(&self, binder: &mut Binder, setting: &str, names: &[String]) -> Vec<String> {
+        binder.columns(setting, &self.rows.aliased("input"), names)
+    }
+}
+
+/// Each output converted to its column of the table. No value is changed on the way.
+pub fn fitted(binder: &mut Binder, outputs: Vec<Output>, table: &Table) -> Vec<Output> {
+    let mut fitted: Vec<Output> = Vec::with_capacity(outputs.len());
+    for Output { name, expr } in outputs {
+        let found = names::find(&name, table.names()).and_then(|found| found.ok_or_else(|| lacking(table, &name)));
+        let Some(column) = binder.ok("table", found).map(|index| &table.columns[index]) else { continue };
+        if table.exists() && fitted.iter().any(|earlier| earlier.name == column.name) {
+            let cause = format!("Two input columns would fill the column {}.", names::show(&column.name));
+            binder.report("mapping", Problem::error(cause).cure("Rename or drop one in an earlier step."));
+        }
+        let stored =
+            column.data_type.map_or(Ok(expr.clone()), |to| convert::store(expr, to, binder.place(&column.name)));
+        let stored =
+            stored.map_err(|problem| problem.about(format_args!("Column {}", names::show(&column.name))).outside());
+        fitted.push(Output::new(&column.name, binder.ok("table", stored).unwrap_or_else(broken)));
+    }
+    fitted
+}
+
+fn lacking(table: &Table, name: &str) -> Problem {
+    let nearest = names::nearest(name, table.names()).map(|nearest| format!("Did you mean {}? ", names::show(nearest)));
+    Problem::error(format!("The table {} has no column {}.", names::show(&table.name.to_string()), names::show(name)))
+        .cure(nearest.unwrap_or_default() + "Set mapping, drop the column in an earlier step, or add it to the table.")
+        .outside()
+}
+
+/// The input's columns under the table's names, cast where a type is declared.
+pub fn mapped(
+    binder: &mut Binder,
+    input: &Source,
+    mapping: &IndexMap<String, String>,
+    declared: &[Declared],
+) -> Vec<Output> {
+    let pair = |(target, source): (&String, &String)| {
+        Some((target.clone(), binder.column(&format!("mapping.{target}"), input, source)?))
+    };
+    let pairs: Vec<(String, String)> = mapping.iter().filter_map(pair).collect();
+    let mut outputs = Vec::new();
+    for Output { name, expr } in input.outputs() {
+        let filled: Vec<Output> = pairs
+            .iter()
+            .filter(|(_, source)| *source == name)
+            .map(|(target, _)| Output::new(target, expr.clone()))
+            .collect();
+        let is_overridden = pairs.iter().any(|(target, _)| names::same_ignoring_case(target, &name));
+        outputs.extend(if filled.is_empty() && !is_overridden { vec![Output { name, expr }] } else { filled });
+    }
+    let mut replaceable = (0..outputs.len()).collect();
+    for Declared { setting, name, data_type, .. } in declared {
+        if let Some(Output { name, expr }) = names::find(name, outputs.iter().map(|output| output.name.as_str()))
+            .ok()
+            .flatten()
+            .map(|index| outputs[index].clone())
+        {
+            let value = binder.cast(&format!("{setting}.type"), &name, expr, *data_type);
+            outputs::replace_or_add(&mut outputs, &mut replaceable, Output::new(name, value));
+        }
+    }
+    outputs
+}
+
+/// A declared column that the input lacks comes first if it numbers the rows, and else last.
+pub fn new_columns(binder: &mut Binder, outputs: &[Output], declared: &[Declared]) -> Vec<TableColumn> {
+    let column = |name: &str, data_type: Option<DataType>| {
+        data_type.map_or(TableColumn::new(name, None), |known| binder.dialect.new_column(name, known))
+    };
+    let mut columns: Vec<TableColumn> =
+        outputs.iter().map(|output| column(&output.name, output.expr.data_type)).collect();
+    let mut problems = Vec::new();
+    for Declared { setting, name, data_type, flags } in declared.iter().filter(|declared| !declared.name.is_empty()) {
+        let known = || columns.iter().map(|column| column.name.as_str());
+        let index =
+            match (names::find(name, known()).ok().flatten(), data_type.or(flags.identity.then_some(DataType::BigInt)))
+            {
+                (Some(index), _) => index,
+                (None, Some(data_type)) => {
+                    let index = if flags.identity { 0 } else { columns.len() };
+                    columns.insert(index, column(name, Some(data_type)));
+                    index
+                }
+                (None, None) => {
+                    let problem = Problem::error(format!("There is no column {}.", names::show(name)))
+                        .cure(names::suggest(name, known(), "columns"));
+                    problems.extend((!binder.input().relation.open).then(|| problem.at(format!("{setting}.name"))));
+                    continue;
+                }
+            };
+        columns[index].flags = *flags;
+        if flags.identity && columns[index].data_type.is_some_and(|data_type| !data_type.is_integer()) {
+            problems.push(
+                Problem::error("An identity column must be SMALLINT, INTEGER or BIGINT.")
+                    .at(format!("{setting}.identity")),
+            );
+        }
+    }
+    problems.into_iter().for_each(|problem| binder.report("columns", problem));
+    columns
+}
