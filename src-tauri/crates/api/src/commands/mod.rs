@@ -1,0 +1,98 @@
+//! Every command, with its request and its reply. `ui/src/api/generated.ts` is made from this list.
+
+mod choices;
+mod connections;
+mod editing;
+mod jobs;
+mod projects;
+mod runs;
+mod transfer;
+mod typescript;
+
+pub use choices::*;
+pub use connections::*;
+pub use editing::*;
+pub use jobs::*;
+pub use projects::*;
+pub use runs::*;
+use serde::Deserialize;
+use serde_json::Value;
+pub use transfer::*;
+use ts_rs::TS;
+use tutti_model::run::RunSummary;
+use tutti_model::{Job, Problem, Rows, Step};
+
+use self::typescript::Declarations;
+use crate::{Api, ApiError, ConnectionInfo, JobSummary, Reply, StoredJob};
+
+#[derive(Default, Deserialize, TS)]
+pub struct Nothing {}
+
+macro_rules! commands {
+    ($($name:ident($request:ty) -> $reply:ty;)*) => {
+        impl Api {
+            fn dispatch(&self, command: &str, request: Value) -> Reply<Value> {
+                let malformed = |error| ApiError::invalid(Problem::error(format!("The request for {command} is malformed: {error}.")));
+                match command {
+                    $(stringify!($name) => {
+                        let reply: $reply = self.$name(serde_json::from_value::<$request>(request).map_err(malformed)?)?;
+                        serde_json::to_value(reply).map_err(malformed)
+                    })*
+                    _ => Err(ApiError::invalid(Problem::error(format!("There is no command {command}.")))),
+                }
+            }
+        }
+
+        /// The commands and all their types, as TypeScript.
+        pub fn typescript() -> String {
+            let mut declarations = Declarations::new();
+            $(declarations.command::<$request, $reply>(stringify!($name));)*
+            declarations.finish::<ApiError>()
+        }
+    };
+}
+
+commands! {
+    app_state(Nothing) -> AppState;
+    create_project(CreateProject) -> ProjectInfo;
+    open_project(OpenProject) -> ProjectInfo;
+    import_files(ImportFiles) -> Imported;
+    export_project(ExportProject) -> Vec<String>;
+
+    list_connections(Nothing) -> Vec<ConnectionInfo>;
+    add_connection(AddConnection) -> ();
+    test_connection(Named) -> ();
+    remove_connection(Named) -> ();
+    query(QueryRequest) -> Rows;
+
+    list_jobs(Nothing) -> Vec<JobSummary>;
+    get_job(Named) -> StoredJob;
+    create_job(CreateJob) -> StoredJob;
+    save_job(SaveJob) -> Saved;
+    rename_job(RenameJob) -> StoredJob;
+    delete_job(Named) -> ();
+
+    list_steps(ListSteps) -> Vec<StepInfo>;
+    new_step(NewStep) -> Step;
+    rename_step(RenameStep) -> Job;
+    complete_step(StepOfJob) -> Step;
+    analyze(WholeJob) -> Analysis;
+    check(WholeJob) -> Vec<Problem>;
+    choices(ChoicesRequest) -> Vec<Choice>;
+    step_sql(StepOfJob) -> Sql;
+    job_sql(JobSql) -> Sql;
+
+    preview(Preview) -> Rows;
+    cancel_preview(CancelPreview) -> ();
+    start_run(StartRun) -> RunSummary;
+    stop_run(StopRun) -> ();
+    list_runs(ListRuns) -> Vec<RunSummary>;
+    run_events(RunEventsRequest) -> RunEvents;
+}
+
+impl Api {
+    /// Runs a command by its name, for the doors that carry JSON. It blocks until the command is done.
+    pub fn call(&self, command: &str, request: Value) -> Reply<Value> {
+        crate::guarded(|| self.dispatch(command, request))?
+    }
+}

@@ -1,0 +1,144 @@
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use tutti_model::run::{RunEvent, RunSummary, Status};
+use tutti_model::{Cancel, Job, Problem, Rows};
+
+use crate::{Api, ApiError, ErrorCode, Reply};
+
+/// How long `run_events` waits for something to happen.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize, TS)]
+pub struct Preview {
+    pub job: Job,
+    pub step: String,
+    pub limit: usize,
+    /// Any unique text, by which the preview can be cancelled.
+    pub token: String,
+}
+
+#[derive(Deserialize, TS)]
+pub struct CancelPreview {
+    pub token: String,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(untagged)]
+pub enum JobToRun {
+    Stored(String),
+    /// It keeps its history under its name.
+    Given(Box<Job>),
+}
+
+#[derive(Deserialize, TS)]
+pub struct StartRun {
+    pub job: JobToRun,
+    pub variables: IndexMap<String, String>,
+}
+
+#[derive(Deserialize, TS)]
+pub struct StopRun {
+    pub run: i64,
+}
+
+#[derive(Deserialize, TS)]
+pub struct ListRuns {
+    pub job: Option<String>,
+    pub limit: u32,
+}
+
+#[derive(Deserialize, TS)]
+pub struct RunEventsRequest {
+    pub run: i64,
+    /// The `seq` of the last event seen, or 0.
+    pub after: u64,
+}
+
+#[derive(Serialize, TS)]
+pub struct RunEvents {
+    pub events: Vec<RunEvent>,
+    pub done: bool,
+}
+
+impl Api {
+    /// The cancel may overtake its preview, so either can make the token.
+    fn preview_token(&self, token: &str) -> Cancel {
+        let mut previews = self.previews.lock();
+        if previews.len() > 1_000 {
+            previews.retain(|_, cancel| !cancel.is_cancelled());
+        }
+        previews.entry(token.to_owned()).or_insert_with(|| self.shutdown.child()).clone()
+    }
+
+    pub fn preview(&self, Preview { job, step, limit, token }: Preview) -> Reply<Rows> {
+        let (project, cancel) = (self.project()?, self.preview_token(&token));
+        let rows = project.preview(&job, &step, limit, &cancel, &self.tell);
+        self.previews.lock().remove(&token);
+        rows.map_err(|problems| {
+            if cancel.is_cancelled() { ApiError { code: ErrorCode::Cancelled, problems } } else { problems.into() }
+        })
+    }
+
+    pub fn cancel_preview(&self, CancelPreview { token }: CancelPreview) -> Reply<()> {
+        self.preview_token(&token).cancel();
+        Ok(())
+    }
+
+    pub fn start_run(&self, StartRun { job, variables }: StartRun) -> Reply<RunSummary> {
+        let project = self.project()?;
+        let job = match job {
+            JobToRun::Stored(name) => project.store.job(&name)?.job,
+            JobToRun::Given(job) => *job,
+        };
+        let run = project.start(job, variables, self.shutdown.child())?;
+        self.forget_ended_runs();
+        self.runs.lock().insert(run.summary.id, run.clone());
+        Ok(run.summary)
+    }
+
+    /// Their events are in the store. Gives the number of runs that go on.
+    pub(super) fn forget_ended_runs(&self) -> usize {
+        let mut runs = self.runs.lock();
+        runs.retain(|_, run| !run.events(u64::MAX, Duration::ZERO).1);
+        runs.len()
+    }
+
+    pub fn stop_run(&self, StopRun { run }: StopRun) -> Reply<()> {
+        match self.runs.lock().get(&run) {
+            Some(own) => own.stop(),
+            None if self.project()?.store.run(run)?.status == Status::Running => {
+                return Err(Problem::error("Another program started this run.")
+                    .cure("Stop it there, with Ctrl-C.")
+                    .into());
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Newest first.
+    pub fn list_runs(&self, ListRuns { job, limit }: ListRuns) -> Reply<Vec<RunSummary>> {
+        let project = self.project()?;
+        project.mark_interrupted_runs()?;
+        Ok(project.store.runs(job.as_deref(), limit)?)
+    }
+
+    /// Waits a moment if there are none yet. It follows the runs of other processes too.
+    pub fn run_events(&self, RunEventsRequest { run, after }: RunEventsRequest) -> Reply<RunEvents> {
+        let own = self.runs.lock().get(&run).cloned();
+        if let Some((events, done)) = own.map(|own| own.events(after, PATIENCE)) {
+            return Ok(RunEvents { events, done });
+        }
+        let project = self.project()?;
+        project.mark_interrupted_runs()?;
+        let done = project.store.run(run)?.status != Status::Running;
+        let events = project.store.events(run, after)?;
+        if events.is_empty() && !done {
+            std::thread::sleep(PATIENCE / 4);
+        }
+        Ok(RunEvents { events, done })
+    }
+}

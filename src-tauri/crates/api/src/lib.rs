@@ -1,0 +1,58 @@
+//! The one list of commands. The desktop shell, HTTP and the command line all call it, and it knows none of them.
+
+mod commands;
+mod error;
+mod recent;
+mod sample;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use commands::*;
+pub use error::{ApiError, ErrorCode};
+use parking_lot::{Mutex, RwLock};
+pub use tutti_engine::{ConnectionInfo, guarded};
+use tutti_engine::{Project, Run};
+pub use tutti_model as model;
+use tutti_model::{Cancel, Problem};
+pub use tutti_store::{JobSummary, StoredJob};
+
+pub type Reply<T> = Result<T, ApiError>;
+
+pub struct Api {
+    project: RwLock<Option<Arc<Project>>>,
+    /// The job that the editor opens first, and what went wrong at its launch.
+    launch: Mutex<(Option<String>, Vec<Problem>)>,
+    runs: Mutex<HashMap<i64, Run>>,
+    previews: Mutex<HashMap<String, Cancel>>,
+    /// Stops everything that this has started.
+    shutdown: Cancel,
+    /// Hears what is worth saying while a command works, such as why it waits.
+    tell: Box<dyn Fn(String) + Send + Sync>,
+    remembers_projects: bool,
+}
+
+impl Api {
+    /// For the editor, which lists recent projects.
+    pub fn for_editor() -> Api {
+        Api { remembers_projects: true, ..Api::new(|_| {}) }
+    }
+
+    pub fn new(tell: impl Fn(String) + Send + Sync + 'static) -> Api {
+        let (project, launch, runs, previews, shutdown) = Default::default();
+        Api { project, launch, runs, previews, shutdown, tell: Box::new(tell), remembers_projects: false }
+    }
+
+    /// A token that cancels every run, preview and query.
+    pub fn shutdown_token(&self) -> Cancel {
+        self.shutdown.clone()
+    }
+
+    fn project(&self) -> Reply<Arc<Project>> {
+        Ok(self
+            .project
+            .read()
+            .clone()
+            .ok_or_else(|| Problem::error("No project is open.").cure("Create or open one."))?)
+    }
+}

@@ -1,0 +1,5 @@
+include!("../../rpath.rs");
+
+fn main() {
+    find_duckdb_beside_programs();
+}

@@ -1,0 +1,154 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Runs, checks and moves Tutti jobs. The editor is tutti-desktop.
+#[derive(Parser)]
+#[command(
+    name = "tutti",
+    version,
+    after_help = "Exit status: 0 success; 1 the run or query failed; 2 the call or the job is invalid, and nothing ran."
+)]
+pub struct Cli {
+    /// The project's folder
+    #[arg(long, global = true, default_value = ".", value_name = "DIR")]
+    pub project: PathBuf,
+    /// How data is printed
+    #[arg(long, global = true, value_enum, default_value_t = Format::Table)]
+    pub format: Format,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Creates the project, and its folder if need be
+    Init {
+        /// Add a small shop: data files and a job
+        #[arg(long)]
+        sample: bool,
+    },
+    /// Manages connections
+    #[command(subcommand)]
+    Connection(ConnectionCommand),
+    /// Reads job files and project.yaml into the project: all of them, or none
+    Import {
+        /// Files, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Let the files change connections that the project has
+        #[arg(long)]
+        replace_connections: bool,
+    },
+    /// Writes the project's jobs and settings as files
+    Export {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Lists the steps; as JSON, with the schema of their settings
+    Steps {
+        /// Only those that this platform has
+        #[arg(long)]
+        platform: Option<String>,
+    },
+    /// Reports a job's errors and warnings, and changes nothing
+    Check {
+        /// A stored job's name, or the path of a job file
+        #[arg(required_unless_present = "all", conflicts_with = "all")]
+        job: Option<String>,
+        /// Check every stored job
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
+    /// Prints the SQL that a run would send
+    Sql {
+        #[command(flatten)]
+        job: JobArgs,
+        /// duckdb, postgres or clickhouse; it needs no connection of that kind
+        #[arg(long)]
+        platform: Option<String>,
+    },
+    /// Prints the rows that leave a step, and changes nothing
+    Preview {
+        #[command(flatten)]
+        job: JobArgs,
+        /// The step's id
+        step: String,
+        /// The most rows to print
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: usize,
+    },
+    /// Runs a job to its end; Ctrl-C cancels it
+    Run {
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Runs one statement as typed, and prints its rows
+    Query {
+        /// A connection's name, such as local
+        connection: String,
+        #[arg(allow_hyphen_values = true)]
+        sql: String,
+    },
+    /// Lists runs, newest first
+    Runs {
+        /// Only this job's: its name, or the path of its file
+        job: Option<String>,
+        /// The most runs to list
+        #[arg(long, default_value_t = 1000, value_name = "N")]
+        limit: u32,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ConnectionCommand {
+    /// Adds a connection; its password goes to the keychain
+    Add {
+        name: String,
+        /// postgres://…, clickhouse://… or duckdb:PATH. ${env:NAME} in it is read at each use
+        url: String,
+        /// An option of the driver
+        #[arg(long = "option", value_name = "KEY=VALUE", value_parser = pair)]
+        options: Vec<(String, String)>,
+        /// Replace a connection of this name
+        #[arg(long)]
+        replace: bool,
+    },
+    /// Lists the connections, without their secrets
+    List,
+    /// Connects, and runs a trivial query
+    Test { name: String },
+    /// Removes a connection and its secrets
+    Remove { name: String },
+}
+
+#[derive(Args)]
+pub struct JobArgs {
+    /// A stored job's name, or the path of a job file
+    pub job: String,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Args, Default)]
+pub struct Overrides {
+    /// Use this connection in place of the job's
+    #[arg(long, value_name = "CONNECTION")]
+    pub on: Option<String>,
+    /// Set a variable
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
+    pub variables: Vec<(String, String)>,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it has no =")
+}

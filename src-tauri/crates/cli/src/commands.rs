@@ -1,0 +1,162 @@
+//! Each command, as calls of the api.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde_json::json;
+use tutti_api::model::run::{EventKind, Status, StepReport};
+use tutti_api::model::{Job, Problem};
+use tutti_api::*;
+
+use crate::args::{Cli, Command, ConnectionCommand, Format, JobArgs, Overrides};
+use crate::output::{self, print_list, print_rows, say};
+use crate::progress::Progress;
+
+pub fn execute(api: &Api, Cli { project, format, command }: Cli) -> Reply<ExitCode> {
+    if !matches!(command, Command::Init { .. } | Command::Steps { .. }) {
+        api.open_project(OpenProject { path: project.clone() })?;
+    }
+    let load = |JobArgs { job, overrides }: &JobArgs| load_job(api, job, overrides);
+    match command {
+        Command::Init { sample } => {
+            say(&format!("The project is in {}.", api.create_project(CreateProject { path: project, sample })?.path));
+        }
+        Command::Connection(command) => connection(api, command, format)?,
+        Command::Import { paths, replace_connections } => {
+            let imported = api.import_files(ImportFiles { paths, replace_connections })?;
+            output::report(&imported.warnings);
+            imported.jobs.iter().for_each(|name| say(&format!("Imported {name}.")));
+        }
+        Command::Export { folder } => {
+            let files = api.export_project(ExportProject { folder: folder.clone() })?;
+            say(&format!("Wrote {} files to {}.", files.len(), folder.display()));
+        }
+        Command::Steps { platform } => print_list(
+            &api.list_steps(ListSteps { platform })?,
+            &["type", "label", "category", "layer", "summary"],
+            format,
+        )?,
+        Command::Check { job, overrides, .. } => return check(api, job, &overrides, format),
+        Command::Sql { job, platform } => {
+            let script = api.job_sql(JobSql { job: load(&job)?, platform })?;
+            output::print(|out| out.write_all(script.sql.as_bytes()))?;
+        }
+        Command::Preview { job, step, limit } => {
+            let rows = api.preview(Preview { job: load(&job)?, step, limit, token: String::new() })?;
+            print_rows(&rows, format)?;
+            if rows.more && format == Format::Table {
+                say(&format!("There are more than these {limit} rows; --limit shows them."));
+            }
+        }
+        Command::Run { job } => return run(api, load(&job)?, format),
+        Command::Query { connection, sql } => print_rows(&api.query(QueryRequest { connection, sql })?, format)?,
+        Command::Runs { job, limit } => {
+            // A job file that was run directly has a history too, and need not be stored.
+            let job = job.map(|given| load_job(api, &given, &Overrides::default()).map_or(given, |job| job.name));
+            print_list(
+                &api.list_runs(ListRuns { job, limit })?,
+                &["id", "job", "status", "started_at", "ended_at"],
+                format,
+            )?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A stored job, or else a job file: from the current folder, or from the project's.
+fn load_job(api: &Api, given: &str, overrides: &Overrides) -> Reply<Job> {
+    let stored = api.get_job(Named { name: given.to_owned() }).map(|stored| stored.job);
+    let file = [Path::new(given).to_owned(), api.root().unwrap_or_default().join(given)]
+        .into_iter()
+        .find(|path| path.is_file());
+    let looks_like_file =
+        given.contains(['/', '\\']) || [".yaml", ".yml", ".json"].iter().any(|ending| given.ends_with(ending));
+    let mut job = match (stored, file) {
+        (Err(_), Some(file)) => read_job_file(&file)?,
+        (Err(_), None) if looks_like_file => read_job_file(given.as_ref())?,
+        (stored, _) => stored?,
+    };
+    job.connection = overrides.on.clone().unwrap_or(job.connection);
+    job.variables.extend(overrides.variables.iter().cloned());
+    Ok(job)
+}
+
+fn connection(api: &Api, command: ConnectionCommand, format: Format) -> Reply<()> {
+    match command {
+        ConnectionCommand::Add { name, url, options, replace } => {
+            api.add_connection(AddConnection {
+                name: name.clone(),
+                url,
+                options: options.into_iter().collect(),
+                replace,
+            })?;
+            say(&format!("Added the connection {name}."));
+        }
+        ConnectionCommand::List => print_list(&api.list_connections(Nothing {})?, &["name", "kind", "url"], format)?,
+        ConnectionCommand::Test { name } => {
+            api.test_connection(Named { name: name.clone() })?;
+            say(&format!("The connection {name} works."));
+        }
+        ConnectionCommand::Remove { name } => {
+            api.remove_connection(Named { name: name.clone() })?;
+            say(&format!("Removed the connection {name}."));
+        }
+    }
+    Ok(())
+}
+
+/// One job, or else all that are stored.
+fn check(api: &Api, job: Option<String>, overrides: &Overrides, format: Format) -> Reply<ExitCode> {
+    let names = job.map_or_else(
+        || Ok::<_, ApiError>(api.list_jobs(Nothing {})?.into_iter().map(|job| job.name).collect()),
+        |only| Ok(vec![only]),
+    )?;
+    let mut all = Vec::new();
+    for name in names {
+        let job = load_job(api, &name, overrides)?;
+        let (name, problems) = (job.name.clone(), api.check(WholeJob { job })?);
+        output::report(&problems);
+        say(&match problems.iter().filter(|problem| problem.is_error()).count() {
+            0 => format!("{name} is ready to run."),
+            1 => format!("{name} has one error."),
+            errors => format!("{name} has {errors} errors."),
+        });
+        all.extend(problems);
+    }
+    if format != Format::Table {
+        print_list(&all, &["severity", "step", "setting", "cause", "cure"], format)?;
+    }
+    Ok(ExitCode::from(if all.iter().any(Problem::is_error) { 2 } else { 0 }))
+}
+
+fn run(api: &Api, job: Job, format: Format) -> Reply<ExitCode> {
+    let (ids, variables): (Vec<String>, _) =
+        (job.steps.iter().map(|step| step.id.clone()).collect(), job.variables.clone());
+    let summary = api.start_run(StartRun { job: JobToRun::Given(Box::new(job)), variables })?;
+    let (mut progress, mut events) = (Progress::new(&summary.job, ids.len()), Vec::new());
+    loop {
+        let next = api.run_events(RunEventsRequest { run: summary.id, after: events.len() as u64 })?;
+        next.events.iter().for_each(|event| progress.show(&event.kind));
+        events.extend(next.events);
+        if next.done {
+            break;
+        }
+    }
+    let status = if let Some(EventKind::RunEnded { status }) = events.last().map(|event| &event.kind) {
+        *status
+    } else {
+        Status::Failed
+    };
+    let (mut steps, positions) =
+        (StepReport::from_events(&events), ids.iter().zip(0..).collect::<std::collections::HashMap<_, _>>());
+    steps.sort_by_key(|step| positions.get(&step.id).copied());
+    match format {
+        Format::Json => {
+            output::print_json(&json!({"id": summary.id, "job": summary.job, "status": status, "steps": steps}))?
+        }
+        Format::Csv => print_list(&steps, &["id", "status", "rows", "error"], format)?,
+        Format::Table => {}
+    }
+    Ok(ExitCode::from(u8::from(status != Status::Succeeded)))
+}

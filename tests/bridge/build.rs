@@ -1,0 +1,5 @@
+include!("../../src-tauri/rpath.rs");
+
+fn main() {
+    find_duckdb_beside_programs();
+}
