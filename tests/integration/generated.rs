@@ -1,0 +1,130 @@
+//! Files that are made from the code. `scripts/generate` rewrites them; otherwise a stale one fails its test.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use serde_json::Value;
+use tutti_api::{Api, ListSteps};
+use tutti_sql::catalog;
+
+fn check(path: &str, fresh: &str) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..").join(path);
+    if std::env::var_os("TUTTI_GENERATE").is_some() {
+        std::fs::write(&file, fresh).unwrap();
+    }
+    assert!(std::fs::read_to_string(&file).unwrap() == fresh, "{path} is stale: run scripts/generate");
+}
+
+fn cell(text: &str) -> String {
+    text.replace('|', "\\|")
+}
+
+/// Help is plain text, in which Markdown would take these for emphasis or mathematics.
+fn prose(text: &str) -> String {
+    cell(text).replace('\\', "\\\\").replace('*', "\\*").replace('$', "\\$")
+}
+
+fn setting_rows(schema: &Value, prefix: &str, out: &mut String) {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let kind = match (property["type"].as_str().unwrap(), property["items"]["type"].as_str()) {
+            ("array", Some("object")) => "list",
+            ("array", _) => "list of names",
+            ("object", _) => "mapping",
+            ("boolean", _) => "true or false",
+            ("integer", _) => "number",
+            _ if property["oneOf"].is_array() => "choice",
+            _ if property["x-widget"] == "expression" || property["x-widget"] == "sql" => "SQL",
+            _ => "text",
+        };
+        let default = match &property["default"] {
+            _ if schema["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into())) => {
+                "required".into()
+            }
+            Value::Null => String::new(),
+            given => format!("`{}`", given.to_string().trim_matches('"')),
+        };
+        let choice = |option: &Value| {
+            format!("<br>`{}`: {}", option["const"].as_str().unwrap(), option["description"].as_str().unwrap())
+        };
+        let choices: String = property["oneOf"].as_array().into_iter().flatten().map(choice).collect();
+        writeln!(
+            out,
+            "| `{prefix}{name}` | {kind} | {default} | {}{choices} |",
+            prose(property["description"].as_str().unwrap())
+        )
+        .unwrap();
+        setting_rows(&property["items"], &format!("{prefix}{name}[]."), out);
+    }
+}
+
+#[test]
+fn typescript_types_are_current() {
+    check("ui/src/api/generated.ts", &tutti_api::typescript());
+}
+
+#[test]
+fn the_step_reference_is_current() {
+    let mut page = String::from(
+        "# Steps\n\nGenerated from the step registry by `scripts/generate`. Every step runs on every platform. [Jobs](jobs.md) has the \
+         keys that all steps share, and [Platforms](platforms.md) the rules of every write.\n",
+    );
+    let mut category = String::new();
+    for step in Api::new(|_| {}).list_steps(ListSteps { platform: None }).unwrap() {
+        if std::mem::replace(&mut category, step.category.clone()) != step.category {
+            writeln!(page, "\n## {category}").unwrap();
+        }
+        let inputs = match (step.inputs.min, step.inputs.max) {
+            (least, None) => format!("{least} or more"),
+            (least, Some(most)) if least == most => least.to_string(),
+            (least, Some(most)) => format!("{least} or {most}"),
+        };
+        writeln!(
+            page,
+            "\n### {}\n\n`type: {}`. Inputs: {inputs}.\n\n{}",
+            step.label,
+            step.step_type,
+            step.schema["description"].as_str().unwrap()
+        )
+        .unwrap();
+        if step.schema["properties"].is_object() {
+            page += "\n| Setting | Kind | Default | Meaning |\n|---|---|---|---|\n";
+            setting_rows(&step.schema, "", &mut page);
+        }
+    }
+    check("docs/steps.md", &page);
+}
+
+#[test]
+fn the_function_reference_is_current() {
+    let mut page = String::from(
+        "# Functions\n\nGenerated from the function catalog by `scripts/generate`. Everything here means the same on every platform, and \
+         every example is run on each of them by the tests. [Expressions](expressions.md) has the general rules.\n\n\
+         In a signature, `?` marks an optional parameter and `...` a repeated one. `same` is the type of the other values, and a \
+         `literal` must be written out. A NULL argument gives NULL unless the help says otherwise. The examples of aggregates and \
+         windows run over a column `x` that holds 1, 2, 2 and NULL.\n\n## Operators\n\n| Operator | Meaning | Example | Gives |\n|---|---|---|---|\n",
+    );
+    for [syntax, help, example, value] in catalog::OPERATORS {
+        writeln!(page, "| `{}` | {} | `{}` | {value} |", cell(syntax), prose(help), cell(example)).unwrap();
+    }
+    let mut group = "";
+    for function in catalog::functions() {
+        if std::mem::replace(&mut group, function.group) != function.group {
+            writeln!(page, "\n## {group}\n\n| Function | Meaning | Example | Gives |\n|---|---|---|---|").unwrap();
+        }
+        let aliases = if function.aliases.is_empty() {
+            String::new()
+        } else {
+            format!(" Also `{}`.", function.aliases.join("`, `"))
+        };
+        let (example, value) = function.example;
+        writeln!(
+            page,
+            "| `{}` | {}{aliases} | `{}` | `{value}` |",
+            function.signature,
+            prose(function.help),
+            cell(example)
+        )
+        .unwrap();
+    }
+    check("docs/functions.md", &page);
+}

@@ -1,0 +1,40 @@
+//! Real servers on loopback. Each starts on first use, and stops when the tests' process ends and its pipe closes.
+
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
+
+pub struct Server {
+    pub port: u16,
+    pub tls_port: u16,
+    /// The certificate of the authority that signed the server's.
+    pub authority: PathBuf,
+    _process: Child,
+}
+
+pub static POSTGRES: LazyLock<Server> = LazyLock::new(|| start("postgres"));
+pub static CLICKHOUSE: LazyLock<Server> = LazyLock::new(|| start("clickhouse"));
+
+/// Below the range that the system hands out, so that no other socket takes it before the server does.
+pub fn free_port() -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let candidate = || 20_000 + (std::process::id() % 500) as u16 * 20 + NEXT.fetch_add(1, Ordering::Relaxed);
+    std::iter::repeat_with(candidate).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
+fn start(name: &str) -> Server {
+    let (folder, port, tls_port) = (tempfile::tempdir().unwrap().keep(), free_port(), free_port());
+    let mut command = Command::new(super::repository().join("tests/servers").join(name));
+    command
+        .arg(&folder)
+        .args([port, tls_port].map(|port| port.to_string()))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let (mut process, mut greeting) = (command.spawn().unwrap(), String::new());
+    BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut greeting).unwrap();
+    assert_eq!(greeting, "ready\n", "{name} did not start; scripts/test installs it");
+    Server { port, tls_port, authority: folder.join("ca.crt"), _process: process }
+}
