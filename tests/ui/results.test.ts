@@ -125,3 +125,27 @@ test("Stop ends a run", async () => {
   await expectText(editor.step("out"), "Cancelled");
   await editor.button("Run").waitFor();
 });
+
+test("a preview on a server starts only on a click", async () => {
+  const editor = await openJob([people, keep], (sandbox) =>
+    sandbox.tutti("connection", "add", "warehouse", "postgres://127.0.0.1:1/x"),
+  );
+  let previews = 0;
+  editor.page.on("request", (request) => (previews += Number(request.url().endsWith("/api/preview"))));
+  // Saving waits longer than an automatic preview would, so by then one would have started.
+  const type = async (condition: string) => {
+    await editor.writeSql(editor.setting("condition").getByRole("textbox"), condition);
+    await expect.poll(() => editor.storedSettings("keep")).toEqual({ condition });
+  };
+  await editor.settings.getByLabel("Connection").selectOption("warehouse");
+  await editor.select("keep");
+  await type("score > 1");
+  expect(previews).toBe(0);
+
+  await editor.button("Preview on warehouse").click();
+  await editor.results.locator(".problem").waitFor();
+  await type("score > 2");
+  await editor.results.getByText("Out of date").waitFor();
+  await type("score > 1");
+  expect(previews).toBe(1);
+});

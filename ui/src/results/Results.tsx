@@ -41,10 +41,11 @@ export function Results() {
 }
 
 function Body({ tab, step }: { tab: ResultsTab; step: string | undefined }) {
+  const connection = useDocument((state) => state.job?.connection ?? "");
   if (tab === "problems") return <ProblemsTab />;
   if (tab === "runs") return <RunsTab />;
-  if (step !== undefined)
-    return tab === "sql" ? <SqlTab key={step} step={step} /> : <PreviewTab key={step} step={step} />;
+  if (step !== undefined && tab === "sql") return <SqlTab key={step} step={step} />;
+  if (step !== undefined) return <PreviewTab key={`${step} ${connection}`} step={step} connection={connection} />;
   return tab === "sql" ? (
     <EmptyState icon={Code} title="Select a step to read its SQL" />
   ) : (
