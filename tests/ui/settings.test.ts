@@ -19,7 +19,8 @@ test("every step in the registry has a form", async () => {
     const plain = Object.entries((schema as Schema).properties ?? {}).filter(
       ([, property]) => !property["x-advanced"] && !property["x-needs-input"],
     );
-    for (const [key] of plain) await editor.setting(key).waitFor();
+    const inGrid = plain.flatMap(([, property]) => property["x-roles"]?.slice(1) ?? []);
+    for (const [key] of plain) if (!inGrid.includes(key)) await editor.setting(key).waitFor();
     await expectCount(editor.settings.locator(".misfit"), 0);
   }
 });

@@ -16,11 +16,22 @@ export function ArrowEdge({ id, data: arrow, selected, target, ...ends }: EdgePr
   const [path, x, y] = targetX < sourceX ? getSmoothStepPath({ ...line, borderRadius: 12 }) : getBezierPath(line);
   const flowing = useLatestStepState(target)?.status === "running";
   const alone = useDocument(({ selection }) => selected && selection.steps.length + selection.arrows.length === 1);
+  // The order of several inputs can matter, so their arrows are numbered.
+  const place = useDocument(({ job }) => {
+    const from = (job && findStep(job, target)?.from) ?? [];
+    return arrow?.kind === "from" && from.length > 1 ? from.indexOf(arrow.source) + 1 : 0;
+  });
   if (!arrow) return null;
   return (
     <g className="arrow" data-kind={arrow.kind} data-selected={selected} data-flowing={flowing}>
       <BaseEdge path={path} />
       <path className="arrow-head" d={`M${targetX} ${targetY}l${-HEAD} -4v8z`} />
+      {place > 0 && (
+        <g className="arrow-place" transform={`translate(${x} ${y})`}>
+          <circle r={8} />
+          <text>{place}</text>
+        </g>
+      )}
       {alone && (
         <EdgeToolbar edgeId={id} x={x} y={y - 36} alignY="bottom" isVisible>
           <ArrowTools arrow={arrow} />

@@ -119,6 +119,12 @@ export function switchArrow(arrow: Arrow) {
   complete([arrow, switched]);
 }
 
+/** The step is not completed afterwards, since that would drop what was written for the input that is now first. */
+export function swapInputs(target: string, one: string, other: string) {
+  const swap = (id: string) => (id === one ? other : id === other ? one : id);
+  edit((job) => updateStep(job, target, (step) => ({ ...step, from: step.from.map(swap) })));
+}
+
 export function remove(steps: string[], arrows: Arrow[]) {
   const job = currentJob();
   if (arrows.length === 0 && !job.steps.some(({ id }) => steps.includes(id))) return;

@@ -9,6 +9,7 @@ import { ProblemList } from "../kit/ProblemList";
 import { Select } from "../kit/Select";
 import { Labelled } from "./fields/Labelled";
 import { PairsEditor } from "./fields/PairsEditor";
+import { JobTags } from "./JobTags";
 import { isWithin } from "./schema";
 
 export function JobSettings({ job }: { job: Job }) {
@@ -42,6 +43,9 @@ export function JobSettings({ job }: { job: Job }) {
               value={job.description ?? ""}
               onChange={(event) => change({ description: event.target.value || undefined }, "description")}
             />
+          </Labelled>
+          <Labelled label="Tags" help="Separate them with commas.">
+            <JobTags tags={job.tags} onChange={(tags) => change({ tags }, "tags")} />
           </Labelled>
           <Labelled
             label="Connection"

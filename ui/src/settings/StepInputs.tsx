@@ -1,8 +1,9 @@
-import { Plus, X } from "lucide-react";
+import { ArrowLeftRight, Plus, X } from "lucide-react";
+import { Fragment } from "react";
 import type { Step } from "../api/generated";
-import { connect, remove } from "../document/actions";
+import { connect, remove, swapInputs } from "../document/actions";
 import { useProblems } from "../document/analysis";
-import { arrowId, arrowsInto } from "../document/graph";
+import { arrowsInto } from "../document/graph";
 import { useDocument } from "../document/store";
 import { Button, IconButton } from "../kit/Button";
 import { Menu, MenuItem, MenuLabel } from "../kit/Menu";
@@ -11,27 +12,43 @@ import { Labelled } from "./fields/Labelled";
 import { isWithin } from "./schema";
 
 /** The arrows into a step: the way to draw one by keyboard, and to remove one whose source is missing. */
-export function StepInputs({ step }: { step: Step }) {
+export function StepInputs({ step, help }: { step: Step; help?: string }) {
   const problems = useProblems(step.id).filter((problem) => isWithin(problem, "from") || isWithin(problem, "after"));
   const arrows = arrowsInto(step);
+  const ordered = arrows.filter(({ kind }) => kind === "from").length > 1;
   const full = step.from.length >= (stepInfo(step.type)?.inputs.max ?? Infinity);
   return (
-    <Labelled label="Inputs" problems={problems}>
+    <Labelled label="Inputs" help={help} problems={problems}>
       <div className="chips">
-        {arrows.map((arrow) => (
-          <span key={arrowId(arrow)} className={arrow.kind === "after" ? "chip dashed" : "chip"}>
-            <span className="mono truncate">
-              {arrow.kind === "after" && <span className="faint">after </span>}
-              {arrow.source}
-            </span>
-            <IconButton
-              small
-              icon={X}
-              label={`Remove the arrow from ${arrow.source}`}
-              onClick={() => remove([], [arrow])}
-            />
-          </span>
-        ))}
+        {arrows.map((arrow, index) => {
+          const earlier = arrow.kind === "from" ? arrows[index - 1]?.source : undefined;
+          return (
+            // Keyed by place, so that a swap button keeps the focus.
+            <Fragment key={index}>
+              {earlier !== undefined && (
+                <IconButton
+                  small
+                  icon={ArrowLeftRight}
+                  label={`Swap ${earlier} and ${arrow.source}`}
+                  onClick={() => swapInputs(step.id, earlier, arrow.source)}
+                />
+              )}
+              <span className={arrow.kind === "after" ? "chip dashed" : "chip"}>
+                <span className="mono truncate">
+                  {arrow.kind === "after" && <span className="faint">after </span>}
+                  {arrow.kind === "from" && ordered && <span className="faint">{index + 1} </span>}
+                  {arrow.source}
+                </span>
+                <IconButton
+                  small
+                  icon={X}
+                  label={`Remove the arrow from ${arrow.source}`}
+                  onClick={() => remove([], [arrow])}
+                />
+              </span>
+            </Fragment>
+          );
+        })}
         <Menu
           trigger={
             <Button small variant="quiet" icon={Plus}>

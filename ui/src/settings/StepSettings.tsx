@@ -14,6 +14,7 @@ import { StepContext } from "./context";
 import { Labelled } from "./fields/Labelled";
 import { ObjectFields, visibleKeys } from "./fields/ObjectFields";
 import { OutputColumnList } from "./OutputColumnList";
+import { RUN_OPTIONS, RunOptions } from "./RunOptions";
 import { isObject, isWithin, type Schema } from "./schema";
 import { Section } from "./Section";
 import { StepId } from "./StepId";
@@ -22,7 +23,7 @@ import { StepInputs } from "./StepInputs";
 export function StepSettings({ step }: { step: Step }) {
   const info = stepInfo(step.type);
   const schema = (info?.schema ?? {}) as Schema;
-  const placed = ["from", "after", ...visibleKeys(schema, step.settings, step)];
+  const placed = ["from", "after", ...RUN_OPTIONS, ...visibleKeys(schema, step.settings, step)];
   const general = useProblems(step.id).filter((problem) => !placed.some((path) => isWithin(problem, path)));
   const failure = useLatestStepState(step.id)?.problem;
 
@@ -58,7 +59,8 @@ export function StepSettings({ step }: { step: Step }) {
               />
             </Labelled>
           </div>
-          <StepInputs step={step} />
+          {/* With no settings, only its description says what a step does with its inputs. */}
+          <StepInputs step={step} help={schema.properties ? undefined : schema.description} />
           {info && (
             <ObjectFields
               schema={schema}
@@ -66,6 +68,11 @@ export function StepSettings({ step }: { step: Step }) {
               label={info.label}
               value={step.settings}
               onChange={(value, typedAt) => change({ settings: isObject(value) ? value : {} }, typedAt)}
+              extra={{
+                keys: RUN_OPTIONS,
+                changed: RUN_OPTIONS.filter((key) => step[key] !== undefined).length,
+                fields: <RunOptions onChange={change} />,
+              }}
             />
           )}
         </div>

@@ -16,6 +16,8 @@ export type Schema = {
   "x-widget"?: string;
   /** On key/value pairs: the widget whose choices the keys take. */
   "x-key-widget"?: string;
+  /** On a list of columns: it and the two sibling lists named here are edited as one grid. */
+  "x-roles"?: string[];
   "x-advanced"?: boolean;
   "x-needs-input"?: boolean;
   "x-placeholder"?: string;

@@ -6,6 +6,7 @@ import { Labelled } from "./Labelled";
 import { ListField } from "./ListField";
 import { ObjectFields } from "./ObjectFields";
 import { OutputColumns } from "./OutputColumns";
+import { PerInputField } from "./PerInputField";
 import {
   BooleanField,
   ChoiceField,
@@ -28,6 +29,7 @@ export function Control(props: FieldProps) {
   }
   if (schema.type === "object") {
     if (schema.properties) return <ObjectFields {...props} />;
+    if (widget === "mapping" && schema["x-key-widget"] === "input") return <PerInputField {...props} />;
     return widget === "mapping" ? <MappingField {...props} /> : <PairsField {...props} />;
   }
   if (schema.type === "boolean") return <BooleanField {...props} />;

@@ -32,7 +32,7 @@ export function Labelled({ label, path, help, required, inline, problems = [], c
       </div>
       {!inline && children}
       <ProblemList problems={problems} />
-      {help && <Help text={help} />}
+      {help && !problems.some(({ cure }) => cure === help) && <Help text={help} />}
     </div>
   );
 }

@@ -1,10 +1,12 @@
+import type { ReactNode } from "react";
 import type { Step } from "../../api/generated";
 import { Button } from "../../kit/Button";
 import { ProblemList } from "../../kit/ProblemList";
 import { type FieldProps, useProblemsWithin, useStep } from "../context";
-import { childPath, isObject, isWithin, type JsonObject, type Schema, withValue } from "../schema";
+import { childPath, fits, isObject, isWithin, type JsonObject, type Schema, withValue } from "../schema";
 import { Section } from "../Section";
 import { Field } from "./Field";
+import { RolesField } from "./RolesField";
 
 export function visibleKeys(schema: Schema, value: JsonObject, step: Step): string[] {
   return Object.entries(schema.properties ?? {})
@@ -12,8 +14,17 @@ export function visibleKeys(schema: Schema, value: JsonObject, step: Step): stri
     .map(([key]) => key);
 }
 
+/** The keys that share a grid of roles. If one holds the wrong kind of value, each gets its own field. */
+function roleKeys({ properties = {} }: Schema, value: JsonObject): string[] {
+  const keys = Object.values(properties).find((property) => property["x-roles"])?.["x-roles"] ?? [];
+  return keys.length === 3 && keys.every((key) => fits(properties[key] ?? {}, value[key])) ? keys : [];
+}
+
+/** Rare options from outside the schema, which fold away with its own. */
+type Extra = { keys: readonly string[]; changed: number; fields: ReactNode };
+
 /** One field for each property of an object: a step's settings, or one entry of a list. */
-export function ObjectFields(props: FieldProps) {
+export function ObjectFields({ extra, ...props }: FieldProps & { extra?: Extra }) {
   const { schema, path, value, onChange } = props;
   const step = useStep();
   const problems = useProblemsWithin(path);
@@ -21,7 +32,9 @@ export function ObjectFields(props: FieldProps) {
   const properties = schema.properties ?? {};
   const keys = visibleKeys(schema, object, step);
   const advanced = keys.filter((key) => properties[key]?.["x-advanced"]);
-  const changed = advanced.filter((key) => key in object).length;
+  const changed = advanced.filter((key) => key in object).length + (extra?.changed ?? 0);
+  const rare = [...advanced, ...(extra?.keys ?? [])];
+  const roles = roleKeys(schema, object);
   const about = (some: string[]) => problems.filter((each) => some.some((key) => isWithin(each, childPath(path, key))));
   const placed = about(keys);
 
@@ -39,13 +52,16 @@ export function ObjectFields(props: FieldProps) {
 
   return (
     <>
-      {keys.filter((key) => !advanced.includes(key)).map(field)}
+      {keys
+        .filter((key) => !advanced.includes(key) && !roles.slice(1).includes(key))
+        .map((key) => (key === roles[0] ? <RolesField key={key} {...props} keys={roles} /> : field(key)))}
       {/* Problems of the step as a whole are at the top of the panel. */}
       {path !== "" && <ProblemList problems={problems.filter((problem) => !placed.includes(problem))} />}
       <UnknownKeys {...props} />
-      {advanced.length > 0 && (
-        <Section title="More options" note={changed ? `${changed} set` : ""} hasProblems={about(advanced).length > 0}>
+      {rare.length > 0 && (
+        <Section title="More options" note={changed ? `${changed} set` : ""} hasProblems={about(rare).length > 0}>
           {advanced.map(field)}
+          {extra?.fields}
         </Section>
       )}
     </>

@@ -61,7 +61,7 @@ export function MappingField(props: FieldProps) {
   return (
     <PairsField
       {...props}
-      keyLabel={keyWidget === "input" ? "Input" : "Target column"}
+      keyLabel="Target column"
       valueLabel="Input column"
       loadKeys={useChoices(keyWidget)}
       loadValues={useChoices("column")}
