@@ -117,7 +117,7 @@ fn a_bad_import_changes_nothing_and_a_half_built_job_imports() {
         project.api.list_jobs(tutti_api::Nothing {}).unwrap().iter().map(|job| job.revision).collect::<Vec<_>>(),
         [1]
     );
-    assert_mentions(&project.tutti(&["check", "job"], 2).err, &["Condition is not set", "gone"]);
+    assert_mentions(&project.tutti(&["check", "job"], 2).err, &["\"Condition\" is empty", "gone"]);
 }
 
 #[test]

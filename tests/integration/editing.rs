@@ -58,5 +58,5 @@ fn every_step_can_be_added_saved_and_analysed_before_it_is_set_up() {
     project.api.call("save_job", json!({"job": job, "base_revision": null})).unwrap();
     assert_eq!(project.api.call("get_job", json!({"name": "job"})).unwrap()["job"], job);
     let problems = project.api.call("analyze", json!({"job": job})).unwrap()["problems"].to_string();
-    assert!(problems.contains("is not set") && !problems.contains("cannot be read"), "{problems}");
+    assert!(problems.contains("is empty") && !problems.contains("cannot be read"), "{problems}");
 }

@@ -59,7 +59,7 @@ column flags shape a new table:
 an upsert matches NULL keys and refuses repeated ones:
   snapshot: true
   given: {src: {columns: "depot varchar, bay int, v int", rows: "('N', NULL, 4), ('N', 1, 1)"}}
-  steps: [{id: w, type: TABLE, from: [src], table: "@table", construct: create, upsert: true, keys: [depot, bay]}]
+  steps: [{id: w, type: TABLE, from: [src], table: "@table", construct: create, upsert: true, keys: [depot, bay], columns: [{name: depot, type: VARCHAR(5)}]}]
   rounds:
     - rows: [N|NULL|4, N|1|1]
     - {given: {src: "('N', NULL, 6), ('n', 1, 2)"}, rows: [N|NULL|6, N|1|1, n|1|2]}

@@ -119,10 +119,10 @@ export function switchArrow(arrow: Arrow) {
   complete([arrow, switched]);
 }
 
-/** The step is not completed afterwards, since that would drop what was written for the input that is now first. */
 export function swapInputs(target: string, one: string, other: string) {
   const swap = (id: string) => (id === one ? other : id === other ? one : id);
   edit((job) => updateStep(job, target, (step) => ({ ...step, from: step.from.map(swap) })));
+  complete([{ source: one, target, kind: "from" }]);
 }
 
 export function remove(steps: string[], arrows: Arrow[]) {

@@ -91,8 +91,9 @@ impl Link {
             let token = scratch.map_or_else(crate::locks::new_token, |scratch| scratch.token.clone());
             let driver =
                 self.address().and_then(|address| tutti_connect::connect(&address, &self.root, &token, cancel));
-            return driver
-                .map_err(|problem| problem.about(format_args!("Connection {}", self.connection.name)).outside());
+            return driver.map_err(|problem| {
+                problem.about(format_args!("Connection {}", self.connection.name)).at("connection").outside()
+            });
         };
         let waiting = || tell(format!("Waiting for another program to close {}.", file.display()));
         let duck =

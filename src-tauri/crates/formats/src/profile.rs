@@ -163,9 +163,9 @@ pub fn profile(
     let (mut columns, mut readings, mut is_clean) = (Vec::new(), Vec::new(), options.file_column.is_none());
     for (index, (name, evidence)) in profiler.columns.iter().enumerate() {
         let verdict = evidence.verdict(name, marks, &profiler.rules);
-        let blank = !evidence.has_values && !evidence.has_empty_text && verdict.reading == Reading::Text;
+        let blank = evidence.is_empty() && !evidence.has_empty_text && verdict.reading == Reading::Text;
         // A delimiter at the end of every line makes a column with no name and no values.
-        let is_kept = evidence.has_values || !found.iter().any(|findings| findings.unnamed.contains(&index));
+        let is_kept = !evidence.is_empty() || !found.iter().any(|findings| findings.unnamed.contains(&index));
         is_clean &= verdict.is_clean && is_kept;
         warnings.extend(verdict.warning);
         readings.push((name.clone(), is_kept.then_some(verdict.reading)));

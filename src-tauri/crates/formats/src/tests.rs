@@ -98,6 +98,7 @@ fn what_is_ambiguous_stays_text_and_names_its_setting() {
         ("13/04/31", "date_format"),
         ("\"1,234\"", "decimal"),
         ("1\n2,N/A", "null_text"),
+        ("1\n2,Total", "skip_footer"),
     ] {
         let found = read(format!("id,v\n1,{value}\n"));
         assert!(found.columns.ends_with("v VARCHAR") && found.warnings.contains(setting), "{found:?}");

@@ -46,9 +46,12 @@ impl Findings {
                 let cure = format!("Give {}{}", help[..help.len().min(1)].to_lowercase(), &help[help.len().min(1)..])
                     .replace("Give sQL", "Give SQL");
                 self.missing.push(
-                    Problem::error(format!("{} is not set.", property["title"].as_str().unwrap_or(key)))
-                        .cure(cure)
-                        .at(at(key)),
+                    Problem::error(format!(
+                        "The setting {} is empty.",
+                        names::show(property["title"].as_str().unwrap_or(key))
+                    ))
+                    .cure(cure)
+                    .at(at(key)),
                 );
             }
             conformed.extend(value.or_else(|| is_required.then(|| blank(property))).map(|value| (key.clone(), value)));

@@ -115,7 +115,9 @@ impl Store {
     }
 
     pub fn forget_leftovers(&self, token: &str) -> Result<(), Problem> {
-        self.write(|transaction| transaction.execute("DELETE FROM leftovers WHERE token = ?", [token]).map(drop))
+        self.write_quickly(|transaction| {
+            transaction.execute("DELETE FROM leftovers WHERE token = ?", [token]).map(drop)
+        })
     }
 
     /// The files that a job has exported to a folder, each with its step.

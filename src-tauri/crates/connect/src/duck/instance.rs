@@ -13,6 +13,8 @@ use tutti_model::Problem;
 struct Slot {
     root: Option<Connection>,
     users: usize,
+    statements: usize,
+    is_rationed: bool,
 }
 
 static SLOTS: LazyLock<Mutex<HashMap<PathBuf, Arc<Mutex<Slot>>>>> = LazyLock::new(Mutex::default);
@@ -43,6 +45,22 @@ fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
     Ok(root)
 }
 
+impl Slot {
+    fn ration(&mut self, columns: Option<usize>) {
+        let sql = match columns {
+            Some(columns) => {
+                let megabytes = std::thread::available_parallelism().map_or(1, usize::from) * (32 + 4 * columns);
+                format!("SET memory_limit = '{megabytes}MB'; SET write_buffer_row_group_count = 1")
+            }
+            None if self.is_rationed => "RESET memory_limit; RESET write_buffer_row_group_count".into(),
+            None => return,
+        };
+        self.is_rationed = columns.is_some();
+        // If what is in use does not fit, the limit just stays as it was.
+        let _ = self.root.as_ref().map(|root| root.execute_batch(&sql));
+    }
+}
+
 impl Lease {
     pub fn on_file(file: &Path) -> Result<Lease, Refusal> {
         let slot = SLOTS.lock().entry(file.to_owned()).or_default().clone();
@@ -62,7 +80,22 @@ impl Lease {
     pub fn in_memory(spill: &Path) -> Result<Lease, Problem> {
         let root =
             open(None, spill).map_err(|error| Problem::error(format!("DuckDB cannot start: {error}")).outside())?;
-        Ok(Lease(Arc::new(Mutex::new(Slot { root: Some(root), users: 1 }))))
+        Ok(Lease(Arc::new(Mutex::new(Slot { root: Some(root), users: 1, ..Slot::default() }))))
+    }
+
+    /// Runs a statement. DuckDB keeps every block that it writes until it reaches its memory limit, so a plain load
+    /// of this many columns gets a low one. The limit is the instance's: it holds only while nothing else runs.
+    pub(super) fn running<T>(&self, plain_load: Option<usize>, work: impl FnOnce() -> T) -> T {
+        let mut slot = self.0.lock();
+        slot.statements += 1;
+        let columns = plain_load.filter(|_| slot.statements == 1);
+        slot.ration(columns);
+        drop(slot);
+        let outcome = work();
+        let mut slot = self.0.lock();
+        slot.statements -= 1;
+        slot.ration(None);
+        outcome
     }
 
     pub(super) fn connect(&self) -> duckdb::Result<Connection> {

@@ -24,11 +24,15 @@ use crate::{BatchSink, Batches, Driver, batch, work_prefix};
 pub struct Duck {
     // Before the lease, so that it is closed first.
     connection: Connection,
-    _lease: Lease,
+    lease: Lease,
     cancel: Cancel,
     /// The token and the folder of the work that this connection does.
     work: Option<(String, PathBuf)>,
+    /// See [`Publication::plain_load`].
+    plain_load: Option<usize>,
 }
+
+const OUT_OF_MEMORY_CURE: &str = "Free some memory or disk space, or filter earlier.";
 
 fn problem(error: duckdb::Error) -> Problem {
     let message = error.to_string();
@@ -43,7 +47,7 @@ fn problem(error: duckdb::Error) -> Problem {
         _ if has_any(&["No space left", "File too large", "quota exceeded", "not enough space"]) => {
             problem.about("The disk is full").cure("Free some space and run again.").outside()
         }
-        "Out of Memory" => problem.cure("Free some memory or disk space, or filter earlier.").outside(),
+        "Out of Memory" => problem.cure(OUT_OF_MEMORY_CURE).outside(),
         "IO" | "INTERRUPT" | "FATAL" | "Constraint" | "TransactionContext" => problem.outside(),
         "Conversion" => {
             let names =
@@ -64,9 +68,10 @@ impl Duck {
     pub fn new(lease: &Lease, cancel: &Cancel) -> Result<Duck, Problem> {
         Ok(Duck {
             connection: lease.connect().map_err(problem)?,
-            _lease: lease.clone(),
+            lease: lease.clone(),
             cancel: cancel.clone(),
             work: None,
+            plain_load: None,
         })
     }
 
@@ -97,7 +102,9 @@ impl Duck {
                     }
                 }
             });
-            work(&self.connection).or_else(|problem| cancel.check().and(Err(problem)))
+            self.lease
+                .running(self.plain_load, || work(&self.connection))
+                .or_else(|problem| cancel.check().and(Err(problem)))
         })
     }
 
@@ -122,6 +129,20 @@ impl Duck {
         })
     }
 
+    fn transact(&mut self, publication: &Publication) -> Result<u64, Problem> {
+        self.execute("BEGIN")?;
+        // The commit itself is never interrupted, so its outcome is always known.
+        let outcome = crate::driver::execute_all(self, &publication.atomic);
+        let outcome = outcome.and_then(|rows| {
+            self.cancel.check().and_then(|()| self.connection.execute_batch("COMMIT").map_err(problem)).map(|()| rows)
+        });
+        if outcome.is_err() {
+            // A commit that failed has rolled back already.
+            let _ = self.connection.execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Problem> {
         Ok(crate::driver::plain_texts(self.query(sql, usize::MAX)?))
     }
@@ -137,17 +158,15 @@ impl Driver for Duck {
     }
 
     fn commit(&mut self, publication: &Publication) -> Result<u64, Problem> {
-        self.execute("BEGIN")?;
-        // The commit itself is never interrupted, so its outcome is always known.
-        let outcome = crate::driver::execute_all(self, &publication.atomic);
-        let outcome = outcome.and_then(|rows| {
-            self.cancel.check().and_then(|()| self.connection.execute_batch("COMMIT").map_err(problem)).map(|()| rows)
-        });
-        if outcome.is_err() {
-            // A commit that failed has rolled back already.
-            let _ = self.connection.execute_batch("ROLLBACK");
+        self.plain_load = publication.plain_load;
+        let outcome = self.transact(publication);
+        match (outcome, self.plain_load.take()) {
+            // Very long rows need more than a plain load is given.
+            (Err(problem), Some(_)) if problem.cure.as_deref() == Some(OUT_OF_MEMORY_CURE) => {
+                self.transact(publication)
+            }
+            (outcome, _) => outcome,
         }
-        outcome
     }
 
     fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {

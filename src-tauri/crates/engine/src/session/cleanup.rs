@@ -1,5 +1,7 @@
 //! Removing work tables: a session's when it ends, a run's when it ends, and a dead run's when the next one starts.
 
+use std::sync::atomic::Ordering;
+
 use tutti_connect::Driver;
 use tutti_model::run::EventKind;
 use tutti_model::{Cancel, Problem};
@@ -15,7 +17,9 @@ impl Drop for Session<'_> {
             Some(mut driver) => {
                 driver.obey(Cancel::default());
                 // What cannot be dropped now is found again by its name when the run ends.
-                let _ = statements.into_iter().try_for_each(|sql| driver.execute(&sql).map(drop));
+                if statements.into_iter().any(|sql| driver.execute(&sql).is_err()) {
+                    self.shared.leave_something();
+                }
             }
             None if self.shared.mode == Mode::Print => statements.for_each(|sql| self.show(&sql)),
             None => {}
@@ -66,6 +70,9 @@ impl Shared<'_> {
     /// Removes what this run or preview made, and lets go of the platform.
     pub fn finish(&self) {
         let clean = || {
+            if !self.needs_cleaning.load(Ordering::Relaxed) {
+                return self.setup.project.store.forget_leftovers(&self.scratch.token);
+            }
             let mut driver = self.setup.link.open(Some(self.scratch), &Cancel::default(), &|_| {})?;
             if self.setup.platform == Platform::DuckDb {
                 driver.clean(&self.scratch.token)?;

@@ -10,7 +10,7 @@ mod work;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tutti_connect::Driver;
@@ -45,6 +45,8 @@ pub struct Shared<'a> {
     work_tables: AtomicUsize,
     temporary_tables: Mutex<HashSet<TableName>>,
     has_connected: Mutex<bool>,
+    /// Something may be on the platform that no session has removed: a shared table, or the remains of a failure.
+    needs_cleaning: AtomicBool,
 }
 
 impl<'a> Shared<'a> {
@@ -55,8 +57,23 @@ impl<'a> Shared<'a> {
         written: Vec<TableName>,
         report: &'a (dyn Fn(EventKind) + Sync),
     ) -> Shared<'a> {
-        let (relations, work_tables, temporary_tables, has_connected) = Default::default();
-        Shared { setup, mode, scratch, report, written, relations, work_tables, temporary_tables, has_connected }
+        let (relations, work_tables, temporary_tables, has_connected, needs_cleaning) = Default::default();
+        Shared {
+            setup,
+            mode,
+            scratch,
+            report,
+            written,
+            relations,
+            work_tables,
+            temporary_tables,
+            has_connected,
+            needs_cleaning,
+        }
+    }
+
+    fn leave_something(&self) {
+        self.needs_cleaning.store(true, Ordering::Relaxed);
     }
 
     pub fn relation(&self, id: &str) -> Option<Relation> {
@@ -113,7 +130,7 @@ impl<'a> Session<'a> {
                 slot.insert(driver)
             }
         };
-        work(&mut **driver)
+        work(&mut **driver).inspect_err(|_| self.shared.leave_something())
     }
 
     /// Binds a task's steps and does its work. Gives the rows that it wrote or counted.

@@ -56,7 +56,11 @@ impl Session<'_> {
             Mode::Print => TableName::new(None, &name),
             _ => self.with_driver(|driver| driver.work_table(&name, is_private))?,
         };
-        self.own_tables.borrow_mut().extend(is_private.then(|| table.clone()));
+        if is_private {
+            self.own_tables.borrow_mut().push(table.clone())
+        } else {
+            self.shared.leave_something()
+        }
         Ok(table)
     }
 }

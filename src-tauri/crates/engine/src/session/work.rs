@@ -76,6 +76,7 @@ impl Work for Session<'_> {
             connection,
             temporary_table: Some(table.name.clone()),
         })?;
+        self.shared.leave_something();
         self.shared.temporary_tables.lock().insert(table.name.clone());
         Ok(())
     }

@@ -20,9 +20,6 @@ const TIME: u8 = 64;
 const NUMBERS: u8 = POINT | COMMA;
 const DATES: u8 = DAY_FIRST | MONTH_FIRST | FORMATTED;
 
-/// What people write for "no value". They are never taken for NULL unasked.
-const NULL_MARKS: [&[u8]; 9] = [b"NULL", b"null", b"NA", b"N/A", b"n/a", b"#N/A", b"None", b"\\N", b"-"];
-
 pub(crate) fn looks_typed(bytes: &[u8]) -> bool {
     b".,".iter().any(|point| number::parse(bytes, *point, true).is_some_and(|number| number.data_type().is_some()))
         || [Order::DayFirst, Order::MonthFirst].into_iter().any(|order| moment::parse(bytes, order).is_some())
@@ -66,7 +63,7 @@ pub(crate) enum Reading {
 pub(crate) struct Evidence {
     possible: u8,
     declared: Option<DataType>,
-    pub has_values: bool,
+    has_values: bool,
     /// Some cell is `""`, or only spaces.
     pub has_empty_text: bool,
     pub has_null_text: bool,
@@ -81,7 +78,8 @@ pub(crate) struct Evidence {
     /// A value that the day-first and month-first readings take differently, or whose century is open.
     doubtful: Option<String>,
     has_short_year: bool,
-    null_mark: Option<String>,
+    /// The one value, such as N/A or Total, that keeps the column from having a type.
+    stray: Option<String>,
 }
 
 /// What the other columns of the file say about decimal marks.
@@ -138,12 +136,14 @@ impl Evidence {
             return Ok(());
         }
         let still = self.possible & self.readings(cell.kind, bytes, rules);
-        if still == 0
+        // A code such as 007 is text on purpose.
+        let may_be_stray = still == 0
+            && !self.has_nested
             && self.declared.is_none()
-            && NULL_MARKS.contains(&bytes)
-            && self.null_mark.as_ref().is_none_or(|mark| mark.as_bytes() == bytes)
-        {
-            self.null_mark.get_or_insert_with(|| String::from_utf8_lossy(bytes).into_owned());
+            && bytes.len() <= 40
+            && !bytes.iter().all(u8::is_ascii_digit);
+        if may_be_stray && self.stray.as_ref().is_none_or(|stray| stray.as_bytes() == bytes) {
+            self.stray.get_or_insert_with(|| String::from_utf8_lossy(bytes).into_owned());
             return Ok(());
         }
         (self.possible, self.has_values) = (still, true);
@@ -210,6 +210,10 @@ impl Evidence {
         }
         let flag = |moment: Option<Moment>, reading| if moment.is_some() { reading } else { 0 };
         flag(day_first, DAY_FIRST) | flag(month_first, MONTH_FIRST) | flag(formatted, FORMATTED)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_values && self.stray.is_none()
     }
 
     /// Notes a decimal mark that this column proves.
@@ -307,10 +311,10 @@ impl Evidence {
                 Err(why) => return stays_text(why.into(), "Set decimal to . or ,", "decimal"),
             },
         };
-        match &self.null_mark {
+        match self.stray.as_ref().filter(|_| !self.has_nested) {
             Some(mark) => stays_text(
                 format!("it has {}", names::show(mark)),
-                &format!("If that means NULL, set null_text to {mark}."),
+                &format!("If that means NULL, set null_text to {mark}. If its row holds totals, set skip_footer."),
                 "null_text",
             ),
             None => verdict,

@@ -16,7 +16,7 @@ impl Dialect for DuckDb {
             title: "DuckDB",
             default_schema: "main",
             names_ignore_case: true,
-            semi_joins: SemiJoins::Keywords("SEMI JOIN", "ANTI JOIN"),
+            semi_joins: SemiJoins::KeywordsForEqualities("SEMI JOIN", "ANTI JOIN"),
             check: "CASE WHEN {1} THEN error({2}) ELSE {0} END",
             casts_check_range: true,
             ..Features::STANDARD
@@ -110,7 +110,7 @@ impl Dialect for DuckDb {
                     path_list(paths),
                     self.text(&delimiter.to_string()),
                     if *crlf { "\\r\\n" } else { "\\n" },
-                    (longest * 4).max(8 << 20),
+                    (longest * 4).max(2 << 20),
                     columns.iter().map(column).collect::<Vec<_>>().join(", "),
                 )
             }

@@ -68,6 +68,8 @@ impl fmt::Display for Platform {
 pub enum SemiJoins {
     /// The keywords of a semi and of an anti join.
     Keywords(&'static str, &'static str),
+    /// The same, but with anything but equalities in its condition such a join compares every pair of rows.
+    KeywordsForEqualities(&'static str, &'static str),
     Exists,
 }
 
@@ -169,6 +171,8 @@ pub struct Publication {
     pub atomic: Vec<Statement>,
     /// Where there is no transaction to ask about: a query whose answer changes when the write takes effect.
     pub proof: Option<String>,
+    /// Set, to their number of columns, if rows only stream in from files and so need little memory.
+    pub plain_load: Option<usize>,
 }
 
 #[derive(Debug)]

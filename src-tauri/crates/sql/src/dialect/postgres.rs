@@ -74,7 +74,11 @@ impl Dialect for Postgres {
         let first = call.args.first().and_then(|arg| arg.data_type);
         Some(Template::Borrowed(match name {
             // Arrays compare NULLs as equal, and unlike IS NOT DISTINCT FROM they can be hashed.
-            "same_key" => "ARRAY[{0}] = ARRAY[{1}]",
+            "same_key" => {
+                let element = first.zip(call.args[1].data_type).and_then(|(left, right)| left.common(right));
+                let element = element.map_or("NUMERIC".into(), |common| self.type_name(common));
+                return Some(format!("ARRAY[CAST({{0}} AS {element})] = ARRAY[CAST({{1}} AS {element})]").into());
+            }
             "always_equal" => "(num_nulls({0}) < 2) = (num_nulls({1}) < 2)",
             // A value that was sorted keeps the collation "C", which knows only ASCII letters.
             "lower" | "upper" => return Some(format!("{name}({{0}} COLLATE \"default\")").into()),

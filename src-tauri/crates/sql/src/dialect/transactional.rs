@@ -72,9 +72,10 @@ pub(super) fn publish(
     publication.atomic.extend(statements.into_iter().map(Statement::from));
     if let Some(rows) = &change.insert {
         let columns: Vec<String> = rows.names().map(|name| dialect.quote(name)).collect();
-        let query = renderer.query(&as_written(table, rows))?.text;
+        let query = renderer.query(&as_written(table, rows))?;
+        publication.plain_load = query.only_streams_files().then_some(table.columns.len());
         let list = if columns.is_empty() { String::new() } else { format!(" ({})", columns.join(", ")) };
-        publication.atomic.push(Statement { sql: format!("INSERT INTO {name}{list}\n{query}"), counts: true });
+        publication.atomic.push(Statement { sql: format!("INSERT INTO {name}{list}\n{}", query.text), counts: true });
     }
     Ok(publication)
 }

@@ -27,11 +27,15 @@ pub struct Query {
     tables: Vec<Arc<TableName>>,
     /// It reads a view or calls something outside the catalog, and so may read any table.
     is_opaque: bool,
-    /// It joins or summarises.
+    /// It joins, sorts or summarises.
     pub is_heavy: bool,
 }
 
 impl Query {
+    pub(crate) fn only_streams_files(&self) -> bool {
+        !self.is_heavy && !self.is_opaque && self.tables.is_empty()
+    }
+
     pub fn may_read(&self, table: &TableName) -> bool {
         self.is_opaque || self.tables.iter().any(|read| read.may_be(table))
     }

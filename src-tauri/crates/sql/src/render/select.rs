@@ -81,7 +81,10 @@ impl Writer<'_> {
     fn select(&mut self, select: &Select) -> Result<String, Problem> {
         let outer = self.aliases.len();
         self.declare_aliases(select);
-        self.query.is_heavy |= select.summarises() || !select.joins.is_empty();
+        self.query.is_heavy |= select.summarises()
+            || !select.joins.is_empty()
+            || !select.order_by.is_empty()
+            || select.outputs.iter().any(|output| output.expr.has_window);
         let from = select.from.as_ref().map(|from| self.source(from)).transpose()?;
         let mut sql = format!("SELECT{}{}", if select.distinct { " DISTINCT" } else { "" }, self.outputs(select)?);
         sql.extend(from.map(|from| format!("\nFROM {from}")));
@@ -142,20 +145,30 @@ impl Writer<'_> {
         let join = &select.joins[index];
         let source = self.source(&join.source)?;
         let Some(condition) = &join.condition else { return Ok(format!("\nCROSS JOIN {source}")) };
+        // A later outer join would see the rows that WHERE has not removed yet.
+        let cannot_wait =
+            select.joins[index..].iter().any(|later| matches!(later.kind, JoinKind::Right | JoinKind::Full));
+        let semi_joins = match self.dialect.features().semi_joins {
+            SemiJoins::KeywordsForEqualities(semi, anti)
+                if cannot_wait || conjuncts(condition).iter().all(|test| is_key(test, join)) =>
+            {
+                SemiJoins::Keywords(semi, anti)
+            }
+            other => other,
+        };
         let condition = self.expr(&self.keyed(select, join, condition))?.text;
-        let keyword = match (join.kind, self.dialect.features().semi_joins) {
+        let keyword = match (join.kind, semi_joins) {
             (JoinKind::Inner | JoinKind::Cross, _) => "JOIN",
             (JoinKind::Left, _) => "LEFT JOIN",
             (JoinKind::Right, _) => "RIGHT JOIN",
             (JoinKind::Full, _) => "FULL JOIN",
             (JoinKind::Semi, SemiJoins::Keywords(semi, _)) => semi,
             (JoinKind::Anti, SemiJoins::Keywords(_, anti)) => anti,
-            (kind, SemiJoins::Exists) => {
+            (kind, _) => {
                 let not = if kind == JoinKind::Anti { "NOT " } else { "" };
                 let test =
                     format!("{not}EXISTS {}", parenthesised(&format!("SELECT 1\nFROM {source}\nWHERE {condition}")));
-                // A later outer join would see the rows that WHERE has not removed yet.
-                if select.joins[index..].iter().any(|later| matches!(later.kind, JoinKind::Right | JoinKind::Full)) {
+                if cannot_wait {
                     return Ok(format!(
                         "\nJOIN LATERAL (SELECT 1 WHERE {test}) AS {} ON true",
                         self.alias(&join.source.alias)
@@ -170,15 +183,7 @@ impl Writer<'_> {
 
     /// Adds an equality that is always true, where the platform refuses this kind of join without one.
     fn keyed(&self, select: &Select, join: &Join, condition: &Expr) -> Expr {
-        let alias = &*join.source.alias;
-        let is_own = |side: &Expr| !side.is_constant && side.reads_only_from(alias);
-        let is_other = |side: &Expr| !side.is_constant && !side.reads_from(alias);
-        let is_key = |test: &Expr| {
-            (test.is_call("=") || test.is_call("same_key"))
-                && ((is_own(&test.args[0]) && is_other(&test.args[1]))
-                    || (is_other(&test.args[0]) && is_own(&test.args[1])))
-        };
-        let has_key = is_key(condition) || (condition.is_call("and") && condition.args.iter().any(is_key));
+        let has_key = conjuncts(condition).iter().any(|test| is_key(test, join) && !test.is_call("same"));
         let first = |source: &Source| (!source.relation.columns.is_empty()).then(|| source.column_at(0));
         match (select.from.as_ref().and_then(first), first(&join.source)) {
             (Some(left), Some(right)) if !has_key && self.dialect.features().keyed_joins.contains(&join.kind) => {
@@ -194,6 +199,7 @@ impl Writer<'_> {
             SetKind::Except => "EXCEPT",
             SetKind::Intersect => "INTERSECT",
         };
+        self.query.is_heavy |= !set.all;
         let quantifier = if set.all { " ALL" } else { self.dialect.features().distinct_sets };
         let mut parts = Vec::with_capacity(set.parts.len());
         for part in &set.parts {
@@ -215,6 +221,18 @@ impl Writer<'_> {
         };
         Ok(format!("WITH {}{}\n{body}", if with.recursive { "RECURSIVE " } else { "" }, ctes.join(",\n")))
     }
+}
+
+fn conjuncts(condition: &Expr) -> &[Expr] {
+    if condition.is_call("and") { &condition.args } else { std::slice::from_ref(condition) }
+}
+
+/// Whether a test equates something of the joined source with something of the earlier ones.
+fn is_key(test: &Expr, join: &Join) -> bool {
+    let is_own = |side: &Expr| !side.is_constant && side.reads_only_from(&join.source.alias);
+    let is_other = |side: &Expr| !side.is_constant && !side.reads_from(&join.source.alias);
+    ["=", "same", "same_key"].iter().any(|name| test.is_call(name))
+        && [(0, 1), (1, 0)].into_iter().any(|(own, other)| is_own(&test.args[own]) && is_other(&test.args[other]))
 }
 
 /// What follows a keyword: on its line if short, else one item to a line.

@@ -2,7 +2,7 @@
 
 use tutti_model::{DataType, Problem};
 use tutti_sql::convert::{self, Place};
-use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, SetKind, Source, Table};
+use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, Select, SetKind, Source, Table};
 
 use crate::write::{self, RemovalLimit};
 use crate::{Done, Lifetime, Work};
@@ -90,9 +90,7 @@ impl History {
     /// The input rows that come after all that the history knows of their key. The others must agree with it.
     fn fresh(&self, work: &mut dyn Work, input: &Source, keyed: &KeyedRows) -> Result<Source, Problem> {
         let (current, stored) = (self.current(), self.table.relation().aliased("stored"));
-        let agrees = |row: &Source, old: &Source| {
-            Expr::all([keyed.matching(row, old), write::differs(row, old, &self.changing).negated()])
-        };
+        let agrees = |row: &Source, old: &Source| write::agree(keyed, row, old, &self.changing);
         // With one time for all, a row that equals its current version says nothing. That is nearly every row.
         let candidates = match self.has_own_times {
             true => input.clone(),
@@ -240,13 +238,10 @@ impl History {
 }
 
 /// Fails if there is any such row.
-fn refuse(
-    work: &mut dyn Work,
-    rows: tutti_sql::Select,
-    cause: impl Fn(&str) -> String,
-    setting: &str,
-) -> Result<(), Problem> {
-    write::show_key(&work.fetch(&rows.limit(1).finish(), 1)?).map_or(Ok(()), |key| {
+fn refuse(work: &mut dyn Work, rows: Select, cause: impl Fn(&str) -> String, setting: &str) -> Result<(), Problem> {
+    // Sorted, so that the same row is shown everywhere, and no planner bets on finding one early.
+    let order_by = rows.outputs.iter().map(|output| output.expr.clone().ascending()).collect();
+    write::show_key(&work.fetch(&Select { order_by, ..rows }.limit(1).finish(), 1)?).map_or(Ok(()), |key| {
         Err(Problem::error(format!("{}. Nothing was written.", cause(&key)))
             .cure("Give it a later time, or leave the row out.")
             .at(setting)

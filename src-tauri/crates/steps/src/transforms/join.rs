@@ -123,6 +123,13 @@ impl Kind for Join {
         let joined =
             |entry: &Value| yaml::scalar_text(&entry["with"]).unwrap_or_default().trim_start_matches('$').to_owned();
         let mut entries = settings.get("joins").and_then(Value::as_array).cloned().unwrap_or_default();
+        // When two inputs swap places, the join of the one that is now first passes to the other.
+        let unjoined = inputs.iter().skip(1).find(|input| !entries.iter().any(|entry| *input.alias == joined(entry)));
+        let of_first =
+            entries.iter_mut().find(|entry| inputs.first().is_some_and(|first| *first.alias == joined(entry)));
+        if let Some((entry, input)) = of_first.zip(unjoined) {
+            entry["with"] = json!(&*input.alias);
+        }
         entries.retain(|entry| inputs.iter().skip(1).any(|input| *input.alias == joined(entry)));
         for (index, input) in inputs.iter().enumerate().skip(1) {
             if !entries.iter().any(|entry| *input.alias == joined(entry)) {

@@ -16,7 +16,7 @@ pub struct Mask {
     #[schemars(extend("x-widget" = "column"))]
     columns: Vec<String>,
     /// Text added to each masked column's name.
-    #[schemars(extend("x-placeholder" = "_masked"))]
+    #[schemars(extend("x-placeholder" = "none, or such as _masked"))]
     postfix: Option<String>,
     /// Text put before each value, so that hashes of known values cannot be looked up. It appears in the SQL.
     salt: Option<String>,

@@ -12,7 +12,7 @@ use crate::{Binder, Bound, Info};
 /// Columns are matched by name, and one that an input lacks is NULL there.
 #[derive(Deserialize, JsonSchema)]
 pub struct Union {
-    /// Keep repeated rows.
+    /// Keep every row, as UNION ALL does. Otherwise equal rows come out once.
     #[serde(default)]
     #[schemars(title = "Keep repeated rows")]
     all: bool,

@@ -33,9 +33,10 @@ pub fn refuse_duplicates(work: &mut dyn Work, rows: &Source, keys: &[String]) ->
     })
 }
 
-/// Whether any of these columns differs between two rows, NULLs included.
-pub fn differs(left: &Source, right: &Source, columns: &[String]) -> Expr {
-    Expr::any(columns.iter().map(|name| Expr::test("differs", [left.column(name), right.column(name)])))
+/// Whether two rows have the same key and the same values in these columns. As equalities alone, it can be hashed.
+pub fn agree(keyed: &KeyedRows, left: &Source, right: &Source, columns: &[String]) -> Expr {
+    let values = columns.iter().map(|name| Expr::test("same", [left.column(name), right.column(name)]));
+    Expr::all([keyed.matching(left, right)].into_iter().chain(values))
 }
 
 /// Inserts the rows with new keys, and updates the `changing` columns of the others where they differ.
@@ -51,12 +52,13 @@ pub fn upsert(work: &mut dyn Work, target: &Target, keys: &[String], changing: &
     }
     let keyed =
         KeyedRows { rows: Relation::unknown(), keys: keys.to_vec(), has_null_keys: has_null(work, &input, keys)? };
+    // Rows that the table has already, which are often nearly all, are set aside first.
+    let differing = input.select_all().join(JoinKind::Anti, &stored, agree(&keyed, &input, &stored, changing));
+    let input = work.stage(&differing.finish(), Lifetime::Step)?.rows.aliased("input");
     let is_match = keyed.matching(&input, &stored);
     let new =
         work.stage(&input.select_all().join(JoinKind::Anti, &stored, is_match.clone()).finish(), Lifetime::Step)?;
-    let is_changed = Expr::all([is_match, differs(&input, &stored, changing)]);
-    let changed =
-        input.select(input.outputs_named(&[keys, changing].concat())).join(JoinKind::Semi, &stored, is_changed);
+    let changed = input.select(input.outputs_named(&[keys, changing].concat())).join(JoinKind::Semi, &stored, is_match);
     let changed = if changing.is_empty() { None } else { Some(work.stage(&changed.finish(), Lifetime::Step)?) };
     let updated = changed.as_ref().map_or(0, |changed| changed.count);
     work.log(format!("{} rows to insert, {updated} to update.", new.count));

@@ -4,7 +4,7 @@ mod keyed;
 mod limit;
 mod target;
 
-pub use keyed::{differs, has_null, refuse_duplicates, show_key, upsert};
+pub use keyed::{agree, has_null, refuse_duplicates, show_key, upsert};
 pub use limit::RemovalLimit;
 pub use target::{Declared, Request, Target, fitted, mapped, new_columns};
 use tutti_model::Problem;

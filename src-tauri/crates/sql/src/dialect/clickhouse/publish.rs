@@ -82,7 +82,7 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
         true => format!("SELECT count() FROM {work}"),
         false => format!("SELECT uuid FROM system.tables WHERE database = {database} AND name = {name}"),
     };
-    Ok(Publication { before, atomic: vec![switch.into()], proof: Some(proof) })
+    Ok(Publication { before, atomic: vec![switch.into()], proof: Some(proof), plain_load: None })
 }
 
 /// The old rows are copied in their own types, so that nothing is lost on the way.
