@@ -29,7 +29,7 @@ fn break_everywhere(platform: Platform, settings: &str, kills: bool) {
     let project = Project::on(platform);
     let (countdown, victim) = (Arc::new(AtomicI64::new(-1)), Arc::new(AtomicU32::new(0)));
     let (left, process) = (countdown.clone(), victim.clone());
-    let port = proxy::start(project.port(), move |_| {
+    let proxy = proxy::start(project.port(), move |_| {
         let verdict = match left.fetch_sub(2, SeqCst) {
             0 => Verdict::Drop,
             1 => Verdict::Deafen,
@@ -41,7 +41,7 @@ fn break_everywhere(platform: Platform, settings: &str, kills: bool) {
         }
         verdict
     });
-    project.connect("server", &project.url(port, &project.database));
+    project.connect("server", &project.url(proxy.port, &project.database));
     let mut states = [1, 2]
         .map(|day| (project.run(&write(&project, settings, "model", day)).unwrap(), project.table("model")).1)
         .to_vec();
@@ -53,11 +53,13 @@ fn break_everywhere(platform: Platform, settings: &str, kills: bool) {
             project.run(&write(&project, settings, &table, 1)).unwrap();
         }
         let job = project.job_file(&write(&project, settings, &table, 2));
+        proxy.settle();
         victim.store(0, SeqCst);
         countdown.store(moment, SeqCst);
         let child = project.start(&["run", job]);
         victim.store(child.id(), SeqCst);
         let ended = Output::from(child.wait_with_output().unwrap());
+        proxy.settle();
         let was_broken = countdown.swap(-1, SeqCst) < 0;
         // The next run stops what the dead one left running, and removes its work tables.
         project.run("{id: t, type: TABLE, table: model}").unwrap();

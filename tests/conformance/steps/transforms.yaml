@@ -31,8 +31,8 @@ an output name never hides an input column:
       from: [src]
       where: k = 1 OR twice = 12
       keep_input: true
-      columns: [{name: K, expr: k * 10}, {name: after, expr: k + 1}, {name: twice, expr: src * 2}, {name: more, expr: twice + 1, type: "DECIMAL(5,1)"}, {name: nothing, expr: "NULL"}]
-  columns: K BIGINT, src INTEGER, after BIGINT, twice BIGINT, more DECIMAL(5,1), nothing VARCHAR
+      columns: [{name: K, expr: k * 10}, {name: after, expr: k + 1}, {name: twice, expr: src * 2}, {name: more, expr: twice + 1, type: "DECIMAL(5,1)"}, {name: in $USD, expr: "NULL"}]
+  columns: K BIGINT, src INTEGER, after BIGINT, twice BIGINT, more DECIMAL(5,1), in $USD VARCHAR
   rows: [10|5|2|10|11.0|NULL, 20|6|3|12|13.0|NULL]
 
 scalar columns form the groups:

@@ -12,18 +12,36 @@ pub enum Verdict {
     Deafen,
 }
 
-/// Gives the proxy's port. `judge` sees each piece that a client sends.
-pub fn start(server_port: u16, judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static) -> u16 {
+pub struct Proxy {
+    pub port: u16,
+    /// Each open connection holds a copy.
+    open: Arc<()>,
+}
+
+impl Proxy {
+    /// Waits until the server has dealt with everything that was passed on.
+    pub fn settle(&self) {
+        super::wait_until("the proxy's connections to end", || Arc::strong_count(&self.open) == 1);
+    }
+}
+
+/// `judge` sees each piece that a client sends.
+pub fn start(server_port: u16, judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static) -> Proxy {
     let (listener, judge) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(judge));
-    let port = listener.local_addr().unwrap().port();
+    let proxy = Proxy { port: listener.local_addr().unwrap().port(), open: Arc::new(()) };
+    let open = Arc::downgrade(&proxy.open);
     std::thread::spawn(move || {
         for client in listener.incoming().flatten() {
             let (server, judge) = (TcpStream::connect(("127.0.0.1", server_port)).unwrap(), judge.clone());
             [&client, &server].into_iter().for_each(|end| end.set_nodelay(true).unwrap());
-            std::thread::spawn(move || relay(&client, &server, &*judge));
+            let held = open.upgrade();
+            std::thread::spawn(move || {
+                relay(&client, &server, &*judge);
+                drop(held);
+            });
         }
     });
-    port
+    proxy
 }
 
 fn relay(mut client: &TcpStream, mut server: &TcpStream, judge: &dyn Fn(&[u8]) -> Verdict) {

@@ -70,7 +70,11 @@ export type Imported = { jobs: Array<string>, warnings: Array<Problem>, };
 
 export type InputCount = { min: number, max: number | null, };
 
-export type Job = { name: string, description?: string, tags: Array<string>, connection: string, variables: { [key in string]: string }, steps: Array<Step>, layout: { [key in string]: [number, number] }, };
+export type Job = { name: string, description?: string, tags: Array<string>, 
+/**
+ * Kept as written, like `alerts`. Nothing acts on either, and `check` says so.
+ */
+schedule?: JsonValue, alerts?: JsonValue, connection: string, variables: { [key in string]: string }, steps: Array<Step>, layout: { [key in string]: [number, number] }, };
 
 export type JobSql = { job: Job, platform: string | null, };
 

@@ -64,7 +64,7 @@ impl Setup<'_> {
         let is_doubtful = purpose != Purpose::Editing
             && sampled.has_sampled
             && sampled.refuse_invalid().is_err()
-            && self.problems.is_empty();
+            && !self.problems.iter().any(Problem::is_error);
         if is_doubtful { pass(Extent::Whole) } else { sampled }
     }
 

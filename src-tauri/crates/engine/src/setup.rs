@@ -34,6 +34,14 @@ impl<'a> Setup<'a> {
         let mut problems = std::mem::take(&mut graph.problems);
         let given = job.variables.keys().chain(overrides.keys());
         problems.extend(given.filter_map(|name| Some(variables::check_name(name).err()?.at("variables"))));
+        for (key, _) in
+            [("schedule", &job.schedule), ("alerts", &job.alerts)].into_iter().filter(|(_, value)| value.is_some())
+        {
+            let problem = Problem::warning("This is kept with the job, but this Tutti does not act on it.");
+            problems.push(
+                problem.cure("Start tutti run from cron or a task scheduler, and watch its exit status.").at(key),
+            );
+        }
         // The steps can still be checked against the built-in platform.
         let link = Link::new(project, &job.connection).or_else(|problem| {
             problems.push(problem.at("connection"));

@@ -19,6 +19,13 @@ pub struct Job {
     #[ts(optional)]
     pub description: Option<String>,
     pub tags: Vec<String>,
+    /// Kept as written, like `alerts`. Nothing acts on either, and `check` says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub schedule: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub alerts: Option<Value>,
     pub connection: String,
     pub variables: IndexMap<String, String>,
     pub steps: Vec<Step>,
@@ -59,6 +66,8 @@ impl Job {
             name: name.to_owned(),
             description: None,
             tags: Vec::new(),
+            schedule: None,
+            alerts: None,
             connection: LOCAL_CONNECTION.to_owned(),
             variables: IndexMap::new(),
             steps: Vec::new(),

@@ -11,7 +11,8 @@ use crate::{Job, LOCAL_CONNECTION, Problem, Step, names};
 /// The `version` of job and project files that this release writes.
 pub const FORMAT_VERSION: u64 = 1;
 
-const JOB_KEYS: [&str; 8] = ["version", "name", "description", "tags", "connection", "variables", "steps", "layout"];
+const JOB_KEYS: [&str; 10] =
+    ["version", "name", "description", "tags", "schedule", "alerts", "connection", "variables", "steps", "layout"];
 
 impl Job {
     /// Reads a job file. `fallback_name` serves a file that has no `name`.
@@ -24,6 +25,8 @@ impl Job {
             name: fields.text("name").unwrap_or_else(|| fallback_name.to_owned()),
             description: fields.text("description"),
             tags: fields.texts("tags"),
+            schedule: fields.any("schedule"),
+            alerts: fields.any("alerts"),
             connection: fields.text("connection").unwrap_or_else(|| LOCAL_CONNECTION.to_owned()),
             variables: fields.variables("variables"),
             steps: Vec::with_capacity(entries.len()),
@@ -54,6 +57,8 @@ impl Job {
             "name": self.name,
             "description": self.description,
             "tags": self.tags,
+            "schedule": self.schedule,
+            "alerts": self.alerts,
             "connection": self.connection,
             "variables": self.variables,
             "steps": self.steps.iter().map(step_value).collect::<Vec<_>>(),
@@ -137,7 +142,7 @@ mod tests {
 
     #[test]
     fn writing_is_stable() {
-        let text = "{name: j, variables: {ZIP: 007, RATE: 1.10}, layout: {4: [1.4, 2]},
+        let text = "{name: j, schedule: 0 2 * * *, alerts: {on: [failure]}, variables: {ZIP: 007, RATE: 1.10}, layout: {4: [1.4, 2]},
             steps: [{type: FILTER, id: 4, from: 5, condition: \"a: 'b' # c\"}]}";
         let job = Job::from_yaml(text, "").unwrap();
         assert_eq!((job.variables["ZIP"].as_str(), job.variables["RATE"].as_str()), ("007", "1.10"));

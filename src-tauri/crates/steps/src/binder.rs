@@ -79,6 +79,11 @@ impl<'a> Binder<'a> {
         self.ok(setting, self.variables.expand_plain(text)).filter(|_| !text.is_empty())
     }
 
+    /// The same for a column's name, in which `$USD` may well be meant as it stands.
+    pub(crate) fn column_name(&self, text: &str) -> Option<String> {
+        (!text.is_empty()).then(|| self.variables.expand_plain(text).unwrap_or_else(|_| text.to_owned()))
+    }
+
     pub(crate) fn optional_text(&mut self, setting: &str, text: &Option<String>) -> Option<String> {
         self.text(setting, text.as_deref()?)
     }
@@ -106,7 +111,7 @@ impl<'a> Binder<'a> {
 
     /// A column that a setting names, as the source spells it.
     pub(crate) fn column(&mut self, setting: &str, source: &Source, name: &str) -> Option<String> {
-        let name = self.text(setting, name)?;
+        let name = self.column_name(name)?;
         let (column, doubt) = self.ok(setting, Scope::of(std::slice::from_ref(source)).column(&name))?;
         doubt.into_iter().for_each(|doubt| self.report(setting, doubt));
         if let Op::Column { name, .. } = &column.op { Some(name.clone()) } else { None }

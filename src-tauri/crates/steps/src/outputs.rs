@@ -26,7 +26,7 @@ pub fn bind(binder: &mut Binder, columns: &[OutputColumn], sources: &[Source]) -
     let mut outputs = Vec::with_capacity(columns.len());
     for (index, column) in columns.iter().enumerate() {
         let at = |key: &str| format!("columns[{index}].{key}");
-        let name = binder.text(&at("name"), &column.name).unwrap_or_else(|| format!("column{}", index + 1));
+        let name = binder.column_name(&column.name).unwrap_or_else(|| format!("column{}", index + 1));
         let value = binder.expression(&at("expr"), &name, &Scope::of(sources).with_outputs(&outputs), &column.expr);
         let declared = binder.data_type(&at("type"), &column.data_type);
         let value = binder.cast(&at("type"), &name, value, declared);

@@ -12,7 +12,7 @@ use std::time::Duration;
 pub use http::check;
 use tokio::runtime::Runtime;
 use tutti_model::{Cancel, Column, Problem, Rows, TableName};
-use tutti_sql::dialect::Publication;
+use tutti_sql::dialect::{Proof, Publication};
 use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
 
 use self::http::{Answer, Http};
@@ -81,15 +81,20 @@ impl ClickHouse {
     }
 
     /// What the proof says, once the statement that got no answer cannot be running any more.
-    fn settled(&mut self, proof: &str) -> Option<Vec<Vec<String>>> {
-        (0..20).find_map(|_| {
-            let answer = self.wait(self.http.kill(&format!("{}_", self.http.tag))).and_then(|()| self.texts(proof));
-            answer.inspect_err(|_| std::thread::sleep(Duration::from_millis(250))).ok()
-        })
+    fn settled(&mut self, proof: &Proof) -> Option<Vec<Vec<String>>> {
+        (0..20)
+            .find_map(|_| {
+                let answer = self
+                    .wait(self.http.kill(&format!("{}_", self.http.tag)))
+                    .and_then(|()| self.execute(&proof.fence))
+                    .and_then(|_| self.texts(&proof.query));
+                answer.inspect_err(|_| std::thread::sleep(Duration::from_millis(250))).ok()
+            })
+            .inspect(|_| drop(self.execute(&proof.tidy)))
     }
 
     /// The one statement is never sent twice: a second `EXCHANGE` would swap back.
-    fn switch(&mut self, publication: &Publication, proof: &str, before: Vec<Vec<String>>) -> Result<u64, Problem> {
+    fn switch(&mut self, publication: &Publication, proof: &Proof, before: Vec<Vec<String>>) -> Result<u64, Problem> {
         crate::driver::execute_all(self, &publication.atomic).or_else(|failure| match self.settled(proof) {
             Some(after) if after != before => Ok(0),
             Some(_) => Err(failure.outside()),
@@ -108,8 +113,8 @@ impl Driver for ClickHouse {
     }
 
     fn commit(&mut self, publication: &Publication) -> Result<u64, Problem> {
-        let proof = publication.proof.as_deref().unwrap_or("SELECT 1");
-        let before = self.texts(proof)?;
+        let Some(proof) = &publication.proof else { return crate::driver::execute_all(self, &publication.atomic) };
+        let before = self.texts(&proof.query)?;
         // The switch is not cancelled, so that its outcome is known.
         let cancel = std::mem::take(&mut self.cancel);
         let outcome = self.switch(publication, proof, before);

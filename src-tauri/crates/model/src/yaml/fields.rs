@@ -48,6 +48,10 @@ impl Fields {
         self.take(key, "text", |value| scalar_text(&value))
     }
 
+    pub fn any(&mut self, key: &str) -> Option<Value> {
+        self.take(key, "", Some)
+    }
+
     pub fn count(&mut self, key: &str) -> Option<u32> {
         self.take(key, "a whole number, 0 or more", |value| scalar_text(&value)?.parse().ok())
     }

@@ -169,10 +169,20 @@ pub struct Publication {
     pub before: Vec<Statement>,
     /// These take effect together or not at all: in a transaction, or as the platform's one atomic statement.
     pub atomic: Vec<Statement>,
-    /// Where there is no transaction to ask about: a query whose answer changes when the write takes effect.
-    pub proof: Option<String>,
+    pub proof: Option<Proof>,
     /// Set, to their number of columns, if rows only stream in from files and so need little memory.
     pub plain_load: Option<usize>,
+}
+
+/// How to tell whether a write took effect, where there is no transaction to ask about.
+#[derive(Debug)]
+pub struct Proof {
+    /// Its answer changes when the write takes effect.
+    pub query: String,
+    /// Makes the write fail if it is still on its way, so that the answer is final.
+    pub fence: String,
+    /// Removes what the fence left.
+    pub tidy: String,
 }
 
 #[derive(Debug)]

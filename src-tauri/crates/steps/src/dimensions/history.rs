@@ -7,9 +7,9 @@ use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, Se
 use crate::write::{self, RemovalLimit};
 use crate::{Done, Lifetime, Work};
 
-/// Helper columns, under names that no setting can give.
-const IS_STORED: &str = "$STORED";
-const IS_CHANGE: &str = "$CHANGE";
+/// Helper columns, under names that no input is likely to have.
+const IS_STORED: &str = "#is stored";
+const IS_CHANGE: &str = "#is change";
 
 pub struct History {
     pub table: Table,

@@ -85,7 +85,7 @@ impl Kind for GroupBy {
                 }
             };
             let default_name = column.as_ref().map_or(function.clone(), |column| format!("{function}_{column}"));
-            let name = binder.optional_text(&at("name"), &summary.name).unwrap_or(default_name);
+            let name = summary.name.as_ref().and_then(|name| binder.column_name(name)).unwrap_or(default_name);
             let value = binder.template(&at("column"), &name, input.column(&column.unwrap_or_default()), &sql);
             outputs.push(Output::new(name, value));
         }

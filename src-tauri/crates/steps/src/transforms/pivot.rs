@@ -49,10 +49,10 @@ fn usual_limit() -> u32 {
     256
 }
 
-/// Helper columns. No setting can name a key so, because a plain setting takes `$CELL` for a variable.
-const VALUE: &str = "$VALUE";
-const SLOT: &str = "$SLOT";
-const CELL: &str = "$CELL";
+/// Helper columns, under names that no key is likely to have.
+const VALUE: &str = "#pivot value";
+const SLOT: &str = "#pivot slot";
+const CELL: &str = "#pivot cell";
 
 struct Plan {
     keys: Vec<String>,

@@ -5,7 +5,7 @@ use tutti_model::{DataType, Problem, TableName};
 use super::{ClickHouse, traits};
 use crate::convert::Place;
 use crate::dialect::transactional::{as_written, declared_type};
-use crate::dialect::{Dialect, Publication, Statement};
+use crate::dialect::{Dialect, Proof, Publication, Statement};
 use crate::render::parenthesised;
 use crate::{Change, Expr, KeyedRows, Op, Output, Relation, Removal, Renderer, Table, TableColumn};
 
@@ -76,13 +76,28 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
     } else {
         format!("EXCHANGE TABLES {target} AND {work}")
     };
-    let (database, name) =
-        (ClickHouse.text(table.name.schema.as_deref().unwrap_or_default()), ClickHouse.text(&table.name.name));
-    let proof = match moves {
-        true => format!("SELECT count() FROM {work}"),
-        false => format!("SELECT uuid FROM system.tables WHERE database = {database} AND name = {name}"),
-    };
-    Ok(Publication { before, atomic: vec![switch.into()], proof: Some(proof), plain_load: None })
+    Ok(Publication {
+        before,
+        atomic: vec![switch.into()],
+        proof: Some(proof(&table.name, aside, moves)),
+        plain_load: None,
+    })
+}
+
+/// A move empties the table aside, and any other switch gives the target's name to another table.
+fn proof(target: &TableName, aside: &TableName, moves: bool) -> Proof {
+    let fenced = TableName { name: format!("{}_fenced", aside.name), ..aside.clone() };
+    let (asked, names) = if moves { ("sum(total_rows)", vec![aside, &fenced]) } else { ("uuid", vec![target]) };
+    let names: Vec<String> = names.iter().map(|table| ClickHouse.text(&table.name)).collect();
+    let database = ClickHouse.text(target.schema.as_deref().unwrap_or_default());
+    Proof {
+        query: format!(
+            "SELECT {asked} FROM system.tables WHERE database = {database} AND name IN ({})",
+            names.join(", ")
+        ),
+        fence: format!("RENAME TABLE IF EXISTS {} TO {}", ClickHouse.table(aside), ClickHouse.table(&fenced)),
+        tidy: ClickHouse.drop_table(&fenced),
+    }
 }
 
 /// The old rows are copied in their own types, so that nothing is lost on the way.
