@@ -1,5 +1,6 @@
 """SCD2 on 5 million rows of which 1% changed, beside a dbt snapshot, both on DuckDB."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from harness import TUTTI, call, duck, race, show, write_job
 
 SOURCE = """CREATE OR REPLACE TABLE customers AS SELECT n AS id, 'Customer ' || n AS name, 'City ' || hash(n) % 2000 AS city,
-    hash(n + 1) % 5 + (n % 100 = 0 AND {changed})::INT AS tier, DATE '2015-01-01' + (hash(n + 2) % 3000)::INT AS since
+    (hash(n + 1) % 5)::INT + (n % 100 = 0 AND {changed})::INT AS tier, DATE '2015-01-01' + (hash(n + 2) % 3000)::INT AS since
     FROM range(5000000) AS numbers(n)"""
 SNAPSHOT = """{% snapshot dim %}
 {{ config(target_schema='main', unique_key='id', strategy='check', check_cols='all') }}
@@ -32,7 +33,13 @@ def main(folder: Path) -> None:
         with duck(database) as db:
             db.execute(SOURCE.format(changed="true"))
         shutil.copy(database, folder / f"{name}.before")
-    show("second load", race(folder, commands, lambda name: shutil.copy(folder / f"{name}.before", databases[name])))
+
+    def restore(name: str) -> None:
+        shutil.copy(folder / f"{name}.before", databases[name])
+        # Otherwise the timed run would pay for writing the copy to disk.
+        os.sync()
+
+    show("second load", race(folder, commands, restore))
     assert all(duck(database).sql("SELECT count(*) FROM dim").fetchall() == [(5_050_000,)] for database in databases.values())
 
 
