@@ -31,6 +31,8 @@ export type Schema = {
   /** On an object: the sibling whose value says which of `x-variants` is its schema. */
   "x-chosen-by"?: string;
   "x-variants"?: Record<string, Schema>;
+  /** On a list: an empty one differs from none, and this is what it means. */
+  "x-empty"?: string;
   "x-advanced"?: boolean;
   "x-needs-input"?: boolean;
   "x-placeholder"?: string;
@@ -89,6 +91,8 @@ export function fits(schema: Schema, value: Value): boolean {
       return typeof value !== "object";
   }
 }
+
+export const isEmptyList = (value: Value) => Array.isArray(value) && value.length === 0;
 
 /** Sets one key in place, or drops it when the value is empty. */
 export function withValue(object: JsonObject, key: string, value: Value): JsonObject {

@@ -1,5 +1,5 @@
 // Settings whose keys depend on a sibling's value, as an algorithm's parameters do.
-import { isAlike, isObject, type JsonObject, type Schema, textOf, type Value, withValue } from "./schema";
+import { isAlike, isEmptyList, isObject, type JsonObject, type Schema, textOf, type Value, withValue } from "./schema";
 
 /** The schema that the sibling in `holder` names. */
 export function variantOf(property: Schema, holder: JsonObject): Schema | undefined {
@@ -22,7 +22,8 @@ export function respelled({ properties = {} }: Schema, value: Value): Value {
 
 /** Sets one key, and drops the parameters that the variant which it now chooses lacks. */
 export function withChoice({ properties = {} }: Schema, holder: JsonObject, key: string, value: Value): JsonObject {
-  let next = withValue(holder, key, value);
+  const staysEmpty = properties[key]?.["x-empty"] !== undefined && isEmptyList(value);
+  let next = staysEmpty ? { ...holder, [key]: [] } : withValue(holder, key, value);
   for (const [other, property] of Object.entries(properties)) {
     if (property["x-chosen-by"] !== key) continue;
     const variant = variantOf(property, next) ?? {};

@@ -6,6 +6,7 @@ import { chosenOption, fits, isWithin, optionsOf } from "../schema";
 import { CatalogField } from "./CatalogField";
 import { isNameSet, NamesField, PairsField } from "./collections";
 import { ColumnName } from "./ColumnName";
+import { EmptiableList } from "./EmptiableList";
 import { Labelled } from "./Labelled";
 import { ListField } from "./ListField";
 import { MappingField } from "./MappingField";
@@ -36,6 +37,7 @@ export function Control(props: FieldProps) {
   const widget = schema["x-widget"];
   if (!fits(schema, props.value)) return <Misfit {...props} />;
   if (schema.type === "array") {
+    if (schema["x-empty"] !== undefined) return <EmptiableList {...props} />;
     if (widget === "output_columns") return <OutputColumns {...props} />;
     if (widget === "joins") return <JoinsField {...props} />;
     if (widget === "control_test") return <CatalogField {...props} catalog="control_tests" />;
