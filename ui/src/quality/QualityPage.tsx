@@ -50,7 +50,7 @@ export function QualityPage({ onClose }: { onClose: () => void }) {
 function Report({ report: { groups, others } }: { report: QualityReport }) {
   const metrics = ofKind("metric", others);
   const profiles = ofKind("profile", others);
-  const quarantines = ofKind("incidents", others);
+  const quarantines = ofKind(["incidents", "bad_rows"], others);
   const unwell = groups.filter(({ light }) => light !== "green");
   const parts = [
     {

@@ -4,8 +4,8 @@ import { counted } from "../kit/format";
 export type Kind = QualityFinding["kind"];
 export type Measured<K extends Kind> = Measurement & { finding: Extract<QualityFinding, { kind: K }> };
 
-export function ofKind<K extends Kind>(kind: K, all: Measurement[]): Measured<K>[] {
-  return all.filter((each): each is Measured<K> => each.finding.kind === kind);
+export function ofKind<K extends Kind>(kind: K | K[], all: Measurement[]): Measured<K>[] {
+  return all.filter((each): each is Measured<K> => [kind].flat().some((one) => one === each.finding.kind));
 }
 
 /** The same for all the measurements of a trend. */
@@ -43,6 +43,7 @@ export function readingOf(finding: QualityFinding): Reading {
       return { value: String(finding.rows), absence, remark: null, ...drift };
     }
     case "incidents":
+    case "bad_rows":
       return { value: String(finding.rejected), absence, remark: `Of ${counted(finding.rows, "row")}` };
   }
 }
