@@ -1,4 +1,4 @@
-import { BaseEdge, type EdgeProps, EdgeToolbar, getBezierPath, getSmoothStepPath } from "@xyflow/react";
+import { BaseEdge, type EdgeProps, EdgeToolbar } from "@xyflow/react";
 import { Plus, Trash } from "lucide-react";
 import { memo } from "react";
 import { useMay } from "../api/view";
@@ -14,10 +14,10 @@ import { useStepState } from "../runs/store";
 import { branchAt, canSwitch, CARGOES, cargoOf, describeColumns, unitOf } from "./arrows";
 import { COMMANDS } from "./commands";
 import { type ArrowEdgeType, elementId } from "./nodes";
+import { HEAD, routeOf } from "./route";
 import { type RowCount, useRowCount } from "./rowCounts";
 import { useCanvas } from "./state";
 
-const HEAD = 7;
 const NAMES_IN_TIP = 12;
 
 function shortCount(count: RowCount, unit: string): string {
@@ -27,10 +27,7 @@ function shortCount(count: RowCount, unit: string): string {
 
 export const ArrowEdge = memo(function ArrowEdge({ id, data, selected, ...ends }: EdgeProps<ArrowEdgeType>) {
   const { arrow, place } = data!;
-  const { sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition } = ends;
-  const line = { sourceX, sourceY, sourcePosition, targetX: targetX - HEAD, targetY, targetPosition };
-  // A curve that has to turn back would cut through the steps at its ends.
-  const [path, x, y] = targetX < sourceX ? getSmoothStepPath({ ...line, borderRadius: 12 }) : getBezierPath(line);
+  const { path, head, x, y } = routeOf(ends);
   const flowing = useStepState(arrow.target)?.status === "running";
   const alone = useDocument((state) => selectedArrowId(state) === id);
   const mayEdit = useMay("save_job");
@@ -72,7 +69,7 @@ export const ArrowEdge = memo(function ArrowEdge({ id, data, selected, ...ends }
     >
       <title>{[facts, ...names, ...(columns.length > names.length ? ["…"] : [])].join("\n")}</title>
       <BaseEdge path={path} interactionWidth={28} />
-      <path className="arrow-head" d={`M${targetX} ${targetY}l${-HEAD} -4v8z`} />
+      <path className="arrow-head" d={head} />
       <g transform={`translate(${x + HEAD / 4} ${y})`}>
         {columns.length > 0 && (
           <text className="arrow-label arrow-columns" y={-aside}>

@@ -21,6 +21,7 @@ import { DistantArrows, DistantStep } from "./distant";
 import { EmptyCanvas } from "./EmptyCanvas";
 import { FileDrop } from "./FileDrop";
 import { GroupNode } from "./GroupNode";
+import { ImpliedEdge } from "./ImpliedEdge";
 import { onKeyDown, watchClipboard } from "./keyboard";
 import { Minimap } from "./Minimap";
 import { activeIn } from "./navigation";
@@ -39,7 +40,7 @@ import "./annotations.css";
 import "./tools.css";
 
 const nodeTypes = { step: StepNode, distant: DistantStep, note: NoteNode, frame: GroupNode };
-const edgeTypes = { arrow: ArrowEdge };
+const edgeTypes = { arrow: ArrowEdge, implied: ImpliedEdge };
 const DISTANT_ZOOM = 0.35;
 
 const passFocusOn = (event: FocusEvent) => event.target === event.currentTarget && focusCanvas();

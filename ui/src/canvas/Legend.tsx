@@ -8,7 +8,13 @@ export const LAYERS: Record<Layer, { label: string; help: string }> = {
   control: { label: "Control", help: "Scripts, sensors, sub-jobs and branches. They give no rows." },
 };
 
-export function CargoLine({ cargo }: { cargo: Cargo }) {
+const IMPLIED = {
+  label: "Implied order",
+  help: "The second step reads a table that the first writes, so it waits. Not saved with the job.",
+  sign: <CargoLine cargo="implied" />,
+};
+
+export function CargoLine({ cargo }: { cargo: Cargo | "implied" }) {
   return (
     <svg className="cargo-line" data-cargo={cargo} width={20} height={10} aria-hidden>
       <path d="M1 5H19" />
@@ -21,6 +27,7 @@ export function Legend({ explained }: { explained?: boolean }) {
   const entries = [
     ...Object.entries(LAYERS).map(([layer, text]) => ({ ...text, sign: <i data-tone={layer} /> })),
     ...Object.entries(CARGOES).map(([cargo, text]) => ({ ...text, sign: <CargoLine cargo={cargo as Cargo} /> })),
+    IMPLIED,
   ];
   return entries.map(({ sign, label, help }) => (
     <span key={label} className="legend-entry">

@@ -1,8 +1,8 @@
 // A large job from so far away that details could not be read. Hundreds of steps are then in view, so each is one
-// element, and all their arrows are two.
+// element, and all their arrows are three.
 import { type NodeProps, ViewportPortal } from "@xyflow/react";
 import { memo, useMemo } from "react";
-import { useProblems } from "../document/analysis";
+import { useAnalysis, useProblems } from "../document/analysis";
 import { type Arrow, arrowId, arrowsOf } from "../document/graph";
 import { type Point, positionOf, shifted, STEP_SIZE } from "../document/layout";
 import { useDocument } from "../document/store";
@@ -38,7 +38,7 @@ export const DistantStep = memo(function DistantStep({ id, data: { step }, selec
   );
 });
 
-function lines(arrows: Arrow[], at: (id: string) => Point | undefined): string {
+function lines(arrows: Pick<Arrow, "source" | "target">[], at: (id: string) => Point | undefined): string {
   const { width, height } = STEP_SIZE;
   return arrows
     .map(({ source, target }) => {
@@ -48,7 +48,7 @@ function lines(arrows: Arrow[], at: (id: string) => Point | undefined): string {
     .join("");
 }
 
-/** Only the arrows at the selection can move, so only they are drawn again during a drag. */
+/** Of the job's own arrows, only those at the selection can move, so only they are drawn again during a drag. */
 export function DistantArrows() {
   const steps = useDocument((state) => state.job?.steps);
   const layout = useDocument((state) => state.job?.layout);
@@ -61,13 +61,17 @@ export function DistantArrows() {
     const others = arrows.filter((arrow) => !isAt(arrow));
     return { still: lines(others, (id) => positionOf(layout ?? {}, id)), selected: arrows.filter(isAt) };
   }, [steps, layout, selection]);
-  const moving = lines(selected, (id) => {
+  const implied = useAnalysis((state) => state.implied).map(({ from, to }) => ({ source: from, target: to }));
+  const placeOf = (id: string) => {
     const point = positionOf(layout ?? {}, id);
     return point && move?.steps.has(id) ? shifted(point, move.by) : point;
-  });
+  };
   return (
     <ViewportPortal>
-      {[still, moving].map((path, index) => (
+      <svg className="distant-arrows" data-implied aria-hidden>
+        <path d={lines(implied, placeOf)} />
+      </svg>
+      {[still, lines(selected, placeOf)].map((path, index) => (
         <svg key={index} className="distant-arrows" data-selected={index > 0} aria-hidden>
           <path d={path} />
         </svg>

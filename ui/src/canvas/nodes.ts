@@ -1,6 +1,6 @@
 // Steps, notes and groups share one list of nodes, so a node's id says which it is.
 import type { Edge, Node } from "@xyflow/react";
-import type { Group, Job, Note, Step } from "../api/generated";
+import type { Group, ImpliedArrow, Job, Note, Step } from "../api/generated";
 import type { Arrow } from "../document/graph";
 import type { Items } from "../document/layout";
 
@@ -10,6 +10,8 @@ export type GroupNodeType = Node<{ group: Group; index: number }, "frame">;
 export type CanvasNode = StepNodeType | NoteNodeType | GroupNodeType;
 /** `place` is the arrow's number among several inputs, or 0. */
 export type ArrowEdgeType = Edge<{ arrow: Arrow; place: number }, "arrow">;
+export type ImpliedEdgeType = Edge<ImpliedArrow, "implied">;
+export type CanvasEdge = ArrowEdgeType | ImpliedEdgeType;
 
 export const stepNode = (id: string) => `step:${id}`;
 export const noteNode = (index: number) => `note:${index}`;

@@ -8,7 +8,7 @@ import { findStep } from "../document/graph";
 import { type Box, boxesOf, everything, middleOf, moved, overlap, type Point, STEP_SIZE } from "../document/layout";
 import { currentJob, edit, NOTHING, select, type Selection, sizeOf, useDocument } from "../document/store";
 import { COMMANDS, runCommand } from "./commands";
-import { type ArrowEdgeType, type CanvasNode, itemsOf, keyOf } from "./nodes";
+import { type CanvasEdge, type CanvasNode, itemsOf, keyOf } from "./nodes";
 import { openOverlay, useCanvas } from "./state";
 import { arrowAt, centredOn, markDropArrow, rememberView, shows, toCanvas, toScreen } from "./viewport";
 
@@ -35,6 +35,9 @@ function combined(how: typeof union, one: Selection, other: Partial<Selection>):
 const isSelected = (part: Partial<Selection>) => sizeOf(combined(without, { ...NOTHING, ...part }, selection())) === 0;
 
 export const selectAlso = (part: Partial<Selection>) => select(combined(union, selection(), part));
+
+/** An implied arrow counts as empty space. */
+const partAt = ({ id, type }: CanvasEdge): Partial<Selection> => (type === "implied" ? {} : { arrows: [id] });
 
 function click(event: Modifiers, part: Partial<Selection>) {
   select(adds(event) ? combined(isSelected(part) ? without : union, selection(), part) : part);
@@ -84,7 +87,7 @@ export const POINTER = {
     if (type === "note" || type === "frame") useCanvas.setState({ editing: may("save_job") ? id : null });
     else runCommand(COMMANDS.openSubJob);
   },
-  onEdgeClick: (event, { id }) => click(event, { arrows: [id] }),
+  onEdgeClick: (event, edge) => click(event, partAt(edge)),
   onPaneClick(event) {
     if (!adds(event)) select({});
     if (event.detail !== 2 || !may("save_job")) return;
@@ -92,7 +95,7 @@ export const POINTER = {
     openOverlay({ kind: "add", point, placement: { at: centredOn(point), exact: true } });
   },
   onNodeContextMenu: (event, { id }) => showMenu(event, itemsOf(currentJob(), id)),
-  onEdgeContextMenu: (event, { id }) => showMenu(event, { arrows: [id] }),
+  onEdgeContextMenu: (event, edge) => showMenu(event, partAt(edge)),
   onPaneContextMenu: (event) => showMenu(event, {}),
   onSelectionStart() {
     beforeBox = selection();
@@ -138,4 +141,4 @@ export const POINTER = {
     openOverlay({ kind: "add", point, placement: { at, link: leaves ? { after: own } : { before: own } } });
   },
   onMoveEnd: (_, view) => rememberView(view),
-} satisfies ReactFlowProps<CanvasNode, ArrowEdgeType>;
+} satisfies ReactFlowProps<CanvasNode, CanvasEdge>;

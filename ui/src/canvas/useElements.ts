@@ -2,15 +2,18 @@
 // gets only those near the view, and the same objects for as long as they are unchanged.
 import { Position, useShallow, useViewportStore } from "@xyflow/react";
 import { useMemo } from "react";
-import type { Job, Step } from "../api/generated";
+import type { ImpliedArrow, Job, Step } from "../api/generated";
+import { useAnalysis } from "../document/analysis";
 import { arrowId, arrowsInto } from "../document/graph";
 import { around, type Box, frameAround, overlap, type Point, positionOf, STEP_SIZE } from "../document/layout";
 import { type Selection, useDocument } from "../document/store";
 import {
   type ArrowEdgeType,
+  type CanvasEdge,
   type CanvasNode,
   groupNode,
   type GroupNodeType,
+  type ImpliedEdgeType,
   noteNode,
   type NoteNodeType,
   stepNode,
@@ -68,12 +71,25 @@ function edgesInto(step: Step): ArrowEdgeType[] {
   return edges;
 }
 
-type Scene = { nodes: Map<string, StepNodeType | NoteNodeType>; edges: ArrowEdgeType[] };
+function impliedEdge(arrow: ImpliedArrow): ImpliedEdgeType {
+  return {
+    id: `implied:${JSON.stringify([arrow.from, arrow.to, arrow.table])}`,
+    type: "implied",
+    source: stepNode(arrow.from),
+    target: stepNode(arrow.to),
+    data: arrow,
+    selectable: false,
+    domAttributes: PLAIN,
+  };
+}
+
+type Scene = { nodes: Map<string, StepNodeType | NoteNodeType>; edges: CanvasEdge[] };
 
 function sceneOf(
   steps: Step[],
   layout: Job["layout"],
   notes: Job["notes"],
+  implied: ImpliedEdgeType[],
   selection: Selection,
   distant: boolean,
 ): Scene {
@@ -91,7 +107,10 @@ function sceneOf(
     nodes.set(stepNode(step.id), nodeOf(step, at, selected.has(step.id), distant ? "distant" : "step"));
   }
   if (distant) return { nodes, edges: [] };
-  const edges = unique.flatMap(edgesInto).filter(({ source }) => nodes.has(source));
+  // The implied ones lie beneath, and may name a step that has gone since the last analysis.
+  const edges = [...implied, ...unique.flatMap(edgesInto)].filter(
+    ({ source, target }) => nodes.has(source) && nodes.has(target),
+  );
   return { nodes, edges: edges.map((edge) => (selected.has(edge.id) ? { ...edge, selected: true } : edge)) };
 }
 
@@ -132,10 +151,12 @@ export function useElements(distant: boolean) {
   const selection = useDocument((state) => state.selection);
   const move = useCanvas((state) => state.move);
   const view = useView();
+  const impliedArrows = useAnalysis((state) => state.implied);
+  const implied = useMemo(() => impliedArrows.map(impliedEdge), [impliedArrows]);
 
   const scene = useMemo(
-    () => sceneOf(steps ?? [], layout ?? {}, notes, selection, distant),
-    [steps, layout, notes, selection, distant],
+    () => sceneOf(steps ?? [], layout ?? {}, notes, implied, selection, distant),
+    [steps, layout, notes, implied, selection, distant],
   );
 
   const [movingSteps, movingNotes] = [move?.steps, move?.notes];

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { asApiError, call } from "../api/call";
-import type { Analysis, Job, Problem, StepAnalysis } from "../api/generated";
+import type { Analysis, ImpliedArrow, Job, Problem, StepAnalysis } from "../api/generated";
 import { isEqual } from "../kit/equality";
 import { groupBy } from "../kit/format";
 import { onlyEdited, upstream, withoutDrawing } from "./graph";
@@ -15,6 +15,7 @@ type Findings = {
   problems: Problem[];
   /** Problems of the job as a whole are under null. */
   problemsByStep: Map<string | null, Problem[]>;
+  implied: ImpliedArrow[];
 };
 
 const TYPING_PAUSE_MS = 200;
@@ -22,7 +23,14 @@ const TYPING_PAUSE_MS = 200;
 const WORTH_LEAVING_OUT = 50;
 const OF_ALL_STEPS = ["variables", "connection", "cycle", "max_parallel", "schedule", "alerts"] as const;
 const NO_PROBLEMS: Problem[] = [];
-const UNKNOWN: Findings = { known: false, round: 0, steps: new Map(), problems: [], problemsByStep: new Map() };
+const UNKNOWN: Findings = {
+  known: false,
+  round: 0,
+  steps: new Map(),
+  problems: [],
+  problemsByStep: new Map(),
+  implied: [],
+};
 
 export const useAnalysis = create<Findings>(() => UNKNOWN);
 
@@ -31,8 +39,8 @@ export function useProblems(step: string | null): Problem[] {
 }
 
 /** A step's last analysis stands for an equal one, so that only the steps that changed are drawn again. */
-function publish({ steps, problems }: Analysis) {
-  const { steps: last, round } = useAnalysis.getState();
+function publish({ steps, problems, implied }: Analysis) {
+  const { steps: last, implied: lastImplied, round } = useAnalysis.getState();
   const kept = (step: StepAnalysis) => {
     const earlier = last.get(step.id);
     return earlier && (earlier === step || isEqual(earlier, step)) ? earlier : step;
@@ -43,17 +51,20 @@ function publish({ steps, problems }: Analysis) {
     steps: new Map(steps.map((step) => [step.id, kept(step)])),
     problems,
     problemsByStep: new Map(groupBy(problems, (problem) => problem.step)),
+    implied: isEqual(implied, lastImplied) ? lastImplied : implied,
   });
 }
 
 /** The last findings, with those about one step taken from `part`. */
 function patched(id: string, part: Analysis): Analysis {
-  const { steps, problems } = useAnalysis.getState();
+  const { steps, problems, implied } = useAnalysis.getState();
   const isOwn = ({ step }: Problem) => step === id;
   const place = problems.some(isOwn) ? problems.findIndex(isOwn) : problems.length;
   return {
     steps: [...steps.values(), ...part.steps.filter((step) => step.id === id)],
     problems: problems.filter((problem) => !isOwn(problem)).toSpliced(place, 0, ...part.problems.filter(isOwn)),
+    // A part of the job may lack the steps that write what it reads.
+    implied,
   };
 }
 
@@ -78,6 +89,7 @@ async function work(pass: Pass) {
     const analysis = await call("analyze", { job: withoutDrawing(part ?? job) }).catch((error: unknown): Analysis => ({
       steps: [],
       problems: asApiError(error).problems,
+      implied: [],
     }));
     if (underWay !== pass || pass.isStale) continue;
     if (part) wholeLater = setTimeout(reanalyze, TYPING_PAUSE_MS);
