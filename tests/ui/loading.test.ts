@@ -32,6 +32,30 @@ test("a source's table and partitions are picked from the database", async () =>
   await expect.poll(() => editor.storedSettings("source")).toMatchObject({ partition: { conditions: ["id < 3"] } });
 });
 
+test("an empty list of keys is kept, and only its checkbox sets it", async () => {
+  const editor = await openJob([{ ...source, table: "customers" }, { ...target, keys: [] }], addCrm);
+  const keys = editor.setting("keys");
+  const everyVersion = keys.getByRole("checkbox", { name: "Keep every version" });
+  const stored = () => editor.storedSettings("target");
+  await editor.select("target");
+  expect(await everyVersion.isChecked()).toBe(true);
+  await editor.settings.getByRole("button", { name: "More options" }).click();
+  await editor.setting("on_missing_column").getByRole("combobox").selectOption("keep");
+  const others = { table: "customers", on_missing_column: "keep" };
+  await expect.poll(stored).toEqual({ ...others, keys: [] });
+
+  await keys.getByRole("button", { name: "Add to" }).click();
+  await editor.page.getByRole("checkbox", { name: /^id/ }).check();
+  await editor.button("Add 1 column").click();
+  await expect.poll(stored).toEqual({ ...others, keys: ["id"] });
+  await editor.button("Remove id").click();
+  await expect.poll(stored).toEqual(others);
+  await everyVersion.check();
+  await expect.poll(stored).toEqual({ ...others, keys: [] });
+  await everyVersion.uncheck();
+  await expect.poll(stored).toEqual(others);
+});
+
 test("many tables are added at once, and each is set up on its own", async () => {
   const editor = await openJob([group], addCrm);
   const { page } = editor;
@@ -56,7 +80,7 @@ test("each table of a group has its own status and error", async () => {
   await editor.button("Run").click();
   await expectRun(editor, 1, "failed");
   const part = (name: string) => editor.results.getByRole("listitem", { name });
-  await expectText(part("customers"), "3 rows");
+  await expectText(part("customers"), "3 inserted");
   await expectText(part("orders").locator(".problem"), "no_such_column");
   await expectText(editor.results, "1 table loaded · 1 failed");
 });

@@ -85,12 +85,12 @@ test("a run saves first, and leaves its rows on the canvas and in the history", 
   await editor.writeSql(editor.setting("condition").getByRole("textbox"), "score > 20");
   await editor.button("Run").click();
   await expectText(editor.status("Last run"), "Succeeded");
-  await expectText(editor.step("out"), "1 row");
+  await expectText(editor.step("out"), "1 inserted");
   await editor.page.getByRole("navigation", { name: "Jobs" }).getByRole("img", { name: "Succeeded" }).waitFor();
   expect(editor.sandbox.query("select name from gold.out")).toEqual([{ name: "Grace" }]);
 
   await editor.page.reload();
-  await expectText(editor.step("out"), "1 row");
+  await expectText(editor.step("out"), "1 inserted");
   await editor.showTab("Runs");
   await expectCount(editor.results.getByRole("list", { name: "Run history" }).getByRole("button"), 1);
   await expectText(editor.results.getByRole("list", { name: "Log" }), "Run succeeded");

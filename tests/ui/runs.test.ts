@@ -50,6 +50,6 @@ test("an earlier run has its timeline, and a log that can be searched", async ()
       .evaluate((bar) => parseFloat(bar.style.left));
   expect(await start("late")).toBeGreaterThan(await start("early"));
 
-  await run.getByLabel("Search the log").fill("late 3 rows");
+  await run.getByLabel("Search the log").fill("late 3 inserted");
   await expectCount(run.getByRole("list", { name: "Log" }).getByRole("listitem"), 1);
 });

@@ -9,12 +9,13 @@ import { PathBadge } from "../lineage/PathBadge";
 import { useColumnsOnPath, useIsOnPath } from "../lineage/store";
 import { StepIcon } from "../registry/StepIcon";
 import { stepInfo } from "../registry/store";
-import { describePace, describeParts, describeStep, fractionOf, withTotals } from "../runs/progress";
-import { StatusIcon } from "../runs/StatusIcon";
-import { useStepState } from "../runs/store";
+import { describeQuarantine, describeWrites } from "../runs/counts";
+import { describePace, describeParts, fractionOf, withTotals } from "../runs/progress";
+import { useStepState, useStepWarnings } from "../runs/store";
 import { LAYERS } from "./Legend";
 import { elementId, type StepNodeType } from "./nodes";
 import { useCanvas } from "./state";
+import { StepOutcome } from "./StepOutcome";
 
 type Props = NodeProps<StepNodeType>;
 
@@ -28,6 +29,7 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
   const summary = useAnalysis((state) => state.steps.get(id)?.subtitle);
   const problems = useProblems(id);
   const run = useStepState(id);
+  const warnings = useStepWarnings(id);
   const found = useCanvas((state) => state.found.has(node));
   const inserts = useCanvas((state) => state.dropArrow !== null && state.move?.steps.has(id));
   const [onPath, traced] = [useIsOnPath(id), useColumnsOnPath(id)];
@@ -43,6 +45,8 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
     problems.length > 0 && counted(problems.length, "problem"),
     traced && `on the path with ${traced.join(" and ")}`,
     run && `last run ${run.status}`,
+    ...(run ? [...describeWrites(run.counts), describeQuarantine(run.counts)] : []),
+    warnings.length > 0 && counted(warnings.length, "warning"),
   ];
   return (
     <div
@@ -68,7 +72,7 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
       </div>
       {traced && <PathBadge columns={traced} />}
       <ProblemBadge id={id} />
-      <RunBadge id={id} />
+      <StepOutcome state={run} warnings={warnings} />
       <Pace id={id} />
       <Handle type="source" position={Position.Right} />
     </div>
@@ -92,19 +96,6 @@ function ProblemBadge({ id }: { id: string }) {
         {problems.length}
       </span>
     </Tip>
-  );
-}
-
-function RunBadge({ id }: { id: string }) {
-  const state = useStepState(id);
-  if (!state) return null;
-  // Most steps succeed without a row count of their own: a tick says all there is.
-  const quiet = state.status === "succeeded" && state.rows === null;
-  return (
-    <span className="step-badge step-run" data-tone={state.status} data-quiet={quiet} title={state.problem?.cause}>
-      <StatusIcon status={state.status} />
-      {!quiet && describeStep(withTotals(state))}
-    </span>
   );
 }
 

@@ -14,6 +14,7 @@ import { STATUS_LABELS } from "../runs/progress";
 import { StatusIcon } from "../runs/StatusIcon";
 import { refreshRuns, resumeRun } from "../runs/store";
 import { openRun } from "../runs/subJobs";
+import { WarningCount } from "../runs/Warnings";
 import "./overview.css";
 
 const PAUSE_MS = 1000;
@@ -150,6 +151,7 @@ function RunRow({ run, note, children }: { run: RunSummary; note?: string; child
           <StatusIcon status={run.status} />
           <span className="truncate">{run.job}</span>
           <span className="faint">#{run.id}</span>
+          <WarningCount run={run} />
         </button>
       </th>
       <td>{[note ?? STATUS_LABELS[run.status], run.environment].filter(Boolean).join(" in ")}</td>

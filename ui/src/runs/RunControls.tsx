@@ -12,6 +12,7 @@ import { RunDialog } from "./RunDialog";
 import { RunMenu } from "./RunMenu";
 import { StatusIcon } from "./StatusIcon";
 import { activeRun, resumeRun, startRun, stopRun, unfinishedRun, useRuns } from "./store";
+import { WarningCount } from "./Warnings";
 import "./runs.css";
 
 export function RunControls() {
@@ -25,6 +26,7 @@ export function RunControls() {
           <Button variant="quiet" onClick={() => showTab("runs")}>
             <StatusIcon status={latest.status} />
             {STATUS_LABELS[latest.status]}
+            <WarningCount run={latest} />
             {latest.ended_at && <span className="faint">{formatDuration(latest.started_at, latest.ended_at)}</span>}
           </Button>
         )}

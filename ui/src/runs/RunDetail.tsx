@@ -10,6 +10,7 @@ import { RunLog } from "./RunLog";
 import { StepStates } from "./StepStates";
 import { useRuns } from "./store";
 import { spansOf } from "./timeline";
+import { WarningList } from "./Warnings";
 
 const TICK_MS = 500;
 const CHILD_LIMIT = 1000;
@@ -25,7 +26,7 @@ function useNow(ticks: boolean): string {
 }
 
 export function RunDetail({ run }: { run: RunSummary }) {
-  const { steps, log } = useRuns((state) => state.progress.get(run.id)) ?? NO_PROGRESS;
+  const { steps, log, warnings } = useRuns((state) => state.progress.get(run.id)) ?? NO_PROGRESS;
   const now = useNow(run.status === "running");
   const children = useQuery(`${run.status} ${now}`, () =>
     call("list_runs", { job: null, limit: CHILD_LIMIT, parent: run.id }),
@@ -42,6 +43,7 @@ export function RunDetail({ run }: { run: RunSummary }) {
   return (
     <section {...tail} className="run-detail" aria-label={`Run ${run.id}`} tabIndex={0}>
       <ProblemList located problems={[...problems, ...(children.error?.problems ?? [])]} />
+      <WarningList located warnings={warnings} />
       <RunOrigin run={run} />
       <StepStates steps={steps} spans={spansOf(run, log, now)} childRuns={children.data ?? []} />
       <RunLog events={log} />

@@ -5,6 +5,7 @@ import type { RunSummary } from "../api/generated";
 import { Button } from "../kit/Button";
 import { StatusIcon } from "./StatusIcon";
 import { openRun, openRunById } from "./subJobs";
+import { WarningCount } from "./Warnings";
 
 const CHILDREN_AT_FIRST = 6;
 
@@ -38,6 +39,7 @@ export function ChildRuns({ step, runs }: { step: string; runs: RunSummary[] }) 
           <StatusIcon status={run.status} />
           {run.job} #{run.id}
           {run.instance && <span className="faint">{run.instance}</span>}
+          <WarningCount run={run} />
         </Button>
       ))}
       {shown.length < runs.length && (

@@ -1,15 +1,18 @@
 import { useRef, useState } from "react";
-import type { RunEvent, Status } from "../api/generated";
+import type { RunEvent } from "../api/generated";
 import { Button } from "../kit/Button";
 import { counted, formatTime, matches } from "../kit/format";
 import { SearchInput } from "../kit/TextInput";
 import { CopyButton } from "../sql/CopyButton";
-import { STATUS_LABELS } from "./progress";
+import { describeQuarantine, describeWrites } from "./counts";
+import { type State, STATUS_LABELS } from "./progress";
 
 const PAGE = 500;
 
-function outcome({ status, rows }: { status: Status; rows: number | null }): string {
-  return STATUS_LABELS[status] + (rows === null ? "" : `, ${counted(rows, "row")}`);
+function outcome({ status, rows, counts }: Pick<State, "status" | "rows" | "counts">): string {
+  const writes = describeWrites(counts);
+  const done = writes.length > 0 || rows === null ? writes : [counted(rows, "row")];
+  return [STATUS_LABELS[status], ...done, describeQuarantine(counts)].filter(Boolean).join(", ");
 }
 
 function messageOf(event: RunEvent): string {
@@ -26,6 +29,8 @@ function messageOf(event: RunEvent): string {
       return `${event.part}: ${outcome(event)}`;
     case "log":
       return event.message;
+    case "warning":
+      return `Warning: ${event.message}`;
     case "output":
       return event.text.replace(/\r?\n$/, "");
     case "run_ended":
@@ -77,6 +82,8 @@ export function RunLog({ events }: { events: RunEvent[] }) {
                   {event.is_error && <span className="unseen">Standard error: </span>}
                   {messageOf(event)}
                 </p>
+              ) : event.kind === "warning" ? (
+                <p className="run-warning">{messageOf(event)}</p>
               ) : (
                 messageOf(event)
               )}

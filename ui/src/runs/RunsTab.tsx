@@ -4,6 +4,7 @@ import { formatDuration, formatMoment } from "../kit/format";
 import { RunDetail } from "./RunDetail";
 import { StatusIcon } from "./StatusIcon";
 import { chooseRun, shownRun, useRuns } from "./store";
+import { WarningCount } from "./Warnings";
 
 export function RunsTab() {
   const history = useRuns((state) => state.history);
@@ -24,6 +25,7 @@ export function RunsTab() {
               <StatusIcon status={run.status} />
               <strong>#{run.id}</strong>
               <span className="grow truncate faint">{formatMoment(run.started_at)}</span>
+              <WarningCount run={run} />
               {run.environment && (
                 <span className="tag truncate" data-tone="quiet" title={`In the environment ${run.environment}`}>
                   {run.environment}

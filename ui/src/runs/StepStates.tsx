@@ -1,10 +1,11 @@
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import type { RunSummary, Status } from "../api/generated";
 import { revealStep } from "../canvas/viewport";
 import { Button } from "../kit/Button";
 import { counted, formatDuration } from "../kit/format";
 import { ProblemList } from "../kit/ProblemList";
 import { ProgressBar } from "../kit/ProgressBar";
+import { describeQuarantine } from "./counts";
 import {
   describePace,
   describeParts,
@@ -35,7 +36,7 @@ export function StepStates({ steps, spans, childRuns }: Props) {
               <StatusIcon status={state.status} />
               <span className="run-step-name truncate">{id}</span>
               <Bar span={spans.get(id)} status={state.status} />
-              <span className="run-figure faint">{describeStep(state)}</span>
+              <Figure state={state} />
             </button>
             <Pace name={id} state={state} facts={facts} />
             <ChildRuns step={id} runs={childRuns.filter(({ parent_step }) => parent_step === id)} />
@@ -44,6 +45,25 @@ export function StepStates({ steps, spans, childRuns }: Props) {
         );
       })}
     </ul>
+  );
+}
+
+function Figure({ state }: { state: State }) {
+  const quarantine = describeQuarantine(state.counts);
+  const facts = describeStep(state);
+  return (
+    <span className="run-figure faint">
+      {facts.map((fact, index) => (
+        <Fragment key={index}>
+          <span>{index < facts.length - 1 || quarantine ? `${fact} ·` : fact}</span>{" "}
+        </Fragment>
+      ))}
+      {quarantine && (
+        <span className="toned" data-tone="warning">
+          {quarantine}
+        </span>
+      )}
+    </span>
   );
 }
 
@@ -84,7 +104,7 @@ function Parts({ id, parts }: { id: string; parts: StepState["parts"] }) {
           <div className="run-entry">
             <StatusIcon status={part.status} />
             <span className="grow truncate">{name}</span>
-            <span className="faint">{describeStep(part)}</span>
+            <Figure state={part} />
           </div>
           <Pace name={name} state={part} facts={describePace(part)} />
           <ProblemList problems={part.problem ? [part.problem] : []} />

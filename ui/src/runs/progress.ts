@@ -1,5 +1,6 @@
-import type { Problem, RunEvent, Status } from "../api/generated";
+import type { Problem, RowCounts, RunEvent, Status } from "../api/generated";
 import { counted, formatCompact, formatEstimate } from "../kit/format";
+import { describeWrites } from "./counts";
 
 type Reading = Pick<
   Extract<RunEvent, { kind: "step_progress" }>,
@@ -7,15 +8,17 @@ type Reading = Pick<
 >;
 
 /** How far a step is, or one part of it. */
-export type State = Reading & { status: Status; problem: Problem | null };
+export type State = Reading & { status: Status; counts: RowCounts; problem: Problem | null };
 
 /** A step that loads many tables has a part for each. */
 export type StepState = State & { parts: Map<string, State> };
 
-/** What a run's events add up to so far. */
-export type Progress = { steps: Map<string, StepState>; log: RunEvent[] };
+export type Warning = Extract<RunEvent, { kind: "warning" }>;
 
-export const NO_PROGRESS: Progress = { steps: new Map(), log: [] };
+/** What a run's events add up to so far. */
+export type Progress = { steps: Map<string, StepState>; log: RunEvent[]; warnings: Warning[] };
+
+export const NO_PROGRESS: Progress = { steps: new Map(), log: [], warnings: [] };
 
 export const STATUS_LABELS: Record<Status, string> = {
   running: "Running",
@@ -29,6 +32,7 @@ export const STATUS_LABELS: Record<Status, string> = {
 const STARTED: State = {
   status: "running",
   rows: null,
+  counts: {},
   fraction: null,
   partitions: null,
   rate: null,
@@ -48,7 +52,7 @@ function after(state: State, event: RunEvent): State {
     }
     case "step_ended":
     case "part_ended":
-      return { ...STARTED, status: event.status, rows: event.rows, problem: event.problem };
+      return { ...STARTED, status: event.status, rows: event.rows, counts: event.counts, problem: event.problem };
     default:
       return state;
   }
@@ -63,6 +67,8 @@ export function advance(progress: Progress, events: RunEvent[], done: boolean): 
   const steps = new Map(progress.steps);
   for (const event of events) {
     if (event.kind === "log" || event.kind === "output" || event.kind === "sql" || event.kind === "run_ended") continue;
+    // It may come before its step starts, and says nothing of the step's state.
+    if (event.kind === "warning") continue;
     const step = steps.get(event.step) ?? { ...STARTED, parts: new Map<string, State>() };
     const part = "part" in event ? event.part : null;
     if (part === null) {
@@ -79,7 +85,12 @@ export function advance(progress: Progress, events: RunEvent[], done: boolean): 
     if (status === "running")
       steps.set(id, { ...STARTED, status: "interrupted", parts: settled(parts, "interrupted") });
   }
-  return { steps, log: [...progress.log, ...events.filter(({ kind }) => kind !== "step_progress")] };
+  const warnings = events.filter((event) => event.kind === "warning");
+  return {
+    steps,
+    log: [...progress.log, ...events.filter(({ kind }) => kind !== "step_progress")],
+    warnings: warnings.length > 0 ? [...progress.warnings, ...warnings] : progress.warnings,
+  };
 }
 
 /** A running step's state, with the rows and rate of its parts where it reports none of its own. */
@@ -93,10 +104,12 @@ export function withTotals(step: StepState): State {
   return { ...step, rows: step.rows ?? sum("rows"), rate: step.rate ?? sum("rate") };
 }
 
-export function describeStep({ status, rows, fraction }: State): string {
-  if (rows !== null && (status === "succeeded" || status === "running")) return counted(rows, "row");
-  if (fraction !== null) return `${Math.round(fraction * 100)}%`;
-  return STATUS_LABELS[status];
+export function describeStep({ status, rows, counts, fraction }: State): string[] {
+  const writes = describeWrites(counts);
+  if (writes.length > 0 && status === "succeeded") return writes;
+  if (rows !== null && (status === "succeeded" || status === "running")) return [counted(rows, "row")];
+  if (fraction !== null) return [`${Math.round(fraction * 100)}%`];
+  return [STATUS_LABELS[status]];
 }
 
 /** What it is doing, how fast it goes and how much is left, as far as that is known. */

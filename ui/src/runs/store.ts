@@ -1,3 +1,4 @@
+import { useMemo } from "react";
 import { create } from "zustand";
 import { asApiError, call, isCutOff } from "../api/call";
 import type { RunSummary, StartRun } from "../api/generated";
@@ -10,7 +11,7 @@ import { refreshJobs } from "../jobs/store";
 import { confirmAction } from "../kit/Confirmation";
 import { isEqual } from "../kit/equality";
 import { dismissToast, notify, notifyFailure } from "../kit/Toasts";
-import { advance, NO_PROGRESS, type Progress, type StepState } from "./progress";
+import { advance, NO_PROGRESS, type Progress, type StepState, type Warning } from "./progress";
 
 type Runs = {
   /** The open job's runs, newest first. */
@@ -46,6 +47,16 @@ export function shownProgress(state: Runs): Progress | undefined {
 
 export function useStepState(id: string): StepState | undefined {
   return useRuns((state) => shownProgress(state)?.steps.get(id));
+}
+
+export function useStepWarnings(id: string): Warning[] {
+  const warnings = useRuns((state) => shownProgress(state)?.warnings);
+  return useMemo(() => warnings?.filter(({ step }) => step === id) ?? [], [warnings, id]);
+}
+
+/** A run's summary is read again only once it has ended, so until then its events know more. */
+export function useWarningCount({ id, warning_count }: RunSummary): number {
+  return useRuns(({ progress }) => Math.max(warning_count, progress.get(id)?.warnings.length ?? 0));
 }
 
 /** The last run in this environment, if it was left unfinished. A sub-job's goes on with its batch. */

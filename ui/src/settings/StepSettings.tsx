@@ -7,7 +7,8 @@ import { ProblemList } from "../kit/ProblemList";
 import { TextInput } from "../kit/TextInput";
 import { StepIcon } from "../registry/StepIcon";
 import { stepInfo } from "../registry/store";
-import { shownRun, useRuns, useStepState } from "../runs/store";
+import { shownRun, useRuns, useStepState, useStepWarnings } from "../runs/store";
+import { WarningList } from "../runs/Warnings";
 import { ExpressionBuilder } from "./builder/ExpressionBuilder";
 import { StepContext } from "./context";
 import { Labelled } from "./fields/Labelled";
@@ -30,6 +31,7 @@ export function StepSettings({ step }: { step: Step }) {
   const general = useProblems(step.id).filter((problem) => !placed.some((path) => isWithin(problem, path)));
   const rare = rareOptions(schema);
   const failure = useStepState(step.id)?.problem;
+  const warnings = useStepWarnings(step.id);
   const run = useRuns((state) => (shownRun(state) === state.history[0] ? "The last run" : `Run #${state.chosen?.id}`));
   const [mayEdit, mayTest] = [useMay("save_job"), useMay("test_step")];
   const output = <ScriptOutput step={step.id} />;
@@ -53,6 +55,11 @@ export function StepSettings({ step }: { step: Step }) {
           {failure?.step === step.id && (
             <Labelled label={`${run} failed here`}>
               <ProblemList problems={[failure]} />
+            </Labelled>
+          )}
+          {warnings.length > 0 && (
+            <Labelled label={`${run} warned here`}>
+              <WarningList warnings={warnings} />
             </Labelled>
           )}
           <div className="field-pair">
