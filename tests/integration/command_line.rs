@@ -8,7 +8,10 @@ fn the_sample_runs_and_survives_export_and_import() {
     project.tutti(&["init", "--sample"], 0);
     assert_eq!(project.tutti(&["check", "--all"], 0).err, "shop_mart is ready to run.\n");
     let report = project.json(&["run", "shop_mart", "--var", "SINCE=2024-06-01"], 0);
-    assert_eq!(report["steps"][7], json!({"id": "monthly_sales", "status": "succeeded", "rows": 4, "error": null}));
+    assert_eq!(
+        report["steps"][7],
+        json!({"id": "monthly_sales", "status": "succeeded", "rows": 4, "inserted": 4, "updated": 0, "removed": 0, "error": null})
+    );
     let by_hand = "SELECT sum(quantity * price)::DECIMAL(38,2) FROM 'data/orders.csv' AS o JOIN 'data/order_items.csv' ON order_id = o.id
                    JOIN 'data/products.json' AS p ON p.id = product_id WHERE status <> 'cancelled' AND ordered_at >= '2024-06-01'";
     assert_eq!(project.sql("SELECT sum(revenue) FROM mart.monthly_sales"), project.sql(by_hand));

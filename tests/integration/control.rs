@@ -175,3 +175,30 @@ fn the_test_button_tries_one_step_and_keeps_nothing() {
     );
     assert_eq!((project.table("t"), project.path("log").exists()), (vec![], false));
 }
+
+#[test]
+fn a_given_variable_that_nothing_uses_is_refused() {
+    let project = Project::local();
+    project.store("inner", "", "{id: s, type: SSH, script: 'echo $DAY > log'}");
+    let job = project.job_file("{id: sub, type: JOBSTEP, job: inner}");
+    for command in ["run", "check", "sql"] {
+        assert_mentions(&project.tutti(&[command, job, "--var", "DYA=1"], 2).err, &["DYA", "Did you mean DAY"]);
+    }
+    project.tutti(&["run", job, "--var", "DAY=1"], 0);
+    assert_eq!(project.take_log(), "1");
+}
+
+#[test]
+fn a_broken_sensor_fails_rather_than_wait() {
+    let project = Project::local();
+    for (sensor, said) in [
+        ("JDBCWATCH, sql: selct 1, match: [1]", "selct"),
+        ("JDBCWATCH, sql: select oops from range(1), match: [1]", "oops"),
+        ("SCRIPTWATCH, script: no-such-program, match: go", "no-such-program"),
+    ] {
+        assert_mentions(
+            &project.run(&format!("{{id: s, interval: 10ms, type: {sensor}}}")).unwrap_err(),
+            &["step s", said],
+        );
+    }
+}

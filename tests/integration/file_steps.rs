@@ -326,3 +326,61 @@ fn truncating_leaves_other_programs_files_alone() {
         (3, "1 1")
     );
 }
+
+fn a_clean_file_that_changes_while_it_is_loaded_fails(platform: Platform) {
+    let project = Project::on(platform);
+    let is_done = AtomicBool::new(false);
+    let path = project.write("day.csv", "n\n".to_owned() + &"1\n".repeat(200_000));
+    let mut file = std::fs::File::options().append(true).open(path).unwrap();
+    let steps =
+        "{id: f, type: LOCAL_FILE, path: day.csv}, {id: w, type: TABLE, from: [f], table: t, construct: create}";
+    let outcome = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                file.write_all(b"2\n").unwrap();
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
+        });
+        (project.run(steps), is_done.store(true, Ordering::Relaxed)).0
+    });
+    assert_mentions(&outcome.unwrap_err(), &["day.csv is still being written"]);
+    assert!(project.preview("{id: t, type: TABLE, table: t}").is_err());
+}
+
+crate::on_every_platform!(a_clean_file_that_changes_while_it_is_loaded_fails);
+
+#[test]
+fn a_new_run_after_a_failure_appends_no_file_twice() {
+    let project = Project::local();
+    project.arrive("in/a.csv", "n\n1\n");
+    let second = "{id: second, type: TABLE, from: [rows], after: [gate], table: u, construct: create}";
+    let job = project.job_file(&format!("{SCAN}, {LOAD}, {}, {second}", crate::support::noting("gate", "load")));
+    project.write("gate.fails", "");
+    project.tutti(&["run", job], 1);
+    project.arrive("in/b.csv", "n\n2\n");
+    project.remove("gate.fails");
+    assert_mentions(&project.tutti(&["run", job], 0).err, &["this run finishes it"]);
+    assert_eq!([project.table("t"), project.table("u")], [["1", "2"]; 2]);
+
+    project.arrive("in/c.csv", "n\n3\n");
+    project.write("gate.fails", "");
+    project.tutti(&["run", job], 1);
+    project.sql("DELETE FROM t WHERE n = 3");
+    project.remove("gate.fails");
+    project.tutti(&["run", job, "--restart"], 0);
+    assert_eq!([project.table("t"), project.table("u")], [["1", "2", "3"]; 2]);
+}
+
+#[test]
+fn a_scanner_does_not_find_what_it_has_archived() {
+    let project = Project::local();
+    let scan = SCAN.replace("only_new", "recursive: true, only_new");
+    let job = project.job_file(&format!(
+        "{scan}, {LOAD}, {{id: archive, type: MOVEFILE, from: [load], to: ./in/done/$BATCH_RUN_NUMBER}}"
+    ));
+    for file in ["in/a.csv", "in/done_later/b.csv"] {
+        project.arrive(file, "n\n1\n");
+        project.tutti(&["run", job], 0);
+    }
+    assert_eq!(project.table("t"), ["1", "1"]);
+}

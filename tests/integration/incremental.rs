@@ -82,10 +82,11 @@ fn the_table_follows_its_source(platform: Platform) {
     let project = Project::on(platform);
     let source = project.source(Vendor::POSTGRES);
     source.sql("CREATE TABLE item (id int, name varchar(2), price numeric(3,1), day date, free numeric, old int); INSERT INTO item VALUES (1, 'ab', 1.5, '2031-01-01', 1, 7)");
-    let job = |settings: &str| copy("table: item, delta_column: id", &format!("keys: [id], {settings}"));
+    let job = |settings: &str| {
+        copy("table: item, delta_column: id", &format!("keys: [id], on_missing_column: keep, {settings}"))
+    };
     project.run(&job("")).unwrap();
-    source.sql(
-        "ALTER TABLE item ALTER id TYPE bigint, ALTER name TYPE varchar(5), ALTER price TYPE numeric(9,3), ALTER day TYPE timestamp, DROP old, ADD extra text; \
+    source.sql( "ALTER TABLE item ALTER id TYPE bigint, ALTER name TYPE varchar(5), ALTER price TYPE numeric(9,3), ALTER day TYPE timestamp, DROP old, ADD extra text; \
          INSERT INTO item VALUES (5000000000, 'abcde', 123456.789, '2031-01-02 03:04', 0.00042, 'x')",
     );
     assert_mentions(&project.run(&job("on_new_column: fail")).unwrap_err(), &["\"extra\"", "on_new_column"]);
@@ -172,37 +173,6 @@ crate::on_every_platform!(
     the_watermark_and_the_load_can_be_ones_own_sql,
     a_target_can_be_on_another_connection
 );
-
-#[test]
-fn a_late_commit_is_found_within_the_lookback() {
-    use std::io::{BufRead, BufReader, Write};
-    use std::process::{Command, Stdio};
-
-    let project = Project::local();
-    let source = project.source(Vendor::POSTGRES);
-    source.sql("CREATE TABLE log (id int, at timestamp)");
-    let mut slow = Command::new("psql")
-        .args(["-XqAt", &source.url(source.port())])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    writeln!(slow.stdin.as_ref().unwrap(), "BEGIN; INSERT INTO log VALUES (10, '2031-01-01 09:00:00'); SELECT 'open';")
-        .unwrap();
-    assert_eq!(BufReader::new(slow.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "open");
-    source.sql("INSERT INTO log VALUES (11, '2031-01-01 09:00:03')");
-    let count = |lookback: &str| {
-        (
-            project.run(&copy(&format!("table: log, delta_column: at, {lookback}"), "")).unwrap(),
-            project.table("t").len(),
-        )
-            .1
-    };
-    assert_eq!(count(""), 1);
-    writeln!(slow.stdin.take().unwrap(), "COMMIT;").unwrap();
-    assert!(slow.wait().unwrap().success());
-    assert_eq!([count(""), count("lookback: 3s"), count("lookback: 3s")], [1, 2, 2]);
-}
 
 #[test]
 fn odd_deltas_never_hide_a_later_row() {

@@ -73,7 +73,8 @@ fn rows_at_the_watermark_and_in_partitions_come_once() {
         source.sql(
             "INSERT INTO log VALUES (4, '2031-01-02 03:04:05.000019', '2031-05-05'), (6, '2031-01-01 00:00:00', NULL)",
         );
-        assert_eq!([written(), written()], [[1, 1], [0, 0]], "{driver:?}");
+        // The search for deleted rows also finds the one with an old delta.
+        assert_eq!([written(), written()], [[2, 1], [0, 0]], "{driver:?}");
         for partition in ["column: born, rows: 1", "conditions: ['id < 3', 'id > 1', 'id IS NULL']"] {
             let events = project.events(
                 project.job(&copy(&format!("table: log, partition: {{{partition}}}"), "truncate: true")).into(),
@@ -106,10 +107,16 @@ fn every_type_is_written_and_read_back_and_a_write_is_whole_or_nothing() {
             .sql("CREATE TABLE kept (id INTEGER CHECK (id < 5), v INTEGER); INSERT INTO kept VALUES (1, 1), (NULL, 1)");
         project.run(&write("id int, v int", "(1, 2), (NULL, 2), (3, 2)", "table: kept, keys: [id]")).unwrap();
         assert_mentions(
-            &project.run(&write("id int", "(1), (2), (3), (4), (5)", "table: kept, truncate: true")).unwrap_err(),
+            &project
+                .run(&write(
+                    "id int",
+                    "(1), (2), (3), (4), (5)",
+                    "table: kept, truncate: true, on_missing_column: keep",
+                ))
+                .unwrap_err(),
             &["step w"],
         );
-        project.run(&write("id int", "(4)", "table: kept")).unwrap();
+        project.run(&write("id int", "(4)", "table: kept, on_missing_column: keep")).unwrap();
         assert_eq!(read(&project, "table: kept"), ["1|2", "3|2", "4|NULL", "NULL|2"], "{driver:?}");
         let schema = match driver {
             Driver::MariaDb => &source.database,
@@ -215,5 +222,14 @@ fn neither_outlives_the_other_and_a_cancel_reaches_the_server() {
         }
         wait_until("the query to end", || !sleeping());
         assert_eq!(project.table("t"), ["0"]);
+    }
+}
+
+#[test]
+fn a_reload_changes_only_its_own_table() {
+    for driver in [Driver::Postgres, Driver::MariaDb, Driver::H2] {
+        let project = Project::local();
+        let write = "{id: w, type: WRITEJDBC, from: [g], connection: src, table: shops, truncate: true}";
+        crate::removals::check_that_a_reload_changes_only_its_table(&project, &bridged(&project, driver), write);
     }
 }

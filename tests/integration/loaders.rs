@@ -174,3 +174,34 @@ fn a_failure_in_a_late_batch_undoes_the_earlier_ones() {
     source.sql("ALTER TABLE made ENGINE = MyISAM");
     assert_mentions(&project.run(&late).unwrap_err(), &["InnoDB"]);
 }
+
+#[test]
+fn tables_and_jobs_whose_names_differ_only_in_case_are_refused() {
+    let project = Project::local();
+    project
+        .source(Vendor::POSTGRES)
+        .sql(r#"CREATE TABLE "Users" AS SELECT 1 AS id; CREATE TABLE users AS SELECT 2 AS id"#);
+    assert_mentions(&project.run("{id: g, type: ONSTAGEGROUP, connection: src}").unwrap_err(), &["Users", "users"]);
+    assert!(project.preview("{id: t, type: TABLE, table: users}").is_err());
+    project.store("Daily", "", "");
+    project.write("other.job.yaml", "{name: daily, steps: []}");
+    assert_mentions(&project.tutti(&["import", "other.job.yaml"], 2).err, &["Daily"]);
+}
+
+#[test]
+fn keys_that_a_collation_takes_for_one_never_overwrite_each_other() {
+    let project = Project::local();
+    let source = project.source(Vendor::MySql);
+    let run = |rows: &str| project.run(&write(&project, "k varchar, v int", rows, "create: true, keys: [k]"));
+    run("('ab', 1), ('ab ', 2)").unwrap();
+    run("('AB', 3), ('ab ', 4)").unwrap();
+    assert_eq!(read_back(&project), ["AB|3", "ab |4", "ab|1"]);
+    source.sql("DROP TABLE made; CREATE TABLE made (k varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY, v int)");
+    // The first two are sent in one batch.
+    for rows in ["('é', 1), ('E', 2)", "('ab', 1), ('x', 2), ('ab ', 3)"] {
+        assert_mentions(&run(rows).unwrap_err(), &["collation", "Nothing was written"]);
+    }
+    assert_eq!(read_back(&project), [""; 0]);
+    project.source(Vendor::Sqlite).sql("CREATE TABLE made (k TEXT COLLATE NOCASE, v int)");
+    assert_mentions(&run("('a', 1), ('A', 2)").unwrap_err(), &["Nothing was written"]);
+}

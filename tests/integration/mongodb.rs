@@ -120,7 +120,7 @@ fn a_filtered_load_is_incremental_and_finds_deletions() {
     insert(&project, json!([{"_id": 4, "seen": day(2)}, {"_id": 5}, {"_id": 6, "seen": day(1), "kind": "a\"}"}]));
     run(&project, json!({"delete": "docs", "deletes": [{"q": {"_id": 1}, "limit": 1}]}));
     project.run(&job).unwrap();
-    assert_eq!(project.sql("SELECT _id FROM t ORDER BY 1"), ["2", "4", "5"]);
+    assert_eq!(project.sql("SELECT _id FROM t ORDER BY 1"), ["2", "4", "5", "6"]);
     let job = project.job_file(&load(r#"filter: '{"kind": "$KIND"}'"#, "truncate: true"));
     project.tutti(&["run", job, "--var", "KIND=a\"}"], 0);
     assert_eq!(project.sql("SELECT _id FROM t"), ["6"]);

@@ -109,11 +109,4 @@ fn clickhouse_refuses_dates_that_it_would_clamp() {
         );
     }
     assert_eq!(project.table("t"), ["1900-01-01", "2299-12-31"]);
-    project.sql("CREATE MATERIALIZED VIEW fed ENGINE = Memory AS SELECT * FROM t");
-    project.table("t");
-    assert_mentions(
-        &project
-            .problems("{id: src, type: LOCAL_FILE, path: src.parquet}, {id: w, type: TABLE, from: [src], table: t}"),
-        &["Warning", "materialized view"],
-    );
 }

@@ -63,7 +63,7 @@ fn a_reference_table_and_overlapping_conditions_lose_and_double_nothing() {
                 3,
             ),
         ] {
-            project.run(&copy(settings, "truncate: true")).unwrap();
+            project.run(&copy(settings, "truncate: true, on_missing_column: drop")).unwrap();
             assert_eq!(project.table("t").len(), count, "{vendor}: {settings}");
         }
     }

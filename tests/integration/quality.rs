@@ -98,3 +98,32 @@ fn too_many_incidents_fail_the_run_and_a_resume_does_not_double_them() {
     let request = json!({"connection": "local", "table": "bad", "batch": latest(&project, "incidents")["batch"], "limit": 10, "token": ""});
     assert_eq!(project.api.call("incident_rows", request).unwrap()["rows"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn a_control_test_compares_every_column_and_nan_passes_no_bound() {
+    let project = Project::local();
+    let run = |expected: &str, actual: &str, more: &str| {
+        project.run(&format!(
+            "{{id: t, type: CONTROLTEST, expected: {{sql: \"SELECT {expected}\"}}, actual: {{sql: \"SELECT {actual}\"}}, {more}}}"
+        ))
+    };
+    run("3, 100", "3, 101", "tolerance: 1").unwrap();
+    assert_mentions(&run("3 AS n, 100 AS total", "3 AS n, 7 AS total", "").unwrap_err(), &["column 2", "100", "7"]);
+    assert_mentions(&run("3, 100", "3", "").unwrap_err(), &["column"]);
+    for bound in ["lower", "upper", "both"] {
+        assert_mentions(&run("1", "'NaN'::double", &format!("bound: {bound}")).unwrap_err(), &["NaN"]);
+    }
+}
+
+#[test]
+fn quarantined_rows_are_counted_and_the_run_carries_the_warning() {
+    let project = Project::local();
+    project.write("day.csv", "a,b\n1,2\n3,4,5\n6,7\n");
+    let steps = "{id: f, type: LOCAL_FILE, path: day.csv, on_bad_row: quarantine}, {id: w, type: TABLE, from: [f], table: t, construct: create}";
+    let report = project.json(&["run", project.job_file(steps)], 0);
+    assert_eq!([&report["steps"][0]["quarantined"], &report["steps"][1]["inserted"]], [1, 2]);
+    assert_mentions(&report["warnings"].to_string(), &["\"f\"", "quarantine"]);
+    assert_eq!(project.json(&["runs"], 0)[0]["warning_count"], 1);
+    let finding = &project.api.call("quality", json!({})).unwrap()["others"][0]["finding"];
+    assert_eq!([&finding["kind"], &finding["rejected"]], [&json!("bad_rows"), &json!(1)]);
+}

@@ -45,18 +45,30 @@ on_every_platform!(finished_writes_are_read_again_and_not_repeated);
 
 #[test]
 fn a_temporary_table_that_a_script_changed_cannot_be_brought_back() {
-    let project = Project::local();
-    let steps = [
-        &project.given("src", "n int", "(1)"),
-        "{id: temp, type: TABLE, from: [src], table: scratch, construct: temp}",
-        "{id: change, type: SQLSCRIPT, after: [temp], sql: 'update scratch set n = 2'}",
-        "{id: read, type: SQLSCRIPT, after: [change], sql: 'select oops from scratch'}",
-    ];
-    project.tutti(&["run", project.job_file(&steps.join(","))], 1);
-    assert_mentions(
-        &project.tutti(&["run", "job.job.yaml", "--resume"], 1).err,
-        &["step change", "temporary table \"scratch\""],
-    );
+    for (sql, changes) in [
+        ("update scratch set n = 2", true),
+        ("create or replace table scratch as select n * 100 as n from scratch", true),
+        ("copy scratch from ''src.parquet''", true),
+        ("create table other as select n as updated from scratch", false),
+    ] {
+        let project = Project::local();
+        let steps = [
+            &project.given("src", "n int", "(1)"),
+            "{id: temp, type: TABLE, from: [src], table: scratch, construct: temp}",
+            &format!("{{id: change, type: SQLSCRIPT, after: [temp], sql: '{sql}'}}"),
+            &noting("gate", "change"),
+            "{id: read, type: SQLSCRIPT, after: [gate], sql: 'create table total as select sum(n) from scratch'}",
+        ];
+        project.write("gate.fails", "");
+        project.tutti(&["run", project.job_file(&steps.join(","))], 1);
+        project.remove("gate.fails");
+        let said = project.tutti(&["run", "job.job.yaml", "--resume"], changes.into()).err;
+        if changes {
+            assert_mentions(&said, &["step change", "temporary table \"scratch\""]);
+        } else {
+            assert_eq!(project.table("total"), ["1"]);
+        }
+    }
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn load(source: &str) -> String {
 }
 
 fn account(id: &str, revenue: Value, second: u8, is_deleted: bool) -> Value {
-    json!({"attributes": {"type": "Account"}, "Id": id, "Name": null, "Revenue": revenue, "IsDeleted": is_deleted, "SystemModstamp": format!("2031-01-02T03:04:0{second}.000+0000")})
+    json!({"attributes": {"type": "Account"}, "Id": id, "Name": null, "Revenue": revenue, "IsDeleted": is_deleted, "SystemModstamp": format!("2021-01-02T03:04:0{second}.000+0000")})
 }
 
 #[test]
@@ -120,11 +120,11 @@ fn an_object_is_loaded_page_by_page_with_its_deleted_rows() {
     assert_eq!([(); 2].map(|()| project.run(&job).unwrap()[1].rows), [Some(2), Some(1)]);
     assert_eq!(
         project.table("t"),
-        ["a|NULL|10000000.00000|true|2031-01-02T03:04:03Z|NULL", "b|NULL|0.00042|false|2031-01-02T03:04:02Z|NULL"]
+        ["a|NULL|10000000.00000|true|2021-01-02T03:04:03Z|NULL", "b|NULL|0.00042|false|2021-01-02T03:04:02Z|NULL"]
     );
     assert_eq!(
         asked.lock().unwrap().last().unwrap(),
-        "/queryAll?q=SELECT Id,Name,Revenue,IsDeleted,SystemModstamp,OwnerId FROM Account WHERE SystemModstamp >= 2031-01-02T03:04:02Z"
+        "/queryAll?q=SELECT Id,Name,Revenue,IsDeleted,SystemModstamp,OwnerId FROM Account WHERE SystemModstamp >= 2021-01-02T02:04:02Z"
     );
     assert!(
         String::from_utf8_lossy(&server.seen("/services/oauth2")[0].body).starts_with("grant_type=client_credentials")
@@ -159,7 +159,7 @@ fn a_query_gets_its_columns_its_flag_and_its_watermark() {
     assert_mentions(
         &decoded(&server.seen(&format!("{API}/queryAll")).pop().unwrap().path),
         &[
-            r", IsDeleted FROM Account WHERE (Name = '\\\' OR' OR Name = ' limit ') AND (SystemModstamp >= 2031-01-02T03:04:01Z) ORDER BY Id",
+            r", IsDeleted FROM Account WHERE (Name = '\\\' OR' OR Name = ' limit ') AND (SystemModstamp >= 2021-01-02T02:04:01Z) ORDER BY Id",
         ],
     );
     for (soql, said) in [

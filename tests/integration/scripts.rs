@@ -23,7 +23,9 @@ pub fn check_that_children_end(project: &Project, connection: &str) {
 /// What holds on this machine and over SSH alike.
 pub fn check_scripts(project: &Project, connection: &str) {
     let run = |settings: &str, code| {
-        let job = project.job_file(&format!("{{id: s, type: SSH, {connection} {settings}}}"));
+        let job = project.job_file(&format!(
+            "{{id: s, type: SSH, {connection} {settings}}}, {{id: v, type: SETVARIABLE, variable: W, value: $V}}"
+        ));
         project.tutti(&["run", job, "--var", "V=it's \"$(echo no)\" `echo no`; \\ é\nend"], code).err
     };
     assert_mentions(
@@ -69,7 +71,7 @@ fn a_script_never_outlives_its_run() {
 fn endless_output_fills_neither_the_project_nor_the_terminal() {
     let project = Project::local();
     let script =
-        "echo first; yes some words | head -c 40000000; head -c 9000000 /dev/zero | tr \"\\0\" x; echo; echo last";
+        "echo first; head -c 40000000 <(yes some words); head -c 9000000 /dev/zero | tr \"\\0\" x; echo; echo last";
     let said = project.tutti(&["run", project.job_file(&format!("{{id: s, type: SSH, script: '{script}'}}"))], 0).err;
     assert!(said.len() < 5 << 20 && project.path("tutti.db").metadata().unwrap().len() < 3 << 20);
     assert_mentions(
@@ -120,7 +122,13 @@ fn sql_scripts_keep_values_as_text_on_every_database() {
         source.create("t", "v VARCHAR(90)");
         let run = |more: &str, sql: &str, code| {
             let job = project.job_file(&format!("{{id: s, type: SQLSCRIPT, connection: src, {more} sql: \"{sql}\"}}"));
-            project.tutti(&["run", job, "--var", &format!("V={value}")], code).err
+            let variable = format!("--var=V={value}");
+            project
+                .tutti(
+                    &Vec::from_iter(["run", job].into_iter().chain(sql.contains("$V").then_some(variable.as_str()))),
+                    code,
+                )
+                .err
         };
         run("", r"insert into t values ('$V'); -- it's; so\n/* ; */ insert into t values ('u;v -- w')", 0);
         assert_eq!(source.sorted("SELECT v FROM t"), [value, "u;v -- w"], "{vendor}");
@@ -195,4 +203,43 @@ fn a_smart_script_tries_every_item_and_repeats_only_what_failed() {
     ["b.fails", "c.fails"].into_iter().for_each(|file| project.remove(file));
     project.tutti(&["run", job, "--resume"], 0);
     assert_eq!(project.take_log(), "jobB+b jobC+c");
+}
+
+#[test]
+fn a_command_that_fails_ends_its_script() {
+    let project = Project::local();
+    for script in ["false; touch after", "false | cat; touch after"] {
+        assert_mentions(
+            &project.run(&format!("{{id: s, type: SSH, script: '{script}'}}")).unwrap_err(),
+            &["exit code 1"],
+        );
+        let variable = format!("{{id: s, type: SETVARIABLE, variable: A, shell: '{script}; echo 1'}}");
+        assert_mentions(&project.run(&variable).unwrap_err(), &["exit code 1"]);
+    }
+    assert!(!project.path("after").exists());
+    project.run("{id: s, type: SSH, interpreter: bash, script: 'false; touch after'}").unwrap();
+    assert!(project.path("after").exists());
+}
+
+#[test]
+fn a_transaction_on_mariadb_refuses_what_would_commit() {
+    let project = Project::local();
+    let source = project.source(Vendor::MySql);
+    source.sql("CREATE TABLE t AS SELECT 1 AS n; CREATE PROCEDURE wipe() TRUNCATE t");
+    let run = |sql: &str| {
+        project.run(&format!("{{id: s, type: SQLSCRIPT, connection: src, transaction: true, sql: \"{sql}\"}}"))
+    };
+    for commits in [
+        "TRUNCATE t",
+        "/* c */ create table u (n int)",
+        "LOCK TABLES t WRITE",
+        "CALL wipe()",
+        "EXECUTE IMMEDIATE 'TRUNCATE t'",
+    ] {
+        assert_mentions(&run(&format!("DELETE FROM t; {commits}; SELECT oops")).unwrap_err(), &["commit"]);
+        assert_eq!(source.sql("SELECT n FROM t"), ["1"], "{commits}");
+    }
+    run("CREATE TEMPORARY TABLE u AS SELECT 2 AS n; UPDATE t SET n = (SELECT n FROM u); DROP TEMPORARY TABLE u")
+        .unwrap();
+    assert_eq!(source.sql("SELECT n FROM t"), ["2"]);
 }

@@ -230,7 +230,7 @@ fn dates_that_do_not_exist_are_null_and_counted() {
     project.source(Vendor::MySql).sql("CREATE TABLE odd (day date NOT NULL); INSERT INTO odd VALUES ('0000-00-00'), ('2031-00-09'), ('2031-06-00'), ('2031-06-09')");
     let events = project.events(project.job(&copy("table: odd", "")).into());
     assert!(events.iter().any(
-        |event| matches!(event, EventKind::Log { message, .. } if message.starts_with("3 dates in column \"day\""))
+        |event| matches!(event, EventKind::Warning { message, .. } if message.starts_with("3 dates in column \"day\""))
     ));
     assert_eq!(project.table("t"), ["2031-06-09", "NULL", "NULL", "NULL"]);
 }

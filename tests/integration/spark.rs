@@ -189,3 +189,39 @@ fn a_format_with_merge_gets_one_statement() {
     assert_eq!(atomic.len(), 1);
     assert_mentions(&project.query("server", &atomic[0].sql).unwrap_err(), &["MERGE INTO TABLE"]);
 }
+
+#[test]
+fn rows_that_others_insert_during_an_upsert_stay() {
+    let project = Project::on(Platform::Spark);
+    project.connect("direct", &project.url(project.port(), &project.database));
+    let sql = |sql: &str| lines(&project.query("direct", sql).unwrap());
+    sql("CREATE TABLE t USING parquet AS SELECT 1 AS k, 0 AS v");
+    let job = format!(
+        "{}, {{id: w, type: TABLE, from: [g], table: t, upsert: true, keys: [k]}}",
+        project.given("g", "k int, v int", "(1, 5)")
+    );
+    // The other program's row comes while the upsert is held at a statement.
+    for (statement, key, succeeds) in [("is_updated", 2, false), ("SET TBLPROPERTIES", 3, true)] {
+        let stage = Arc::new(AtomicU32::new(0));
+        let seen = stage.clone();
+        let proxy = proxy::start(project.port(), move |sent| {
+            if String::from_utf8_lossy(sent).contains(statement) && seen.compare_exchange(0, 1, SeqCst, SeqCst).is_ok()
+            {
+                wait_until("the other insert", || seen.load(SeqCst) == 2);
+            }
+            Verdict::Pass
+        });
+        project.connect("server", &project.url(proxy.port, &project.database));
+        let run = project.start(&["run", project.job_file(&job)]);
+        wait_until(statement, || stage.load(SeqCst) == 1);
+        sql(&format!("INSERT INTO t VALUES ({key}, 0)"));
+        stage.store(2, SeqCst);
+        let said = Output::from(run.wait_with_output().unwrap());
+        assert!(
+            said.code == i32::from(!succeeds) && (succeeds || said.err.contains("Another program")),
+            "{}",
+            said.err
+        );
+    }
+    assert_eq!(sql("SELECT * FROM t ORDER BY k"), ["1|5", "2|0", "3|0"]);
+}

@@ -115,7 +115,7 @@ fn a_table_follows_its_source_and_serves_as_one(platform: Platform) {
     let rounds = [
         "CREATE TABLE src (id INT, \"PRICE\" DECIMAL(4,1), day DATE); INSERT INTO src VALUES (1, 1.5, '2024-01-01'), (2, 2, NULL)",
         "ALTER TABLE src ALTER id TYPE BIGINT; ALTER TABLE src ADD note VARCHAR; INSERT INTO src VALUES (5000000000, 3, NULL, 'é')",
-        "ALTER TABLE src ALTER \"PRICE\" TYPE DECIMAL(9,3); ALTER TABLE src ALTER day TYPE TIMESTAMP; DELETE FROM src WHERE id = 2",
+        "ALTER TABLE src ALTER \"PRICE\" TYPE DECIMAL(9,3); ALTER TABLE src ALTER day TYPE TIMESTAMP; DELETE FROM src WHERE id = 2; UPDATE src SET \"PRICE\" = 3.125, day = '2024-01-02 03:04:05' WHERE id > 2",
     ];
     for change in rounds {
         project.query("local", change).and_then(|_| project.run(&job)).unwrap();
@@ -124,7 +124,7 @@ fn a_table_follows_its_source_and_serves_as_one(platform: Platform) {
     (0..2).for_each(|_| drop(project.run(back).unwrap()));
     let rows =
         project.query("local", "SELECT COLUMNS('^id$'), COLUMNS('^PRICE$'), day, note FROM back ORDER BY id").unwrap();
-    assert_eq!(lines(&rows), ["1|1.500|2024-01-01T00:00:00|NULL", "5000000000|3.000|NULL|é"]);
+    assert_eq!(lines(&rows), ["1|1.500|2024-01-01T00:00:00|NULL", "5000000000|3.125|2024-01-02T03:04:05|é"]);
 
     assert_mentions(&project.tutti(&["browse", "server", "public"], 0).out, &["t ", "table"]);
     assert_mentions(&project.tutti(&["browse", "server", "public.t"], 0).out, &["PRICE", "(9,3)"]);

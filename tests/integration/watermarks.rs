@@ -107,15 +107,20 @@ fn windows_follow_each_other_without_a_gap() {
 }
 
 #[test]
-fn check_warns_where_a_watermark_feeds_a_plain_append() {
+fn rows_that_a_watermark_chose_are_not_appended_again_after_a_failure() {
     let project = Project::local();
-    let steps = |how: &str| {
-        let filter = "{id: f, type: FILTER, from: [src], condition: \"t >= '$JOB_LAST_SUCCESS_RUN_TS'\"}";
-        format!(
-            "{}, {filter}, {{id: w, type: TABLE, from: [f], table: t, construct: create, {how}}}",
-            project.given("src", "t timestamp", "")
-        )
-    };
-    assert_mentions(&project.problems(&steps("")), &["Warning: step w", "$JOB_LAST_SUCCESS_RUN_TS"]);
-    assert_eq!(project.problems(&steps("upsert: true, keys: [t]")), "");
+    let load = "{id: q, type: SQLQUERY, sql: 'SELECT n FROM numbers WHERE n > $BATCH_HIGH_WATERMARK_VALUE'},
+        {id: w, type: TABLE, from: [q], table: t, construct: create},
+        {id: v, type: SETVARIABLE, after: [w], variable: MOST, sql: SELECT max(n) FROM t},
+        {id: mark, type: WATERMARK, after: [v], batch_high: $MOST}";
+    project.store("inner", "variables: {BATCH_HIGH_WATERMARK_VALUE: 0}", load);
+    let job =
+        project.job_file(&format!("{{id: sub, type: JOBSTEP, job: inner}}, {}", crate::support::noting("gate", "sub")));
+    project.sql("CREATE TABLE numbers AS SELECT 1 AS n");
+    project.write("gate.fails", "");
+    (0..2).for_each(|_| drop(project.tutti(&["run", job], 1)));
+    project.sql("INSERT INTO numbers VALUES (2)");
+    project.remove("gate.fails");
+    project.tutti(&["run", job], 0);
+    assert_eq!(project.table("t"), ["1", "2"]);
 }

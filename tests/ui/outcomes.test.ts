@@ -26,13 +26,13 @@ test("bad rows are counted on their step, warned of, and listed on the quality p
   const spoil = (sandbox: Sandbox) => sandbox.write("people.csv", `${PEOPLE}4,Edsger,Austin,3,extra\n`);
   const editor = await openJob(steps, spoil);
   const { page, results, dialog } = editor;
-  const mark = editor.step("people").getByRole("img", { name: /^1 warning: Rows set aside/ });
+  const mark = editor.step("people").getByRole("img", { name: /^1 warning: Rows that cannot be read/ });
   await editor.button("Run").click();
   await expectText(editor.step("people"), "1 quarantined");
   await mark.waitFor();
   await editor.status("Last run").getByRole("img", { name: "1 warning" }).waitFor();
-  await expectText(results.getByRole("list", { name: "Warnings" }), "people: Rows set aside");
-  await expectText(results.getByRole("list", { name: "Log" }), "Warning: Rows set aside");
+  await expectText(results.getByRole("list", { name: "Warnings" }), "people: Rows that cannot be read");
+  await expectText(results.getByRole("list", { name: "Log" }), "Warning: Rows that cannot be read");
   await editor.select("people");
   await expectText(editor.settings, "The last run warned here");
   await checkScreen(page, "warnings");

@@ -64,14 +64,14 @@ test("a job is drawn, previewed and run in the real window, and is there after a
 
   await app.click(".run-button", "Run");
   await app.locate('[aria-label="Last run"]', "Succeeded");
-  await app.locate(step("mart"), "2 rows");
+  await app.locate(step("mart"), "2 inserted");
   await app.screenshot("window-after-run");
   expect(sandbox.query("select * from gold.by_country order by country")).toEqual(TOTALS);
 
   await app.quit();
   await app.launch("--project", sandbox.project);
   await app.locate('.job-tabs [aria-selected="true"]', "by_country");
-  await app.locate(step("mart"), "2 rows");
+  await app.locate(step("mart"), "2 inserted");
   expect(await app.texts(".step-title")).toEqual(["orders", "customers", "joined", "totals", "mart"]);
   await app.click(step("totals"));
   await expect.poll(previewed).toEqual(["France17", "Japan6"]);

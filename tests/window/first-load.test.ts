@@ -43,7 +43,7 @@ test("a connection is added and browsed in the real window, and its table is dra
 
   await app.click(".run-button", "Run");
   await app.locate('[aria-label="Last run"]', "Succeeded");
-  await app.locate(".step-run", "3 rows");
+  await app.locate(".step-run", "3 inserted");
   await app.click('[role="tab"]', "Connections");
   await app.screenshot("window-after-load");
   expect(sandbox.query("select name from raw.customers order by id")).toEqual([

@@ -4,6 +4,7 @@ mod project;
 pub mod proxy;
 pub mod scripted;
 pub mod servers;
+mod session;
 mod source;
 pub mod stores;
 
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use batch::{is_alive, noting, signal};
 pub use engine::Engine;
 pub use project::{Output, Project, lines, same_rows};
+pub use session::Session;
 pub use source::{SOURCES, Source, copy};
 pub use tutti_sql::Platform;
 

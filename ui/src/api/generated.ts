@@ -4,7 +4,11 @@ export type AddConnection = { name: string, url: string, options: { [key in stri
 
 export type AddUser = { name: string, role: Role, };
 
-export type Analysis = { steps: Array<StepAnalysis>, problems: Array<Problem>, };
+export type Analysis = { steps: Array<StepAnalysis>, problems: Array<Problem>, 
+/**
+ * The order that the steps' tables imply, beyond their arrows.
+ */
+implied: Array<ImpliedArrow>, };
 
 export type ApiError = { code: ErrorCode, problems: Array<Problem>, };
 
@@ -296,6 +300,10 @@ on?: string | null,
  */
 resume?: boolean, 
 /**
+ * Start from the beginning, also where that appends the rows of the last unfinished run again.
+ */
+restart?: boolean, 
+/**
  * The user knows that the environment is protected.
  */
 confirmed?: boolean, };
@@ -383,6 +391,12 @@ export type HostKey = {
  * As in `SHA256:…`.
  */
 fingerprint: string, algorithm: string, verdict: Verdict, };
+
+export type ImpliedArrow = { from: string, to: string, 
+/**
+ * The table or the folder that the one writes and the other reads.
+ */
+table: string, };
 
 export type ImportBundle = { path: string, dry_run: boolean, };
 
@@ -632,7 +646,11 @@ rules: Array<[string, number]>,
 /**
  * Its `incident_run`.
  */
-batch: number, };
+batch: number, } | { "kind": "bad_rows", 
+/**
+ * Where they are kept, from the project's folder. With none there is no file.
+ */
+file: string | null, rows: number, rejected: number, };
 
 export type QualityReport = { groups: Array<TestGroup>, 
 /**
@@ -686,6 +704,12 @@ export type RowChange = {
  */
 verb: string, rows: number, sample: Rows, };
 
+export type RowCounts = { inserted?: number, updated?: number, 
+/**
+ * Also those that are marked as deleted, or closed as missing.
+ */
+removed?: number, quarantined?: number, };
+
 export type Rows = { columns: Array<Column>, rows: Array<Array<string | null>>, 
 /**
  * Which columns hold numbers.
@@ -708,7 +732,7 @@ rate: number | null, seconds_left: number | null,
 /**
  * What it is doing, where that is not counted in rows.
  */
-note: string | null, } | { "kind": "part_started", step: string, part: string, } | { "kind": "part_ended", step: string, part: string, status: Status, rows: number | null, problem: Problem | null, } | { "kind": "step_ended", step: string, status: Status, rows: number | null, problem: Problem | null, } | { "kind": "log", step: string | null, message: string, } | { "kind": "output", step: string, text: string, 
+note: string | null, } | { "kind": "part_started", step: string, part: string, } | { "kind": "part_ended", step: string, part: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, } | { "kind": "step_ended", step: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, } | { "kind": "log", step: string | null, message: string, } | { "kind": "warning", step: string, message: string, } | { "kind": "output", step: string, text: string, 
 /**
  * They came on standard error.
  */
@@ -734,7 +758,7 @@ resumes: number | null,
 /**
  * Empty for none.
  */
-environment: string, };
+environment: string, warning_count: number, };
 
 export type RunTests = { job: Job, 
 /**
@@ -829,6 +853,10 @@ on?: string | null,
  * Go on with the job's last unfinished run on that connection, with that run's variables and options.
  */
 resume?: boolean, 
+/**
+ * Start from the beginning, also where that appends the rows of the last unfinished run again.
+ */
+restart?: boolean, 
 /**
  * The user knows that the environment is protected.
  */

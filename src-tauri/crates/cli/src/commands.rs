@@ -84,7 +84,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
                 say(&format!("There are more than these {limit} rows; --limit shows them."));
             }
         }
-        Command::Run { job, full_refresh, since, up_to, resume, dry_run, yes } => {
+        Command::Run { job, full_refresh, since, up_to, resume, restart, dry_run, yes } => {
             let (loaded, JobArgs { job: given, overrides: Overrides { on, allow_outside, variables } }) =
                 (load(&job)?, job);
             let (ids, skip_outside) =
@@ -100,6 +100,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
                 up_to,
                 on,
                 resume,
+                restart,
                 confirmed: yes,
             };
             return if dry_run {

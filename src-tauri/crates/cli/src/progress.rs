@@ -87,12 +87,19 @@ impl Progress {
         }
     }
 
-    fn end(&mut self, name: &str, status: Status, rows: Option<u64>) {
+    fn end(&mut self, name: &str, status: Status, rows: Option<u64>, counts: run::RowCounts) {
         let running = self.running.remove(name);
         running.iter().filter_map(|running| running.bar.as_ref()).for_each(|bar| self.bars.remove(bar));
         let seconds = running.map_or(0.0, |running| running.started.elapsed().as_secs_f64());
-        let rows = rows.map(|rows| format!(": {} rows in {seconds:.2} s", HumanCount(rows)));
-        self.line(&format!("{:<9} {name}{}", status.to_string(), rows.unwrap_or_default()));
+        let counts =
+            Vec::from_iter(counts.named().map(|(count, word)| format!("{} {word}", HumanCount(count)))).join(", ");
+        let done = match rows {
+            Some(_) if !counts.is_empty() => format!(": {counts} in {seconds:.2} s"),
+            Some(rows) => format!(": {} rows in {seconds:.2} s", HumanCount(rows)),
+            None if !counts.is_empty() => format!(": {counts}"),
+            None => String::new(),
+        };
+        self.line(&format!("{:<9} {name}{done}", status.to_string()));
     }
 
     pub fn show(&mut self, event: &EventKind) {
@@ -102,13 +109,13 @@ impl Progress {
             EventKind::StepProgress { step, progress } => {
                 self.advance(&name_of(step, progress.part.as_ref()), progress)
             }
-            EventKind::PartEnded { step, part, status, rows, problem } => {
-                self.end(&name_of(step, Some(part)), *status, *rows);
+            EventKind::PartEnded { step, part, status, rows, counts, problem } => {
+                self.end(&name_of(step, Some(part)), *status, *rows, *counts);
                 problem.iter().for_each(|problem| self.line(&describe(problem)));
             }
-            EventKind::StepEnded { step, status, rows, problem } => {
+            EventKind::StepEnded { step, status, rows, counts, problem } => {
                 self.overall.inc(1);
-                self.end(step, *status, *rows);
+                self.end(step, *status, *rows, *counts);
                 problem
                     .iter()
                     .filter(|problem| problem.step.as_ref() == Some(step))
@@ -116,6 +123,7 @@ impl Progress {
             }
             EventKind::Log { step: Some(step), message } => self.line(&format!("step {step}: {message}")),
             EventKind::Log { step: None, message } => self.line(message),
+            EventKind::Warning { step, message } => self.line(&format!("warning: step {step}: {message}")),
             EventKind::Output { step, text, .. } => self.bars.suspend(|| say_output(step, text)),
             EventKind::Sql { .. } => {}
             EventKind::RunEnded { status } => {

@@ -54,9 +54,10 @@ fn next_events(api: &Door, run: i64, after: u64) -> Reply<RunEvents> {
 
 /// `ids` are the job's steps, in the order in which they are reported.
 pub fn run(api: &Door, request: StartRun, ids: &[String], format: Format) -> Reply<ExitCode> {
-    let summary = start(api, request)?;
+    let summary = start(api, request.clone())?;
     let (mut progress, mut states, mut after, mut status) =
         (Progress::new(&summary.job, ids.len()), Vec::new(), 0, Status::Failed);
+    let mut warnings = Vec::new();
     loop {
         let next = next_events(api, summary.id, after)?;
         for event in next.events {
@@ -64,6 +65,7 @@ pub fn run(api: &Door, request: StartRun, ids: &[String], format: Format) -> Rep
             after = event.seq;
             match event.kind {
                 EventKind::RunEnded { status: last } => status = last,
+                EventKind::Warning { step, message } => warnings.push(json!({"step": step, "message": message})),
                 EventKind::StepEnded { .. } | EventKind::PartStarted { .. } | EventKind::PartEnded { .. } => {
                     states.push(event)
                 }
@@ -74,13 +76,21 @@ pub fn run(api: &Door, request: StartRun, ids: &[String], format: Format) -> Rep
             break;
         }
     }
+    // That run has only finished an earlier one.
+    if summary.resumes.is_some() && !request.resume && status == Status::Succeeded {
+        return run(api, request, ids, format);
+    }
     let (mut steps, positions) = (StepReport::from_events(&states), ids.iter().zip(0..).collect::<HashMap<_, _>>());
     steps.sort_by_key(|step| positions.get(&step.id).copied());
     match format {
-        Format::Json => {
-            output::print_json(&json!({"id": summary.id, "job": summary.job, "status": status, "steps": steps}))?
-        }
-        Format::Csv => print_list(&steps, &["id", "status", "rows", "error"], format)?,
+        Format::Json => output::print_json(
+            &json!({"id": summary.id, "job": summary.job, "status": status, "steps": steps, "warnings": warnings}),
+        )?,
+        Format::Csv => print_list(
+            &steps,
+            &["id", "status", "rows", "error", "inserted", "updated", "removed", "quarantined"],
+            format,
+        )?,
         Format::Table => {}
     }
     Ok(ExitCode::from(u8::from(status != Status::Succeeded)))
@@ -91,6 +101,7 @@ pub fn print_log(api: &Door, run: i64, format: Format) -> Reply<()> {
     for event in api.run_events(RunEventsRequest { run, after: 0 })?.events {
         let (step, text) = match event.kind {
             EventKind::Log { step, message } => (step, message),
+            EventKind::Warning { step, message } => (Some(step), format!("Warning: {message}")),
             EventKind::Output { step, text, .. } => (Some(step), text),
             EventKind::StepEnded { step, status, problem, .. } => {
                 (Some(step), problem.map_or(status.to_string(), |problem| format!("{status}: {problem}")))

@@ -171,7 +171,9 @@ pub fn quality(api: &Door, format: Format) -> Reply<()> {
         Finding::Profile(profile) => {
             format!("{} rows, {} columns. {}", profile.rows, profile.columns.len(), profile.drift.join(" "))
         }
-        Finding::Incidents { rows, rejected, .. } => format!("{rejected} of {rows} rows"),
+        Finding::Incidents { rows, rejected, .. } | Finding::BadRows { rows, rejected, .. } => {
+            format!("{rejected} of {rows} rows")
+        }
     };
     let tests = report.groups.iter().flat_map(|group| &group.tests).filter_map(|(_, latest)| latest.as_ref());
     let rows = tests.chain(&report.others).map(|own| json!({"job": own.job, "step": own.step, "subject": own.subject, "name": own.name, "result": summary(&own.finding), "at": own.at}));

@@ -252,6 +252,8 @@ final class Channel {
                 return about.getColumns(catalog, schema, table, "%");
             case "keys":
                 return about.getPrimaryKeys(catalog, schema, table);
+            case "references":
+                return about.getExportedKeys(catalog, schema, table);
             default:
                 return about.getTypeInfo();
         }

@@ -5,6 +5,7 @@ use tutti_sql::dialect::{Publication, Statement};
 use tutti_sql::{Table, TableColumn, TableKind};
 
 use crate::arrow::record_batch::RecordBatch;
+use crate::files::WatchedFiles;
 use crate::staging::Loading;
 use crate::{Feed, Notes, batch};
 
@@ -79,6 +80,11 @@ pub trait Database: Send {
         None
     }
 
+    /// Fails if a policy would hide some of a query's rows, where the database does not refuse that by itself.
+    fn refuse_filtered(&mut self, _sql: &str) -> Result<(), Problem> {
+        Ok(())
+    }
+
     /// By a column's position, how many of its dates were read as NULL because they do not exist.
     fn take_false_dates(&mut self) -> Vec<u64> {
         Vec::new()
@@ -145,6 +151,9 @@ pub trait Driver: Database {
     /// Gives its batches to the statement that names the feed, where the dialect has streams.
     fn offer(&mut self, _feed: Option<Feed>) {}
 
+    /// Has each statement that reads files fail if one of these has changed, where the platform reads them itself.
+    fn watch(&mut self, _files: WatchedFiles) {}
+
     /// The full name of a work table. Only this connection needs to see a private one.
     fn work_table(&mut self, name: &str, is_private: bool) -> Result<TableName, Problem>;
 
@@ -159,6 +168,15 @@ pub trait Driver: Database {
     fn spark(&mut self) -> Option<&mut crate::spark::Spark> {
         None
     }
+}
+
+/// The connection's option that lets row-level security hide rows.
+pub const FILTERED_ROWS: &str = "filtered_rows";
+
+pub fn hidden_rows(cause: &str) -> Problem {
+    Problem::error(format!("Row-level security would hide rows, which would look as if they were deleted: {cause}."))
+        .cure(format!("Use a user who sees every row, or set the connection's option {FILTERED_ROWS} to true."))
+        .outside()
 }
 
 /// Every work table of the work with this token has a name that starts so.

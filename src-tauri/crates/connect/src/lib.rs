@@ -38,7 +38,7 @@ pub use driver::{BatchSink, Batches, Common, Database, Driver, Snapshots, Witnes
 pub use duckdb::arrow;
 pub use feed::Feed;
 pub use notes::{Note, Notes};
-pub use row_writer::{RowWriter, write_rows};
+pub use row_writer::{Filled, RowWriter, write_rows};
 use tutti_model::{Cancel, Problem};
 use tutti_sql::Vendor;
 

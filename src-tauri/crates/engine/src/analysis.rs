@@ -25,6 +25,7 @@ pub enum Purpose {
 pub struct Analysis {
     pub outputs: Relations,
     pub problems: Vec<Problem>,
+    pub implied: Vec<crate::ImpliedArrow>,
     /// With those that its steps set.
     pub variables: Variables,
     /// The ids of the steps that have no rows to give because one is disabled, and of those that give a stream.
@@ -83,7 +84,7 @@ impl Setup<'_> {
         let (mut streams, mut aims, skipped) = (HashMap::new(), HashMap::new(), self.without_rows());
         let (mut outputs, mut problems) = (Relations::with_capacity(steps.len()), self.problems.clone());
         let (mut is_row_by_row, mut comes_later) = (true, vec![false; self.job.steps.len()]);
-        let (mut variables, mut appending) = (self.variables.clone(), HashSet::new());
+        let mut variables = self.variables.clone();
         let (mut foreseen, mut detected) = (HashMap::new(), HashMap::new());
         for &index in steps {
             let (step, inputs) = (&self.job.steps[index], &self.graph.inputs[index]);
@@ -117,7 +118,7 @@ impl Setup<'_> {
             match (&self.conduct[index].sets, &bound.value) {
                 (Some(name), Some(value)) => variables.set(name, value),
                 (Some(name), None) => variables.set_pending(name),
-                (None, _) => appending.extend(bound.only_appends.then_some(index)),
+                (None, _) => {}
             }
             aims.extend(aim.map(|aim| (step.id.clone(), aim)));
             if skipped.contains(&index) {
@@ -140,11 +141,12 @@ impl Setup<'_> {
                     && (inputs.is_empty() || self.lists(index) == Lists::Reads));
             outputs.insert(step.id.clone(), Relation { open, ..bound.output });
         }
-        problems.extend(self.check_flow(steps, &appending));
+        problems.extend(self.check_flow(steps));
         let has_native_sql = problems.iter().any(|problem| problem.severity == tutti_model::Severity::Note);
         Analysis {
             outputs,
             problems,
+            implied: self.implied.clone(),
             variables,
             aims,
             detected,

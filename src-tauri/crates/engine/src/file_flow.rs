@@ -1,6 +1,10 @@
 //! Which step's files reach a step, and what a step that moves them must wait for.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use tutti_model::Variables;
+use tutti_model::files::Folder;
 
 use tutti_model::flow::Gate;
 use tutti_model::graph::Graph;
@@ -46,6 +50,33 @@ impl Setup<'_> {
             _ => Problem::error(format!("The files of several steps reach {input_id}.")).cure("Draw the arrow from one of those steps."),
         };
         Err(problem.in_step(self.id(step)).at("from"))
+    }
+
+    /// A path under one spelling.
+    pub fn whole_path(&self, store: &Option<String>, path: &str) -> PathBuf {
+        let top = if store.is_none() { self.project.root.as_path() } else { Path::new("/") };
+        top.join(path).components().collect()
+    }
+
+    /// The folders inside a scanner's own that its files are moved to. It would find them there anew. One whose name has a
+    /// variable stands for all beside it.
+    pub fn archives_under(
+        &self,
+        scanner: &str,
+        folder: &Folder,
+        variables: &Variables,
+    ) -> Result<Vec<PathBuf>, Problem> {
+        let (scanner, own) = (self.job.position(scanner)?, self.whole_path(&folder.store, &folder.path));
+        let moves = (0..self.job.steps.len()).filter(|step| {
+            self.lists(*step) == Lists::Moves && self.file_source(*step).is_ok_and(|source| source == Some(scanner))
+        });
+        let archive = |step: usize| {
+            let to = self.job.steps[step].settings.get("to")?.as_str()?;
+            let fixed = to.match_indices('$').map(|(at, _)| &to[..to[..at].rfind(['/', '\\']).unwrap_or(0)]);
+            let paths = fixed.chain([to]).filter_map(|path| variables.expand_plain(path).ok());
+            paths.map(|path| self.whole_path(&folder.store, &path)).find(|path| path.starts_with(&own) && *path != own)
+        };
+        Ok(moves.filter_map(archive).collect())
     }
 
     /// The step and all that its rows or its files reach.

@@ -1,9 +1,8 @@
 //! What analysis checks of the order of work: a Switch's paths, sub-jobs, and variables that are set on the way.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use tutti_model::flow::{Gate, Path};
-use tutti_model::variables::built_in;
 use tutti_model::{Job, Problem, Step, limits, names};
 
 use crate::setup::Setup;
@@ -30,6 +29,7 @@ impl Setup<'_> {
     pub fn path(&self, from: usize, to: usize) -> Path {
         let (conduct, is_listed) = (&self.conduct[from], |ids: &[String]| ids.iter().any(|id| id == self.id(to)));
         match (conduct.gate, is_listed(&conduct.on_success), is_listed(&conduct.on_failure)) {
+            _ if self.graph.is_implied(from, to) => Path::Implied,
             (Gate::Switch, false, true) => Path::Failure,
             (Gate::Switch, _, false) => Path::Success,
             _ => Path::Always,
@@ -86,12 +86,12 @@ impl Setup<'_> {
     }
 
     /// For steps that are in order.
-    pub fn check_flow(&self, steps: &[usize], appending: &HashSet<usize>) -> Vec<Problem> {
+    pub fn check_flow(&self, steps: &[usize]) -> Vec<Problem> {
         let (mut problems, mut sound_jobs, mut setters) = (Vec::new(), Vec::new(), HashMap::<&str, Vec<usize>>::new());
         for (index, conduct) in self.conduct.iter().enumerate() {
             conduct.sets.iter().for_each(|name| setters.entry(name).or_default().push(index));
         }
-        let (mut after_setters, mut marks) = (HashMap::new(), vec![None; self.job.steps.len()]);
+        let mut after_setters = HashMap::new();
         for &index in steps.iter().filter(|&&index| !self.job.steps[index].disabled) {
             let (step, mut found) = (&self.job.steps[index], self.check_paths(index));
             found.extend(
@@ -114,15 +114,7 @@ impl Setup<'_> {
                         .at("after")
                 }));
             }
-            let inherited = self.graph.inputs[index].iter().find_map(|&input| marks[input]);
-            marks[index] = inherited.or(mentioned.into_iter().find(|name| built_in::is_watermark(name)));
-            found.extend(marks[index].filter(|_| appending.contains(&index)).map(|name| {
-                Problem::warning(format!(
-                    "It appends rows that ${name} has chosen. If a later step fails, that watermark stays, and a new run appends them again."
-                ))
-                .cure("Merge by keys, or go on with --resume after a failure.")
-                .at("keys")
-            }));
+
             problems.extend(found.into_iter().map(|problem| problem.in_step(&step.id)));
         }
         problems

@@ -75,6 +75,13 @@ impl Link {
         })
     }
 
+    /// For tables that name none, as far as that is known without asking.
+    pub fn default_schema(&self) -> Option<String> {
+        let is_database = matches!(self.vendor, Vendor::MySql | Vendor::CLICKHOUSE | Vendor::SPARK);
+        let usual = self.vendor.platform().map(|platform| platform.dialect().features().default_schema.to_owned());
+        address::default_schema(&self.connection).or(self.database.clone().filter(|_| is_database)).or(usual)
+    }
+
     /// Leaves the DuckDB file alone, for work that reads none of its tables.
     pub fn use_memory(&self, scratch: &Scratch) -> Result<(), Problem> {
         *self.lease.lock() = Some(Lease::in_memory(&scratch.folder.join("spill"))?);

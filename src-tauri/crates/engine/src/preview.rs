@@ -53,10 +53,10 @@ impl Project {
                 .into());
         }
         let (tasks, scratch) = (tasks::plan(&setup, &steps, false), self.new_scratch()?);
-        let report = |event| {
-            if let EventKind::Log { step, message } = event {
-                tell(format!("step {}: {message}", step.unwrap_or_default()));
-            }
+        let report = |event| match event {
+            EventKind::Log { step, message } => tell(format!("step {}: {message}", step.unwrap_or_default())),
+            EventKind::Warning { step, message } => tell(format!("step {step}: {message}")),
+            _ => {}
         };
         let attempt = |extent| {
             let shared = Shared::new(&setup, Mode::Preview(extent), &scratch, Vec::new(), &report);

@@ -70,6 +70,7 @@ impl Project {
     pub(crate) fn hide_secrets(&self, event: &mut EventKind) {
         match event {
             EventKind::Log { message: text, .. }
+            | EventKind::Warning { message: text, .. }
             | EventKind::Output { text, .. }
             | EventKind::Sql { sql: text, .. }
             | EventKind::StepProgress { progress: Progress { note: Some(text), .. }, .. } => self.mask.hide(text),

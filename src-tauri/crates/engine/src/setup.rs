@@ -18,12 +18,15 @@ use tutti_steps::{Aim, Binder, Bound, Catalog, Conduct, Peer, Streams, registry}
 
 use crate::built_in::Moment;
 use crate::link::Link;
-use crate::{Project, stand_ins};
+use crate::{ImpliedArrow, Project, stand_ins};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RunOptions {
     /// Go on with the job's last unfinished run, and with its options.
     pub resumes: bool,
+    /// Start from the beginning, also where that appends an unfinished run's rows again.
+    #[serde(skip)]
+    pub restarts: bool,
     /// A connection in the place of the job's, and of its sub-jobs'.
     pub on: Option<String>,
     pub reload: Reload,
@@ -52,6 +55,7 @@ pub struct Setup<'a> {
     pub project: &'a Project,
     pub job: &'a Job,
     pub graph: Graph,
+    pub implied: Vec<ImpliedArrow>,
     pub link: Arc<Link>,
     /// Every connection that has been named so far, the job's too.
     links: Mutex<Vec<Arc<Link>>>,
@@ -147,6 +151,7 @@ impl<'a> Setup<'a> {
             project,
             job,
             graph,
+            implied: Vec::new(),
             platform,
             links: Mutex::new(vec![link.clone()]),
             jobs: Mutex::default(),
@@ -161,6 +166,7 @@ impl<'a> Setup<'a> {
             problems,
         };
         setup.put_moves_last();
+        setup.put_readers_after_writers();
         Ok(setup)
     }
 
@@ -271,6 +277,7 @@ impl<'a> Setup<'a> {
             dialect: self.dialect(),
             problems: Vec::new(),
             aim: None,
+            accesses: None,
         }
     }
 

@@ -49,7 +49,7 @@ pub fn plan(setup: &Setup, steps: &[usize], is_run: bool) -> Vec<Task> {
             for &earlier in graph.after[later].iter().chain(graph.inputs[later].iter().filter(|_| later != step)) {
                 if is_planned[earlier] || !is_run {
                     found.push((earlier, setup.path(earlier, later)));
-                } else if seen.insert(earlier) {
+                } else if !graph.is_implied(earlier, later) && seen.insert(earlier) {
                     next.push(earlier);
                 }
             }

@@ -39,7 +39,9 @@ impl Project {
             let mut output = output.lock();
             match event {
                 EventKind::Output { text, .. } => output.push_str(&text),
-                EventKind::Log { message, .. } => output.extend([message.as_str(), "\n"]),
+                EventKind::Log { message, .. } | EventKind::Warning { message, .. } => {
+                    output.extend([message.as_str(), "\n"])
+                }
                 _ => {}
             }
             let surplus = output.floor_char_boundary(output.len().saturating_sub(OUTPUT_BYTES));

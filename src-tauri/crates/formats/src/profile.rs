@@ -147,7 +147,8 @@ pub fn profile(files: &[Part], options: &ReadOptions, most_rows: u64, watch: Wat
         is_clean &= verdict.is_clean && is_kept;
         warnings.extend(verdict.warning);
         readings.push((name.clone(), is_kept.then_some(verdict.reading)));
-        columns.extend(is_kept.then(|| Column { blank, ..Column::new(name, verdict.data_type) }));
+        let inferred = options.declared.iter().all(|(declared, _)| !names::same_ignoring_case(declared, name));
+        columns.extend(is_kept.then(|| Column { blank, inferred, ..Column::new(name, verdict.data_type) }));
     }
     if let Some(error) = warnings.iter().find(|warning| warning.is_error()) {
         return Err(error.clone().outside());

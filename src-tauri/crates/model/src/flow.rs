@@ -20,6 +20,8 @@ pub enum Path {
     Always,
     Success,
     Failure,
+    /// No one has drawn it: the later step reads what the earlier one writes. It only waits, or passes a failure on.
+    Implied,
 }
 
 /// Which limit on parallel steps it counts towards.

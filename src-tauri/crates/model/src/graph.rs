@@ -9,12 +9,15 @@ use petgraph::visit::{Dfs, Reversed, Walker};
 
 use crate::{Job, Problem, Step, names};
 
+#[derive(Clone)]
 pub struct Graph {
     arrows: DiGraph<(), ()>,
     /// The steps whose rows each step takes, in order.
     pub inputs: Vec<Vec<usize>>,
     /// The steps that each step waits for without taking their rows.
     pub after: Vec<Vec<usize>>,
+    /// Those of them that no arrow is drawn from, each with the step that waits.
+    implied: HashSet<(usize, usize)>,
     /// Every step that is not in a cycle, each after those that it depends on.
     pub order: Vec<usize>,
     pub problems: Vec<Problem>,
@@ -54,12 +57,24 @@ impl Graph {
         let (inputs, after) = (job.steps.iter().enumerate())
             .map(|(index, step)| (resolve(index, "from", &step.from), resolve(index, "after", &step.after)))
             .unzip();
-        let mut graph = Graph { arrows, inputs, after, order: Vec::new(), problems };
+        let mut graph = Graph { arrows, inputs, after, implied: HashSet::new(), order: Vec::new(), problems };
         graph.sort(job);
         graph
     }
 
-    fn sort(&mut self, job: &Job) {
+    /// Has one step wait for another. The order holds again after [`Graph::sort`].
+    pub fn imply(&mut self, earlier: usize, later: usize) {
+        self.arrows.add_edge(NodeIndex::new(earlier), NodeIndex::new(later), ());
+        self.after[later].push(earlier);
+        self.implied.insert((earlier, later));
+    }
+
+    pub fn is_implied(&self, earlier: usize, later: usize) -> bool {
+        self.implied.contains(&(earlier, later))
+    }
+
+    pub fn sort(&mut self, job: &Job) {
+        self.order.clear();
         let mut placed = vec![false; job.steps.len()];
         for group in kosaraju_scc(&self.arrows) {
             if group.len() > 1 || self.arrows.contains_edge(group[0], group[0]) {

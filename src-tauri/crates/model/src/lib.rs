@@ -40,3 +40,6 @@ pub use rows::Rows;
 pub use types::{Column, DataType};
 pub use variables::Variables;
 pub use watermark::{StateKey, Watermark};
+
+/// What runs a script that names no interpreter. A command that fails ends the script, also inside a pipe.
+pub const STRICT_BASH: [&str; 4] = ["bash", "-e", "-o", "pipefail"];

@@ -117,6 +117,12 @@ pub fn find<'a>(wanted: &str, known: impl Iterator<Item = &'a str> + Clone) -> R
     }
 }
 
+/// The first two names for which `folded` gives the same.
+pub fn alike<'a>(names: impl IntoIterator<Item = &'a str>, folded: impl Fn(&str) -> String) -> Option<[&'a str; 2]> {
+    let mut seen = std::collections::HashMap::new();
+    names.into_iter().find_map(|name| Some([seen.insert(folded(name), name)?, name]))
+}
+
 /// `name`, or the first of `name_2`, `name_3`… that is not taken.
 pub fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut candidate = name.to_owned();

@@ -38,6 +38,13 @@ pub enum Finding {
         /// Its `incident_run`.
         batch: i64,
     },
+    /// The rows of data files that could not be read.
+    BadRows {
+        /// Where they are kept, from the project's folder. With none there is no file.
+        file: Option<String>,
+        rows: u64,
+        rejected: u64,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -39,6 +39,54 @@ pub struct Progress {
     pub note: Option<String>,
 }
 
+/// What a step has done to rows. A count that does not apply to the step is absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct RowCounts {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inserted: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated: Option<u64>,
+    /// Also those that are marked as deleted, or closed as missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quarantined: Option<u64>,
+}
+
+impl RowCounts {
+    pub fn written(inserted: u64, updated: u64, removed: u64) -> RowCounts {
+        RowCounts { inserted: Some(inserted), updated: Some(updated), removed: Some(removed), quarantined: None }
+    }
+
+    pub fn quarantined(rows: u64) -> RowCounts {
+        RowCounts { quarantined: Some(rows), ..RowCounts::default() }
+    }
+
+    /// Those that apply, each with its word.
+    pub fn named(self) -> impl Iterator<Item = (u64, &'static str)> {
+        let counts = [self.inserted, self.updated, self.removed, self.quarantined];
+        counts
+            .into_iter()
+            .zip(["inserted", "updated", "removed", "quarantined"])
+            .filter_map(|(count, word)| Some((count?, word)))
+    }
+}
+
+impl std::ops::Add for RowCounts {
+    type Output = RowCounts;
+
+    fn add(self, other: RowCounts) -> RowCounts {
+        let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
+        RowCounts {
+            inserted: sum(self.inserted, other.inserted),
+            updated: sum(self.updated, other.updated),
+            removed: sum(self.removed, other.removed),
+            quarantined: sum(self.quarantined, other.quarantined),
+        }
+    }
+}
+
 /// How far back a run's incremental loads go.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Reload {
@@ -69,16 +117,25 @@ pub enum EventKind {
         part: String,
         status: Status,
         rows: Option<u64>,
+        #[serde(default)]
+        counts: RowCounts,
         problem: Option<Problem>,
     },
     StepEnded {
         step: String,
         status: Status,
         rows: Option<u64>,
+        #[serde(default)]
+        counts: RowCounts,
         problem: Option<Problem>,
     },
     Log {
         step: Option<String>,
+        message: String,
+    },
+    /// Something that needs a look, and fails nothing.
+    Warning {
+        step: String,
         message: String,
     },
     /// Whole lines that a script has printed.
@@ -95,6 +152,13 @@ pub enum EventKind {
     RunEnded {
         status: Status,
     },
+}
+
+impl EventKind {
+    /// The end of a step that has done nothing.
+    pub fn step_ended(step: String, status: Status) -> EventKind {
+        EventKind::StepEnded { step, status, rows: None, counts: RowCounts::default(), problem: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -121,6 +185,8 @@ pub struct RunSummary {
     pub resumes: Option<i64>,
     /// Empty for none.
     pub environment: String,
+    #[serde(default)]
+    pub warning_count: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -129,6 +195,8 @@ pub struct StepReport {
     pub status: Status,
     /// Unknown for a step whose SQL ran inside another's.
     pub rows: Option<u64>,
+    #[serde(flatten)]
+    pub counts: RowCounts,
     pub error: Option<String>,
     /// The tables of a step that loads many.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -139,19 +207,23 @@ impl StepReport {
     /// Each step's latest state, in the order in which the events first name them.
     pub fn from_events(events: &[RunEvent]) -> Vec<StepReport> {
         let mut reports = indexmap::IndexMap::new();
-        let report = |id: &String, status, rows, problem: &Option<Problem>| {
+        let report = |id: &String, status, rows, counts, problem: &Option<Problem>| {
             let error = problem.as_ref().map(Problem::to_string);
-            StepReport { id: id.clone(), status, rows, error, parts: Vec::new() }
+            StepReport { id: id.clone(), status, rows, counts, error, parts: Vec::new() }
         };
         for event in events {
             let (step, part, state) = match &event.kind {
-                EventKind::StepStarted { step } => (step, None, report(step, Status::Running, None, &None)),
-                EventKind::StepEnded { step, status, rows, problem } => {
-                    (step, None, report(step, *status, *rows, problem))
+                EventKind::StepStarted { step } => {
+                    (step, None, report(step, Status::Running, None, RowCounts::default(), &None))
                 }
-                EventKind::PartStarted { step, part } => (step, Some(part), report(part, Status::Running, None, &None)),
-                EventKind::PartEnded { step, part, status, rows, problem } => {
-                    (step, Some(part), report(part, *status, *rows, problem))
+                EventKind::StepEnded { step, status, rows, counts, problem } => {
+                    (step, None, report(step, *status, *rows, *counts, problem))
+                }
+                EventKind::PartStarted { step, part } => {
+                    (step, Some(part), report(part, Status::Running, None, RowCounts::default(), &None))
+                }
+                EventKind::PartEnded { step, part, status, rows, counts, problem } => {
+                    (step, Some(part), report(part, *status, *rows, *counts, problem))
                 }
                 _ => continue,
             };

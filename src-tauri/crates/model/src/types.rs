@@ -253,11 +253,14 @@ pub struct Column {
     /// No value has been seen, so its type is a guess and it may stand in for any other.
     #[serde(skip)]
     pub blank: bool,
+    /// The values in a file have decided its type, so one odd value may have made it text.
+    #[serde(skip)]
+    pub inferred: bool,
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, data_type: impl Into<Option<DataType>>) -> Column {
-        Column { name: name.into(), data_type: data_type.into(), key: false, blank: false }
+        Column { name: name.into(), data_type: data_type.into(), key: false, blank: false, inferred: false }
     }
 }
 

@@ -10,8 +10,8 @@ use crate::{Expr, JoinKind, Output, Relation, Select, SetKind, Source, Table, Ta
 pub struct Change {
     /// With the columns that it has afterwards. One that does not exist is created.
     pub table: Table,
-    /// The columns that it has now, if it gains or widens some and keeps its rows.
-    pub grows_from: Option<Vec<TableColumn>>,
+    /// The columns that it has now, if it gains, loses or retypes some. The others stay as they are.
+    pub old_columns: Option<Vec<TableColumn>>,
     pub remove: Removal,
     /// Rows with these keys take the other columns from here. No key occurs twice.
     pub update: Option<KeyedRows>,
@@ -49,6 +49,15 @@ pub struct RowWrite {
     pub batch_rows: usize,
 }
 
+impl RowWrite {
+    /// A table that others refer to is replaced by its difference, so that the rows which stay are never deleted.
+    pub fn merges(&self) -> bool {
+        self.table.exists()
+            && !self.keys.is_empty()
+            && (!self.truncate || self.table.outer_references().next().is_some())
+    }
+}
+
 /// For a column and a value: the condition under which the platform would store another value, and what to say then.
 pub(crate) type Misfit<'a> = &'a dyn Fn(&TableColumn, &Expr) -> Option<(Expr, String)>;
 
@@ -69,7 +78,7 @@ impl KeyedRows {
 impl Change {
     /// One that changes no row.
     pub fn keep(table: &Table) -> Change {
-        Change { table: table.clone(), grows_from: None, remove: Removal::Nothing, update: None, insert: None }
+        Change { table: table.clone(), old_columns: None, remove: Removal::Nothing, update: None, insert: None }
     }
 
     pub fn append(table: &Table, rows: Relation) -> Change {
@@ -82,6 +91,30 @@ impl Change {
 
     pub fn keeps_rows(&self) -> bool {
         self.table.exists() && matches!(self.remove, Removal::Nothing | Removal::Matching(_))
+    }
+
+    pub fn only_appends(&self) -> bool {
+        matches!(self.remove, Removal::Nothing) && self.update.is_none()
+    }
+
+    /// The table as it is now.
+    pub fn old_table(&self) -> Table {
+        let reshaped = if let Removal::Columns(old) = &self.remove { Some(old) } else { None };
+        let columns = reshaped.or(self.old_columns.as_ref()).unwrap_or(&self.table.columns);
+        Table { columns: columns.clone(), ..self.table.clone() }
+    }
+
+    /// The same change without the values that the platform computes itself.
+    pub fn without_generated(&self) -> Change {
+        let update = self
+            .update
+            .as_ref()
+            .map(|update| KeyedRows { rows: writable(&self.table, &update.rows, &update.keys), ..update.clone() });
+        Change {
+            update: update.filter(|update| update.rows.names().any(|name| !update.is_key(name))),
+            insert: self.insert.as_ref().map(|rows| writable(&self.table, rows, &[])),
+            ..self.clone()
+        }
     }
 
     /// The same change, which fails on a misfit.
@@ -103,9 +136,13 @@ impl Change {
         Change { update, insert: self.insert.as_ref().map(checked), ..self.clone() }
     }
 
-    /// The columns that are added or widened, each with what it was.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = &TableColumn> {
+        self.old_columns.iter().flatten().filter(|old| self.table.column(&old.name).is_none())
+    }
+
+    /// The columns that are added or retyped, each with what it was.
     pub(crate) fn grown(&self) -> impl Iterator<Item = (&TableColumn, Option<&TableColumn>)> {
-        let pairs = self.grows_from.iter().flat_map(|old| {
+        let pairs = self.old_columns.iter().flat_map(|old| {
             self.table.columns.iter().map(|new| (new, old.iter().find(|column| column.name == new.name)))
         });
         pairs.filter(|(new, old)| old.is_none_or(|old| old.data_type != new.data_type))
@@ -113,8 +150,10 @@ impl Change {
 
     /// The table's rows before the change, in its columns after it.
     pub fn content_before(&self) -> Relation {
-        let Some(columns) = self.grows_from.clone() else { return self.table.relation() };
-        let old = Table { columns, ..self.table.clone() }.relation().aliased("narrow");
+        if self.old_columns.is_none() {
+            return self.table.relation();
+        }
+        let old = self.old_table().relation().aliased("narrow");
         let grown = |column: &TableColumn| {
             let is_old = old.relation.names().any(|name| name == column.name);
             let value = if is_old { old.column(&column.name) } else { Expr::null(None) };
@@ -170,6 +209,16 @@ impl Change {
         };
         content.with_body(rows.body)
     }
+}
+
+/// The rows without the table's generated columns, but for these keys.
+pub fn writable(table: &Table, rows: &Relation, keys: &[String]) -> Relation {
+    let (source, is_kept) =
+        (rows.aliased("rows"), |name: &str| !table.is_generated(name) || keys.iter().any(|key| key == name));
+    if rows.names().all(is_kept) {
+        return rows.clone();
+    }
+    source.select(source.outputs().into_iter().filter(|output| is_kept(&output.name)).collect()).finish()
 }
 
 fn unused_name(relation: &Relation, name: &str) -> String {

@@ -29,6 +29,11 @@ impl Place<'_> {
     }
 }
 
+/// Text by which a statement that fails on it raises this cause.
+pub(crate) fn raised(cause: &str) -> String {
+    format!("{}: {cause}.{}", RAISED.0, RAISED.1)
+}
+
 /// The problem that a check raised, if a platform's error holds one.
 pub fn raised_problem(error: &str) -> Option<Problem> {
     let (step, rest) = error.split_once(RAISED.0)?.1.split_once(": ")?;
@@ -213,19 +218,39 @@ fn try_parse(text: &Expr, to: DataType) -> Expr {
 
 /// A value on its way into a column. It arrives unchanged, or the statement fails.
 pub fn store(value: Expr, to: DataType, place: Place) -> Result<Expr, Problem> {
+    let (stored, is_changed) = converted(&value, to, &|value, to| cast(value, to, place))?;
+    let verdict = format!("cannot be stored as {to} without changing it");
+    Ok(is_changed.map_or(stored.clone(), |is_changed| place.check(stored, is_changed, &value, &verdict, false)))
+}
+
+/// The condition under which [`store`] would fail. It never fails itself.
+pub fn misfit(value: &Expr, to: DataType) -> Expr {
+    let place = Place { step: "", column: None };
+    let is_lost = converted(value, to, &|value, to| try_cast(value, to, place))
+        .map(|(stored, is_changed)| Expr::any([stored.is_null()].into_iter().chain(is_changed)));
+    Expr::all([value.clone().is_not_null()].into_iter().chain(is_lost.ok()))
+}
+
+/// A value as `convert` gives it in another type, and the condition under which that is another value.
+fn converted(
+    value: &Expr,
+    to: DataType,
+    convert: &dyn Fn(Expr, DataType) -> Result<Expr, Problem>,
+) -> Result<(Expr, Option<Expr>), Problem> {
     use DataType::{Date, Double, Time, Timestamp};
     let Some(from) = value.data_type.filter(|from| !to.holds(*from) && !to.is_text()) else {
-        return cast(value, to, place);
+        return Ok((convert(value.clone(), to)?, None));
     };
     let as_text = |number: &Expr| widen(number.clone(), DataType::TEXT);
     let differ = |a: Expr, b: Expr| Expr::test("<>", [a, b]);
     let stored = match to {
         // Only through text is a long decimal sure to reach the nearest float.
-        Double if from.is_number() => widen(as_text(&value), to),
-        _ => cast(value.clone(), to, place)?,
+        Double if from.is_number() => widen(as_text(value), to),
+        _ if from == DataType::Json && to.is_number() => return converted(&as_text(value), to, convert),
+        _ => convert(value.clone(), to)?,
     };
     let is_changed = match (from.digits(), to.digits()) {
-        (Some((_, scale)), Some((_, places))) if scale <= places => return Ok(stored),
+        (Some((_, scale)), Some((_, places))) if scale <= places => return Ok((stored, None)),
         (Some(_), Some(_)) => differ(stored.clone(), value.clone()),
         (Some((whole, scale)), None) if to.is_float() => {
             differ(widen(as_text(&stored), DataType::decimal(whole + 1, scale)), value.clone())
@@ -233,17 +258,36 @@ pub fn store(value: Expr, to: DataType, place: Place) -> Result<Expr, Problem> {
         _ if to == DataType::Boolean && from.is_number() => {
             Expr::all([0, 1].map(|digit| differ(value.clone(), Expr::integer(digit))))
         }
-        _ if to.is_number() && to != Double && (from.is_float() || from.is_text()) => {
-            let exact = cast(value.clone(), Double, place)?;
+        _ if from.is_text() && to.is_number() => is_respelled(value, &stored, to),
+        _ if from.is_float() && to.is_number() && to != Double => {
+            let exact = widen(value.clone(), Double);
             let is_number = Expr::test("is_nan", [exact.clone()]).negated();
             let spelled = differ(widen(as_text(&stored), Double), exact.clone());
             Expr::all([is_number, spelled, differ(widen(stored.clone(), Double), exact)])
         }
-        _ if to == Date => differ(widen(stored.clone(), Timestamp), cast(value.clone(), Timestamp, place)?),
+        _ if to == Date => differ(widen(stored.clone(), Timestamp), convert(value.clone(), Timestamp)?),
         _ if to == Time && from.is_dated() => value.clone().is_not_null(),
-        _ => return Ok(stored),
+        _ => return Ok((stored, None)),
     };
-    Ok(place.check(stored, is_changed, &value, &format!("cannot be stored as {to} without changing it"), false))
+    Ok((stored, Some(is_changed)))
+}
+
+/// Whether text would read back as other text from a column of numbers, as `01234` or `+49` would. A decimal may
+/// gain zeros at its end, and a float may lose them.
+fn is_respelled(text: &Expr, number: &Expr, to: DataType) -> Expr {
+    const WHOLE: &str = "-?(0|[1-9][0-9]*)";
+    let is_like = |pattern: &str| Expr::test("regexp_like", [text.clone(), Expr::text(format!("^({pattern})$"))]);
+    match to.digits() {
+        Some((_, 0)) => is_like("0|-?[1-9][0-9]*").negated(),
+        Some((_, places)) => is_like(&format!("{WHOLE}([.][0-9]{{1,{places}}})?")).negated(),
+        None => {
+            let sure = if to == DataType::Real { 6 } else { 15 };
+            let is_short = is_like(&format!("-?[0.]*([0-9][.]?){{0,{sure}}}0*([eE].*)?"));
+            let is_plain = is_like(&format!("{WHOLE}([.][0-9]+)?(e[+-]?[0-9]+|E[+-][0-9]+)?"));
+            let is_exact = Expr::test("=", [widen(number.clone(), DataType::TEXT), text.clone()]);
+            Expr::any([Expr::all([is_plain, is_short]), is_exact, is_like("NaN|-?Infinity")]).negated()
+        }
+    }
 }
 
 /// The type in which these values meet. `None` if one has a type that only the platform knows.

@@ -13,6 +13,7 @@ pub enum Op {
         name: String,
         key: bool,
         blank: bool,
+        inferred: bool,
     },
     Null,
     /// A value of the node's type, in its canonical spelling.
@@ -217,6 +218,12 @@ impl Expr {
     /// NULL, or a column in which no value has been seen: either suits any type.
     pub fn is_blank(&self) -> bool {
         matches!(self.op, Op::Column { blank: true, .. }) || (self.op == Op::Null && self.data_type.is_none())
+    }
+
+    /// Whether it comes from a column whose type the values in a file have decided.
+    pub fn is_inferred(&self) -> bool {
+        matches!(self.op, Op::Column { inferred: true, .. })
+            || (self.op != Op::Cast && self.args.iter().any(|arg| arg.is_inferred() && arg.data_type == self.data_type))
     }
 
     /// The first answer for itself or for one of its parts.

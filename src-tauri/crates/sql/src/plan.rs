@@ -155,6 +155,7 @@ impl Relation {
         let Some(first) = parts.first() else { return Relation::unknown() };
         let columns = first.columns.iter().enumerate().map(|(index, column)| Column {
             blank: parts.iter().all(|part| part.columns.get(index).is_some_and(|column| column.blank)),
+            inferred: parts.iter().any(|part| part.columns.get(index).is_some_and(|column| column.inferred)),
             ..column.clone()
         });
         Relation {
@@ -219,8 +220,8 @@ impl Source {
     }
 
     fn read(&self, column: &Column) -> Expr {
-        let Column { name, data_type, key, blank } = column.clone();
-        Expr::new(Op::Column { source: self.alias.clone(), name, key, blank }, Vec::new(), data_type)
+        let Column { name, data_type, key, blank, inferred } = column.clone();
+        Expr::new(Op::Column { source: self.alias.clone(), name, key, blank, inferred }, Vec::new(), data_type)
     }
 
     /// Every column, passed on as it is.
@@ -286,7 +287,7 @@ impl Select {
                     *expr = Expr::null(DataType::TEXT);
                 }
                 let key = matches!(expr.op, Op::Column { key: true, .. });
-                Column { name: name.clone(), data_type: expr.data_type, key, blank }
+                Column { name: name.clone(), data_type: expr.data_type, key, blank, inferred: expr.is_inferred() }
             })
             .collect();
         Relation { columns, open: false, body: Body::Select(Arc::new(self)) }

@@ -88,7 +88,11 @@ impl Lifting<'_> {
         let (data_type, known) = (expr.data_type, self.inner.iter().position(|output| output.expr == expr));
         let name = format!("c{}", known.unwrap_or(self.inner.len()));
         self.inner.extend(known.is_none().then(|| Output::new(&name, expr)));
-        Expr::new(Op::Column { source: "running".into(), name, key: false, blank: false }, Vec::new(), data_type)
+        Expr::new(
+            Op::Column { source: "running".into(), name, key: false, blank: false, inferred: false },
+            Vec::new(),
+            data_type,
+        )
     }
 
     fn lift(&mut self, expr: &Expr) -> Expr {

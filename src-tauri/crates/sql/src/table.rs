@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tutti_model::{Column, DataType, TableName, names};
+use tutti_model::{Column, DataType, Problem, TableName, names};
 
 use crate::convert::Place;
 use crate::{Body, Expr, Output, Relation};
@@ -18,6 +18,43 @@ pub struct Table {
     /// What limits how the platform can write it; see each dialect.
     #[serde(default)]
     pub traits: Vec<String>,
+    /// The foreign keys that lead to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<Reference>,
+}
+
+/// A foreign key, as the table that it leads to sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    /// The table that has the key.
+    pub from: TableName,
+    /// Each of that table's columns, with the one that it refers to.
+    pub columns: Vec<(String, String)>,
+}
+
+impl Reference {
+    /// From a catalog's rows, in the order of each key's columns: its name, a schema, a table, a column and its target.
+    pub fn all(rows: &[Vec<String>]) -> Vec<Reference> {
+        let reference = |rows: &[Vec<String>]| Reference {
+            from: TableName::new(Some(rows[0][1].as_str()).filter(|schema| !schema.is_empty()), &rows[0][2]),
+            columns: rows.iter().map(|row| (row[3].clone(), row[4].clone())).collect(),
+        };
+        rows.chunk_by(|a, b| a[..3] == b[..3]).map(reference).collect()
+    }
+
+    pub fn referenced(&self) -> Vec<String> {
+        self.columns.iter().map(|(_, referenced)| referenced.clone()).collect()
+    }
+
+    /// `key` is the row's, as it is shown.
+    pub fn refusal(&self, table: &TableName, key: &str) -> Problem {
+        Problem::error(format!(
+            "The write would remove {key} from {table}, and rows of {} refer to it. Nothing was written.",
+            self.from
+        ))
+        .cure(format!("Keep that row in the input, or first remove the rows of {} that refer to it.", self.from))
+        .outside()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +85,9 @@ pub struct TableColumn {
     /// The platform's own type holds fewer values than `data_type`, so `write` may change one.
     #[serde(default)]
     pub is_narrower: bool,
+    /// The sequence that numbers it, if that has to be moved past the values that are given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sequence: Option<String>,
     #[serde(default)]
     pub flags: ColumnFlags,
 }
@@ -62,6 +102,12 @@ pub struct ColumnFlags {
     pub identity: bool,
     /// Computed by the platform, and never written.
     pub generated: bool,
+    /// The platform has a value for it, where a write has none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_default: bool,
+    /// An identity column that takes a given value on insert only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub always: bool,
     /// Its values decide its type, so that may have to grow.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inferred: bool,
@@ -131,7 +177,7 @@ impl Table {
     pub const LOOSE_KEY: &str = "loose_key";
 
     pub fn new(name: TableName, kind: TableKind) -> Table {
-        Table { name, kind, columns: Vec::new(), schema_exists: false, traits: Vec::new() }
+        Table { name, kind, columns: Vec::new(), schema_exists: false, traits: Vec::new(), references: Vec::new() }
     }
 
     pub fn exists(&self) -> bool {
@@ -140,6 +186,32 @@ impl Table {
 
     pub fn has_trait(&self, name: &str) -> bool {
         self.traits.iter().any(|held| held == name)
+    }
+
+    pub fn primary_key(&self) -> Vec<String> {
+        self.columns.iter().filter(|column| column.flags.key).map(|key| key.name.clone()).collect()
+    }
+
+    /// The foreign keys of other tables that lead to it.
+    pub fn outer_references(&self) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(|reference| !reference.from.may_be(&self.name))
+    }
+
+    pub fn refers_to_itself(&self) -> bool {
+        self.outer_references().count() < self.references.len()
+    }
+
+    /// The columns by which a row that others refer to is known again: of `given`, the primary key and a foreign key's
+    /// target, the first that is all `written`. Or else every column that is.
+    pub fn identifying(&self, given: &[String], written: &[String]) -> Vec<String> {
+        let candidates =
+            [given.to_vec(), self.primary_key()].into_iter().chain(self.references.iter().map(Reference::referenced));
+        let mut whole = candidates.filter(|keys| !keys.is_empty() && keys.iter().all(|key| written.contains(key)));
+        whole.next().unwrap_or(written.to_vec())
+    }
+
+    pub fn is_generated(&self, name: &str) -> bool {
+        self.column(name).is_some_and(|column| column.flags.generated)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {

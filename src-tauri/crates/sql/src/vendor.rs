@@ -93,12 +93,36 @@ impl Vendor {
             && !matches!(self, Vendor::MySql | Vendor::REDSHIFT | Vendor::SNOWFLAKE)
     }
 
-    /// Whether a statement that starts with this word commits an open transaction.
-    pub fn commits_at(self, verb: &str) -> bool {
-        match self {
-            Vendor::REDSHIFT => verb == "TRUNCATE",
-            Vendor::Oracle => verb == "TRUNCATE" || Vendor::SNOWFLAKE.commits_at(verb),
-            Vendor::SNOWFLAKE => ["CREATE", "ALTER", "DROP", "UNDROP", "COMMENT", "GRANT", "REVOKE"].contains(&verb),
+    /// Whether a statement that starts with these words, in upper case, commits an open transaction.
+    pub fn commits_at(self, words: &[&str]) -> bool {
+        const DEFINING: [&str; 8] = ["CREATE", "ALTER", "DROP", "UNDROP", "RENAME", "COMMENT", "GRANT", "REVOKE"];
+        const TENDING: [&str; 14] = [
+            "LOCK",
+            "UNLOCK",
+            "ANALYZE",
+            "CHECK",
+            "OPTIMIZE",
+            "REPAIR",
+            "CACHE",
+            "FLUSH",
+            "RESET",
+            "INSTALL",
+            "UNINSTALL",
+            "START",
+            "STOP",
+            "CHANGE",
+        ];
+        match (self, words) {
+            (Vendor::REDSHIFT, [verb, ..]) => *verb == "TRUNCATE",
+            (Vendor::SNOWFLAKE, [verb, ..]) => DEFINING.contains(verb),
+            (Vendor::Oracle | Vendor::Hana, [verb, ..]) => *verb == "TRUNCATE" || DEFINING.contains(verb),
+            (
+                Vendor::MySql,
+                ["CREATE" | "DROP", "TEMPORARY", "TABLE", ..] | ["CREATE", "OR", "REPLACE", "TEMPORARY", ..],
+            ) => false,
+            (Vendor::MySql, ["LOAD", "INDEX", ..] | ["SET", "PASSWORD", ..]) => true,
+            (Vendor::MySql, ["SET", rest @ ..]) => rest.iter().take(2).any(|word| *word == "AUTOCOMMIT"),
+            (Vendor::MySql, [verb, ..]) => Vendor::Oracle.commits_at(words) || TENDING.contains(verb),
             _ => false,
         }
     }
@@ -214,8 +238,10 @@ impl Vendor {
             )
         };
         let definitions = parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
-        // MySQL's usual collation takes 'a', 'A' and 'á' for one value.
-        let options = if self == Vendor::MySql { " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin" } else { "" };
+        // MySQL's usual collation takes 'a', 'A' and 'a ' for one value. MariaDB and MySQL each read only their own comment.
+        const EXACT: &str =
+            " CHARACTER SET utf8mb4 /*M!100202 COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */";
+        let options = if self == Vendor::MySql { EXACT } else { "" };
         Ok(vec![format!("CREATE TABLE {} {definitions}{options}", self.table(name))])
     }
 

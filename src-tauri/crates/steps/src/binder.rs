@@ -8,7 +8,7 @@ use tutti_sql::convert::{self, Place};
 use tutti_sql::extraction::{Extraction, Origin};
 use tutti_sql::{Dialect, Expr, Op, Relation, Source, Table, TableKind};
 
-use crate::{Aim, FileSet, Peer, Scan, Stored};
+use crate::{Access, Aim, FileSet, Peer, Scan, Stored};
 
 pub struct Files {
     pub relation: Relation,
@@ -87,6 +87,8 @@ pub struct Binder<'a> {
     pub problems: Vec<Problem>,
     /// How the step fills its table, if it writes one.
     pub aim: Option<Aim>,
+    /// What it reads and writes, if that is asked.
+    pub accesses: Option<Vec<Access>>,
 }
 
 /// An expression that stands in for one with an error.
@@ -166,6 +168,7 @@ impl<'a> Binder<'a> {
     /// The rows of a table or view.
     pub(crate) fn read_table(&mut self, setting: &str, text: &str) -> Relation {
         let Some(name) = self.table_name(setting, text) else { return Relation::unknown() };
+        self.note_table(None, &name, false);
         match self.ok(setting, existing(self.catalog, &name)) {
             Some(table) => Relation { open: table.kind == TableKind::Unknown, ..table.relation() },
             None => Table::new(name, TableKind::Unknown).relation(),
@@ -174,6 +177,9 @@ impl<'a> Binder<'a> {
 
     /// The rows in data files.
     pub(crate) fn data_files(&mut self, setting: &str, files: FileSet, options: &ReadOptions) -> Option<Relation> {
+        if let FileSet::Path(path) = files {
+            self.note_folder(&Folder { store: None, path: path.to_owned() }, false);
+        }
         let may_appear = |problem: Problem| {
             if problem.outside && self.catalog.may_appear(None) { problem.into_warning() } else { problem }
         };
@@ -209,7 +215,8 @@ impl<'a> Binder<'a> {
             return None;
         }
         let (catalog, doubts) = (self.catalog, std::cell::RefCell::new(Vec::new()));
-        let tables = |name: &TableName| match existing(catalog, name) {
+        let read = std::cell::RefCell::new(Vec::new());
+        let tables = |name: &TableName| match (read.borrow_mut().push(name.clone()), existing(catalog, name)).1 {
             Err(doubt) if !doubt.is_error() => {
                 doubts.borrow_mut().push(doubt);
                 Ok(Table::new(name.clone(), TableKind::Unknown).relation())
@@ -220,6 +227,7 @@ impl<'a> Binder<'a> {
             Context { place: self.place(column), variables: self.variables, inputs: self.inputs, tables: &tables },
             text,
         );
+        read.take().iter().for_each(|name| self.note_table(None, name, false));
         bound.problems.into_iter().chain(doubts.into_inner()).for_each(|problem| self.report(setting, problem));
         bound.value
     }

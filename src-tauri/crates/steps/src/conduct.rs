@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use tutti_model::flow::{Gate, Lane};
-use tutti_model::{Problem, Variables};
+use tutti_model::{Problem, Rows, TableName, Variables};
 
 use crate::Work;
 
@@ -21,6 +21,10 @@ pub struct Conduct {
     pub writes_rows: bool,
     /// The variable that it sets.
     pub sets: Option<String>,
+    /// It runs a user's statements or programs, which may change any table.
+    pub runs_scripts: bool,
+    /// An attempt goes on from the pieces that an earlier one has finished.
+    pub has_pieces: bool,
     /// The connections that it changes, as they are written.
     pub changes: Vec<String>,
 }
@@ -65,8 +69,9 @@ pub struct SqlStatement {
     pub line: usize,
     /// What it reports is the number of rows that it wrote.
     pub writes_rows: bool,
+    /// It runs statements that cannot be seen, as a procedure's.
+    pub is_opaque: bool,
 }
-
 pub struct JobCall {
     pub job: String,
     pub instance: Option<String>,
@@ -104,13 +109,10 @@ pub trait Control {
         in_transaction: bool,
     ) -> Result<u64, Problem>;
 
-    /// A query's first column, up to this many rows, and whether there are more.
-    fn first_column(
-        &mut self,
-        connection: &str,
-        sql: &str,
-        limit: usize,
-    ) -> Result<(Vec<Option<String>>, bool), Problem>;
+    fn query(&mut self, connection: &str, sql: &str, limit: usize) -> Result<Rows, Problem>;
+
+    /// The name of the first of these tables that is not there, or that of the database's file if that is not.
+    fn missing_table(&mut self, connection: &str, tables: &[TableName]) -> Result<Option<String>, Problem>;
 
     /// Runs a job, or goes on with it if it was left unfinished in this round. The inner error is that of a job that
     /// has run and failed.

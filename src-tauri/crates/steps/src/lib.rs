@@ -3,6 +3,7 @@
 //!
 //! A step builds a plan and never asks which platform it is on. It reaches the outside through [`Catalog`] and [`Work`].
 
+mod access;
 mod binder;
 mod conduct;
 mod conform;
@@ -24,6 +25,7 @@ mod transfer;
 mod transforms;
 mod write;
 
+pub use access::{Access, Place};
 pub use binder::{Binder, Catalog, Files};
 pub use conduct::{Conduct, Control, Effort, Exit, Hearer, JobCall, Logged, Shell, SqlStatement};
 pub use files::bulk_load::staging_of;

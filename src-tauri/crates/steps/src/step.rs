@@ -5,7 +5,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ts_rs::TS;
 use tutti_model::files::{FileFormat, FileList};
-use tutti_model::{Problem, Rows, Settings};
+use tutti_model::run::RowCounts;
+use tutti_model::{Problem, Rows, Settings, TableName};
 use tutti_sql::extraction::Extraction;
 use tutti_sql::{Change, Relation, Source, Table};
 
@@ -209,6 +210,15 @@ pub trait Work: Transfer + Control + Filing + crate::Learning + crate::Quality {
     /// Makes the whole change take effect, or none of it.
     fn publish(&mut self, change: Change) -> Result<Published, Problem>;
 
+    /// What the step has kept of its last write to a table, which is on the connection that it is bound on unless one is named.
+    fn write_record(&mut self, connection: Option<&str>, table: &TableName) -> Result<Option<String>, Problem>;
+
+    /// Only a run keeps it.
+    fn keep_write_record(&mut self, connection: Option<&str>, table: &TableName, record: &str) -> Result<(), Problem>;
+
+    /// Adds to what the step reports of its rows.
+    fn add_counts(&mut self, counts: RowCounts);
+
     /// Has the table dropped when the run ends. It must not have been there before the run.
     fn make_temporary(&mut self, table: &Table) -> Result<(), Problem>;
 
@@ -218,4 +228,7 @@ pub trait Work: Transfer + Control + Filing + crate::Learning + crate::Quality {
     fn export(&mut self, export: Export) -> Result<u64, Problem>;
 
     fn log(&mut self, message: String);
+
+    /// The run carries it.
+    fn warn(&mut self, message: String);
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tutti_model::files::Folder;
 use tutti_model::{Problem, Rows};
-use tutti_sql::extraction::{Extraction, Mark};
+use tutti_sql::extraction::{Clock, Extraction, Mark};
 use tutti_sql::{Relation, RowWrite, Vendor};
 
 use crate::{Binder, Bound, Done, Staged, Work};
@@ -46,6 +46,15 @@ pub trait Transfer {
     fn stream(&mut self, extraction: &Extraction, take: Taker) -> Result<Done, Problem>;
 
     fn least_delta(&mut self, extraction: &Extraction) -> Result<Option<Mark>, Problem>;
+
+    fn clock(&mut self, extraction: &Extraction) -> Result<Clock, Problem>;
+
+    /// The source's greatest delta, and the transactions that may still commit a lesser one. Those not `known` get a moment to end.
+    fn open_transactions(
+        &mut self,
+        extraction: &Extraction,
+        known: &[String],
+    ) -> Result<(Option<Mark>, Vec<String>), Problem>;
 
     /// The first row of a query in the platform's own SQL.
     fn ask(&mut self, sql: &str) -> Result<Rows, Problem>;

@@ -7,6 +7,9 @@ use tutti_model::Problem;
 
 use crate::{HERE, SCOPE, Store, from_json, to_json};
 
+const NAMED: &str =
+    "FROM checkpoints WHERE series = ?1 AND path > ?2 AND path < ?2 || '~' AND path LIKE '%/' || ?3 || '/'";
+
 /// A place among the checkpoints of a series of runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
@@ -60,6 +63,22 @@ impl Store {
 
     pub fn forget_checkpoints(&self, all: &[Checkpoint]) -> Result<(), Problem> {
         self.write_quickly(|transaction| all.iter().try_for_each(|at| forget(transaction, at)))
+    }
+
+    /// Those with this name, at any depth under a checkpoint.
+    pub fn checkpoints_named<T: DeserializeOwned>(
+        &self,
+        at: &Checkpoint,
+        name: &str,
+    ) -> Result<Vec<(Checkpoint, T)>, Problem> {
+        self.rows(&format!("SELECT path, value {NAMED}"), params![at.series, at.path, name], |row| {
+            Ok((Checkpoint { series: at.series, path: row.get(0)? }, from_json(&row.get::<_, String>(1)?)?))
+        })
+    }
+
+    pub fn forget_checkpoints_named(&self, at: &Checkpoint, name: &str) -> Result<(), Problem> {
+        let values = params![at.series, at.path, name];
+        self.write_quickly(|transaction| transaction.execute(&format!("DELETE {NAMED}"), values).map(drop))
     }
 
     /// The names directly under a checkpoint.

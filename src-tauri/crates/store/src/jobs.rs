@@ -271,6 +271,11 @@ impl Store {
         paths
             .chain((*project != ProjectFile::default()).then(|| ProjectFile::NAME.into()))
             .try_for_each(|path| self.refuse_broken(&path))?;
+        if let Some([first, second]) = names::alike(jobs.iter().map(|job| job.name.as_str()), str::to_lowercase) {
+            let cause =
+                format!("Two jobs are named {} and {}, and would become one.", names::show(first), names::show(second));
+            return Err(Problem::error(cause).cure("Rename one of them.").at("name"));
+        }
         let files = jobs.iter().map(checked_yaml).collect::<Result<Vec<_>, _>>()?;
         self.write(|transaction| {
             for job in jobs {
@@ -295,6 +300,7 @@ impl Store {
                 return Ok(Err(problem));
             }
             transaction.execute("DELETE FROM jobs WHERE name = ? AND is_deleted", [new_name])?;
+            transaction.execute("DELETE FROM write_records WHERE job = ?1 AND job <> ?2", [new_name, &old.name])?;
             for (table, column) in [
                 ("jobs", "name"),
                 ("runs", "job"),
@@ -302,6 +308,7 @@ impl Store {
                 ("watermarks", "job"),
                 ("seen_files", "job"),
                 ("measurements", "job"),
+                ("write_records", "job"),
             ] {
                 transaction
                     .execute(&format!("UPDATE {table} SET {column} = ? WHERE {column} = ?"), [new_name, &old.name])?;

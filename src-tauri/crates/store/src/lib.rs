@@ -12,6 +12,7 @@ mod seen_files;
 mod settings;
 mod users;
 mod watermarks;
+mod write_records;
 
 use std::path::PathBuf;
 
@@ -26,6 +27,7 @@ pub use seen_files::Seen;
 use serde::de::DeserializeOwned;
 use tutti_model::Problem;
 pub use users::{AuditEntry, Role, User};
+pub use write_records::WriteKey;
 
 /// SQL for the environment that this connection has entered, and for the rows that belong to it.
 const SCOPE: &str = "(SELECT name FROM temp.scope)";

@@ -41,8 +41,7 @@ pub(crate) fn status(text: &str) -> rusqlite::Result<Status> {
     from_json(&format!("\"{text}\""))
 }
 
-const SUMMARY: &str =
-    "id, job, status, started_at, ended_at, connection, instance, parent, parent_step, resumes, environment";
+const SUMMARY: &str = "id, job, status, started_at, ended_at, connection, instance, parent, parent_step, resumes, environment, warning_count";
 const OF_STATE: &str =
     "job = ?1 AND connection = ?2 AND instance = ?3 AND parent IS NULL AND environment = (SELECT name FROM temp.scope)";
 
@@ -59,12 +58,16 @@ fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
         parent_step: row.get(8)?,
         resumes: row.get(9)?,
         environment: row.get(10)?,
+        warning_count: row.get(11)?,
     })
 }
 
 fn append(transaction: &Transaction, run: i64, event: &RunEvent) -> rusqlite::Result<()> {
     let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO run_events VALUES (?, ?, ?, ?)")?;
-    insert.execute(params![run, event.seq as i64, event.at, to_json(&event.kind)?])?;
+    let is_new = insert.execute(params![run, event.seq as i64, event.at, to_json(&event.kind)?])? > 0;
+    if is_new && matches!(event.kind, EventKind::Warning { .. }) {
+        transaction.execute("UPDATE runs SET warning_count = warning_count + 1 WHERE id = ?", [run])?;
+    }
     if let EventKind::RunEnded { status } = event.kind {
         let sql = "UPDATE runs SET status = ?, ended_at = ? WHERE id = ? AND status = 'running'";
         transaction.execute(sql, params![status.to_string(), event.at, run])?;

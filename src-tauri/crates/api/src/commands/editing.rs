@@ -107,6 +107,8 @@ pub enum Gives {
 pub struct Analysis {
     pub steps: Vec<StepAnalysis>,
     pub problems: Vec<Problem>,
+    /// The order that the steps' tables imply, beyond their arrows.
+    pub implied: Vec<tutti_engine::ImpliedArrow>,
 }
 
 impl Api {
@@ -194,12 +196,18 @@ impl Api {
                 open: output.is_none_or(|rows| rows.open),
             }
         };
-        Ok(Analysis { steps: job.steps.iter().map(of_step).collect(), problems: analysis.problems })
+        Ok(Analysis {
+            steps: job.steps.iter().map(of_step).collect(),
+            problems: analysis.problems,
+            implied: analysis.implied,
+        })
     }
 
     /// Like `analyze`, but it reads whole files where a sample leaves doubt.
     pub fn check(&self, WholeJob { job }: WholeJob) -> Reply<Vec<Problem>> {
-        Ok(self.project()?.analyze(&job, Purpose::Checking)?.problems)
+        let project = self.project()?;
+        let problems = project.analyze(&job, Purpose::Checking)?.problems;
+        Ok(problems.into_iter().chain(project.refuse_unused_overrides(&job).err()).collect())
     }
 
     pub fn step_sql(&self, StepOfJob { job, step }: StepOfJob) -> Reply<Sql> {
@@ -208,6 +216,7 @@ impl Api {
 
     pub fn job_sql(&self, JobSql { job, platform }: JobSql) -> Reply<Sql> {
         let platform = platform.map(|name| name.parse()).transpose()?;
+        self.project()?.refuse_unused_overrides(&job)?;
         Ok(Sql { sql: self.project()?.script(&job, None, platform).map_err(crate::ApiError::invalid)? })
     }
 }

@@ -71,6 +71,10 @@ pub struct StartRun {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub resume: bool,
+    /// Start from the beginning, also where that appends the rows of the last unfinished run again.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub restart: bool,
     /// The user knows that the environment is protected.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
@@ -88,15 +92,24 @@ impl JobToRun {
 
 impl StartRun {
     pub(super) fn parts(self, project: &Project) -> Result<(Job, RunOptions), Problem> {
-        let StartRun { job, variables, full_refresh, since, skip_outside, up_to, on, resume, .. } = self;
+        let StartRun { job, variables, full_refresh, since, skip_outside, up_to, on, resume, restart, .. } = self;
         let (mut job, reload) = (
             job.load(project)?,
             if full_refresh { Reload::Everything } else { since.map_or(Reload::FromWatermark, Reload::Since) },
         );
         job.overrides.extend(variables);
+        project.refuse_unused_overrides(&job)?;
         Ok((
             job,
-            RunOptions { resumes: resume, on, reload, skips_outside: skip_outside, up_to, ..RunOptions::default() },
+            RunOptions {
+                resumes: resume,
+                restarts: restart,
+                on,
+                reload,
+                skips_outside: skip_outside,
+                up_to,
+                ..RunOptions::default()
+            },
         ))
     }
 }
@@ -113,6 +126,7 @@ impl From<Job> for StartRun {
             up_to,
             on,
             resume,
+            restart: false,
             confirmed: false,
         }
     }
@@ -174,6 +188,7 @@ impl Api {
     }
 
     pub fn preview(&self, Preview { job, step, limit, token }: Preview) -> Reply<Rows> {
+        self.project()?.refuse_unused_overrides(&job)?;
         self.cancellable(&token, |project, cancel| project.preview(&job, &step, limit, cancel, &self.tell))
     }
 

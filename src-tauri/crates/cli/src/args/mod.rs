@@ -121,6 +121,9 @@ pub enum Command {
         /// Go on with the job's last unfinished run, and repeat nothing that it finished
         #[arg(long, conflicts_with_all = ["full_refresh", "since", "up_to"])]
         resume: bool,
+        /// Start from the beginning, also where that appends the rows of the last unfinished run again
+        #[arg(long, conflicts_with = "resume")]
+        restart: bool,
         /// Instead, show what each write would do, and change nothing
         #[arg(long, conflicts_with = "resume")]
         dry_run: bool,

@@ -199,6 +199,11 @@ fn spark_fields() -> Vec<ConnectionField> {
     ]
 }
 
+fn filtered_rows() -> ConnectionField {
+    let help = "Read a table even if row-level security hides some of its rows. By default that fails.";
+    flag(crate::driver::FILTERED_ROWS, "Filtered rows", help)
+}
+
 fn bridged_fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
     use FieldWidget::*;
     let mut fields = match vendor {
@@ -231,6 +236,7 @@ fn bridged_fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
             flag("trust_certificate", "Trust any certificate", "For a server with one that it has made itself."),
         ],
         Vendor::Oracle => vec![advanced(field("sid", "SID", Text, ""), "In place of a service name.")],
+        Vendor::Jdbc { .. } => vec![filtered_rows()],
         _ => Vec::new(),
     });
     fields.extend([
@@ -335,6 +341,7 @@ fn fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
     }
     let schema = advanced(field("schema", "Default schema", Text, "public"), "For tables that name none.");
     fields.extend(matches!(vendor, Vendor::POSTGRES | Vendor::REDSHIFT).then_some(schema));
+    fields.extend(matches!(vendor, Vendor::POSTGRES | Vendor::CLICKHOUSE).then(filtered_rows));
     let tunnel = "An SSH connection to go through. The host is then the one that its machine sees.";
     fields.push(advanced(field("tunnel", "SSH tunnel", Tunnel, ""), tunnel));
     let patience =

@@ -406,6 +406,11 @@ impl Address {
     }
 }
 
+/// The schema that a connection's option gives to tables which name none.
+pub fn default_schema(connection: &Connection) -> Option<String> {
+    Some(Address::new(connection, &IndexMap::new()).ok()?.option(&["schema", "currentschema"])?.to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

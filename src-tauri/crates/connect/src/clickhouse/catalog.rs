@@ -62,7 +62,9 @@ fn portable(name: &str, native: &str, comment: &str) -> TableColumn {
             "UInt16" => return cast(DataType::Integer),
             "UInt32" => return cast(DataType::BigInt),
             "UInt64" => return cast(DataType::Decimal(20, 0)),
-            "Int128" | "UInt128" | "Int256" | "UInt256" => return cast(DataType::Decimal(38, 0)),
+            "Int128" | "UInt128" | "Int256" | "UInt256" => {
+                return narrower(DataType::Decimal(38, 0), "toDecimal128(toString({0}), 0)");
+            }
             "Date" => return narrower(DataType::Date, "toDate32({0})"),
             "DateTime64" if sizes.starts_with(['7', '8', '9']) => {
                 let whole = "throwIf(ifNull({0} != toDateTime64({0}, 6), false), 'A timestamp has nanoseconds, which TIMESTAMP would cut') = 0";
@@ -113,7 +115,7 @@ impl ClickHouse {
         table.traits.extend(self.has_narrow_timestamps.then(|| traits::NARROW_TIMESTAMPS.to_owned()));
         let Some(database) = found.map(|name| dialect().text(name)) else { return Ok(table) };
         let alike = self.texts(&format!(
-            "SELECT name, engine, partition_key, length(dependencies_table) FROM system.tables WHERE database = {database} AND lowerUTF8(name) = lowerUTF8({})",
+            "SELECT name, engine, partition_key, toJSONString(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) FROM system.tables WHERE database = {database} AND lowerUTF8(name) = lowerUTF8({})",
             dialect().text(&wanted.name)
         ))?;
         let Some(row) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))?.map(|index| &alike[index])
@@ -122,13 +124,17 @@ impl ClickHouse {
         };
         (table.name.name, table.kind) = (row[0].clone(), kind(&row[1]));
         let has_parts = row[1].ends_with("MergeTree");
+        let views: Vec<String> = serde_json::from_str(&row[3]).unwrap_or_default();
+        let only_feeds_views = row[1] == "Null" && !views.is_empty();
+        let combining = ["Summing", "Aggregating", "Collapsing", "Coalescing", "Graphite"];
         let held = [
             (traits::NO_PARTS, !has_parts),
-            (traits::FOREIGN, !has_parts && row[1] != "Memory" && !row[1].ends_with("Log")),
+            (traits::FOREIGN, !has_parts && row[1] != "Memory" && !row[1].ends_with("Log") && !only_feeds_views),
             (traits::PARTITIONED, !matches!(row[2].as_str(), "" | "tuple()")),
-            (traits::FEEDS_VIEWS, row[3] != "0"),
+            (traits::COMBINES_ROWS, combining.iter().any(|word| row[1].contains(word))),
         ];
         table.traits.extend(held.into_iter().filter(|(_, is_held)| *is_held).map(|(name, _)| name.to_owned()));
+        table.traits.extend(views.iter().map(|view| format!("{}{view}", traits::FEEDS_VIEW)));
         let sql = format!(
             "SELECT name, type, comment, default_kind FROM system.columns WHERE database = {database} AND table = {} AND default_kind != 'EPHEMERAL' ORDER BY position",
             dialect().text(&row[0])
@@ -137,6 +143,7 @@ impl ClickHouse {
             let flags = ColumnFlags {
                 identity: row[2] == "IDENTITY",
                 generated: matches!(row[3].as_str(), "MATERIALIZED" | "ALIAS"),
+                has_default: row[3] == "DEFAULT",
                 ..ColumnFlags::default()
             };
             table.columns.push(TableColumn { flags, ..column(&row[0], &row[1], &row[2]) });

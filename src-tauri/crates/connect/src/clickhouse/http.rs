@@ -14,7 +14,10 @@ use crate::network::{causes, http_client};
 
 use crate::ssh::Entrance;
 
-const OPTIONS: [&str; 6] = ["secure", "ssl", "ca_cert", "sslrootcert", "database", "read_timeout"];
+const OPTIONS: [&str; 7] =
+    ["secure", "ssl", "ca_cert", "sslrootcert", "database", "read_timeout", crate::driver::FILTERED_ROWS];
+/// Ends the id of a statement that makes a write final. To stop it could leave half of the write, so it is waited for.
+const FINAL: &str = "_final";
 
 /// For the transport, and to let generated SQL be as large as Tutti's own limit.
 const SETTINGS: [(&str, &str); 9] = [
@@ -49,6 +52,7 @@ pub struct Http {
     /// Starts the id of every statement of this connection, by which it can be stopped.
     pub tag: String,
     statements: Cell<u64>,
+    pub is_final: Cell<bool>,
 }
 
 impl Http {
@@ -68,7 +72,7 @@ impl Http {
         let client =
             client.build().map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", causes(&error))))?;
         let url = format!("{}://{server}/", if is_secure { "https" } else { "http" });
-        Ok(Http { client, url, address: address.clone(), tag, statements: Cell::new(0) })
+        Ok(Http { client, url, address: address.clone(), tag, statements: Cell::new(0), is_final: Cell::new(false) })
     }
 
     fn bare(&self, body: impl Into<Body>) -> RequestBuilder {
@@ -82,7 +86,8 @@ impl Http {
 
     pub fn request(&self, body: impl Into<Body>, more: &[(&str, &str)]) -> RequestBuilder {
         self.statements.set(self.statements.get() + 1);
-        let id = [("query_id", format!("{}_{}", self.tag, self.statements.get()))];
+        let ending = if self.is_final.get() { FINAL } else { "" };
+        let id = [("query_id", format!("{}_{}{ending}", self.tag, self.statements.get()))];
         let database =
             self.address.database.as_deref().or(self.address.option(&["database"])).map(|name| ("database", name));
         self.bare(body)
@@ -95,8 +100,18 @@ impl Http {
 
     /// Stops the statements whose id starts so, and waits until they have stopped.
     pub async fn kill(&self, prefix: &str) -> Result<(), Problem> {
-        let sql = format!("KILL QUERY WHERE startsWith(query_id, '{prefix}') SYNC");
-        Answer::to(self.bare(sql)).await?.whole().await.map(drop)
+        let sql =
+            format!("KILL QUERY WHERE startsWith(query_id, '{prefix}') AND NOT endsWith(query_id, '{FINAL}') SYNC");
+        Answer::to(self.bare(sql)).await?.whole().await?;
+        while self.is_running(prefix).await? {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
+    }
+
+    async fn is_running(&self, prefix: &str) -> Result<bool, Problem> {
+        let sql = format!("SELECT 1 FROM system.processes WHERE startsWith(query_id, '{prefix}')");
+        Ok(!Answer::to(self.bare(sql)).await?.whole().await?.is_empty())
     }
 }
 
@@ -109,8 +124,7 @@ impl Remote for Http {
 
     /// A statement that cannot send or receive ends after the server's own timeout.
     async fn is_working(&self) -> Result<bool, Problem> {
-        let sql = format!("SELECT 1 FROM system.processes WHERE startsWith(query_id, '{}_')", self.tag);
-        Ok(!Answer::to(self.bare(sql)).await?.whole().await?.is_empty())
+        self.is_running(&format!("{}_", self.tag)).await
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod catalog;
+mod exchange;
 mod http;
 mod text;
 
@@ -10,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use http::{check, is_secure};
 use tutti_model::{Cancel, Column, Problem, Rows, TableName};
-use tutti_sql::dialect::{Proof, Publication};
+use tutti_sql::dialect::{Exchange, LAST_BLOCK, Proof, Publication};
 use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
 
 use self::http::{Answer, Http};
@@ -30,6 +31,7 @@ pub struct ClickHouse {
     has_narrow_timestamps: bool,
     /// Removes what a fence has left, once the outcome that it proves is recorded.
     tidying: Option<String>,
+    takes_filtered_rows: bool,
 }
 
 fn dialect() -> &'static dyn Dialect {
@@ -50,6 +52,7 @@ impl ClickHouse {
             database: String::new(),
             has_narrow_timestamps: true,
             tidying: None,
+            takes_filtered_rows: address.flag(&[crate::driver::FILTERED_ROWS]) == Some(true),
         };
         let greeting = "SELECT currentDatabase(), toYear(toDateTime64('9999-12-31', 6, 'UTC'))";
         let request = server.http().request(greeting, &[("default_format", text::FORMAT)]).timeout(CONNECT_TIMEOUT);
@@ -84,22 +87,32 @@ impl ClickHouse {
         })
     }
 
-    /// What the proof says, once the statement that got no answer cannot be running any more.
-    fn settled(&mut self, proof: &Proof) -> Option<Vec<Vec<String>>> {
+    /// What the proof's query says, once the statement that got no answer cannot be running any more.
+    fn settled(&mut self, proof: &Proof, query: &str) -> Option<Vec<Vec<String>>> {
         network::persistently(|| {
-            self.wait(self.http().kill(&format!("{}_", self.http().tag))).ok()?;
-            self.execute(&proof.fence).and_then(|_| self.texts(&proof.query)).ok()
+            self.line.runtime.block_on(self.http().kill(&format!("{}_", self.http().tag))).ok()?;
+            self.execute(&proof.fence).and_then(|_| self.texts(query)).ok()
         })
         .inspect(|_| self.tidying = Some(proof.tidy.clone()))
     }
 
     /// The one statement is never sent twice: a second `EXCHANGE` would swap back.
-    fn switch(&mut self, publication: &Publication, proof: &Proof, before: Vec<Vec<String>>) -> Result<u64, Problem> {
-        crate::driver::execute_all(self, &publication.atomic).or_else(|failure| match self.settled(proof) {
-            Some(after) if after != before => Ok(0),
-            Some(_) => Err(failure.outside()),
-            None => Err(network::in_doubt(failure)),
-        })
+    fn switch(
+        &mut self,
+        publication: &Publication,
+        proof: &Proof,
+        (query, before): (&str, Vec<Vec<String>>),
+    ) -> Result<(), Problem> {
+        self.http().is_final.set(true);
+        let outcome = crate::driver::execute_all(self, &publication.atomic);
+        self.http().is_final.set(false);
+        let Err(failure) = outcome else { return Ok(()) };
+        match (!query.is_empty()).then(|| self.settled(proof, query)).flatten() {
+            Some(after) if after == before => Err(failure.outside()),
+            // The server's own error after the table has the rows is that of a view.
+            Some(_) if failure.is_outage || proof.last_block.is_none() => Ok(()),
+            _ => Err(network::in_doubt(failure)),
+        }
     }
 }
 
@@ -140,12 +153,33 @@ impl Database for ClickHouse {
 
     fn has_taken_effect(&mut self, receipt: &str) -> Result<bool, Problem> {
         let (tag, query, fence, before): Receipt = serde_json::from_str(receipt).map_err(|_| network::untold())?;
-        self.wait(self.http().kill(&format!("{tag}_")))?;
+        self.line.runtime.block_on(self.http().kill(&format!("{tag}_")))?;
+        if query.is_empty() {
+            return Err(network::untold());
+        }
         Ok(self.execute(&fence).and_then(|_| self.texts(&query))? != before)
     }
 
     fn discard(&mut self, _receipt: &str) -> Result<(), Problem> {
         self.tidying.take().map_or(Ok(()), |sql| self.execute(&sql).map(drop))
+    }
+
+    fn refuse_filtered(&mut self, sql: &str) -> Result<(), Problem> {
+        if self.takes_filtered_rows {
+            return Ok(());
+        }
+        // A query that cannot be explained says why when it is run.
+        let plan = self.texts(&format!("EXPLAIN actions = 1\n{sql}")).unwrap_or_default().concat();
+        let is_filter = |line: &String| {
+            ["Row level filter", "Filter (Row-level security"]
+                .iter()
+                .any(|step| line.trim_start_matches(|sign: char| !sign.is_alphabetic()).starts_with(step))
+        };
+        if plan.iter().any(is_filter) {
+            Err(crate::driver::hidden_rows("a row policy applies to the query"))
+        } else {
+            Ok(())
+        }
     }
 
     fn schemas(&mut self) -> Result<Vec<String>, Problem> {
@@ -157,18 +191,34 @@ impl Database for ClickHouse {
 
 impl Driver for ClickHouse {
     fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
-        let Some(proof) = &publication.proof else { return crate::driver::execute_all(self, &publication.atomic) };
-        let before = self.texts(&proof.query)?;
-        let receipt = serde_json::json!([self.http().tag, proof.query, proof.fence, before]).to_string();
+        let Some(proof) = publication.proof.as_ref().filter(|_| !publication.atomic.is_empty()) else { return Ok(0) };
+        let rows = publication.exchange.as_ref().map_or(Ok(0), |exchange| self.prepare_exchange(exchange))?;
+        let (query, before) = match &proof.last_block {
+            // No part is newer yet.
+            Some(last) => (proof.query.replace(LAST_BLOCK, &self.value(last)?), vec![vec!["0".to_owned()]]),
+            None => (proof.query.clone(), self.texts(&proof.query)?),
+        };
+        let receipt = serde_json::json!([self.http().tag, query, proof.fence, before]).to_string();
         witness.map_or(Ok(()), |witness| (witness.record)(&receipt))?;
+        self.line.cancel.check()?;
         // The switch is not cancelled, so that its outcome is known.
         let cancel = std::mem::take(&mut self.line.cancel);
-        let outcome = self.switch(publication, proof, before);
+        let mut outcome = self.switch(publication, proof, (&query, before));
+        if let Some(exchange) = publication.exchange.as_ref().filter(|_| outcome.is_ok()) {
+            outcome = self.finish_exchange(&exchange.aside).map_err(|mut problem| {
+                problem.cause = format!(
+                    "The rows are written, but those that others inserted meanwhile are still aside. {}",
+                    problem.cause
+                );
+                (problem.is_in_doubt, self.tidying) = (true, None);
+                problem.cure("Resume the job: the next run on this connection puts them back.").outside()
+            });
+        }
         if witness.is_none() {
             drop(self.discard(&receipt));
         }
         self.line.cancel = cancel;
-        outcome
+        outcome.map(|()| rows)
     }
 
     fn load(
@@ -201,8 +251,14 @@ impl Driver for ClickHouse {
             "SELECT DISTINCT database, name FROM system.tables WHERE startsWith(name, {})",
             dialect().text(&work_prefix(token))
         );
-        self.texts(&sql)?
-            .iter()
-            .try_for_each(|row| self.execute(&dialect().drop_table(&TableName::new(Some(&row[0]), &row[1]))).map(drop))
+        let tables = Vec::from_iter(self.texts(&sql)?.iter().map(|row| TableName::new(Some(&row[0]), &row[1])));
+        for table in &tables {
+            let aside = table
+                .name
+                .strip_suffix(Exchange::SNAPSHOT)
+                .map(|name| TableName { name: name.into(), ..table.clone() });
+            aside.map(|aside| self.finish_exchange(&aside)).transpose()?;
+        }
+        tables.iter().try_for_each(|table| self.execute(&dialect().drop_table(table)).map(drop))
     }
 }

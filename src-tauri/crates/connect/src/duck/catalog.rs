@@ -1,7 +1,7 @@
 //! What tables a DuckDB database has.
 
-use tutti_model::{Problem, TableName, names};
-use tutti_sql::{Platform, Table, TableKind};
+use tutti_model::{DataType, Problem, TableName, names};
+use tutti_sql::{Platform, Reference, Table, TableKind};
 
 use super::{Duck, declared_length, types};
 use crate::Database;
@@ -48,6 +48,15 @@ impl Duck {
         ))?;
         let Some(index) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))? else { return Ok(table) };
         (table.name.name, table.kind) = (alike[index][0].clone(), kind(&alike[index][1]));
+        let definition = self.value(&format!("SELECT sql FROM duckdb_tables() WHERE {}", named("table_name")))?;
+        if table.kind == TableKind::Table && (definition.contains("PRIMARY KEY") || definition.contains("UNIQUE")) {
+            let keys = self.texts(&format!(
+        "SELECT constraint_name, schema_name, table_name, unnest(constraint_column_names), unnest(referenced_column_names) \
+         FROM duckdb_constraints() WHERE {}",
+        named("referenced_table")
+    ))?;
+            table.references = Reference::all(&keys);
+        }
         let comments = match table.kind {
             TableKind::View => Vec::new(),
             _ => self.texts(&format!(
@@ -59,6 +68,22 @@ impl Duck {
             let mut column = types::column(&row[0], &row[1]);
             column.flags.key = row[3] == "PRI";
             column.flags.identity = row[4].starts_with("nextval(");
+            column.flags.has_default = !row[4].is_empty();
+            let sequence = row[4].strip_prefix("nextval('").and_then(|rest| rest.strip_suffix("')"));
+            column.sequence = sequence
+                .filter(|_| column.data_type.is_some_and(DataType::is_integer))
+                .map(|name| name.replace("''", "'"));
+            // Only the table's definition tells these.
+            let is_followed_by = |words: &str| {
+                let starts = [dialect.quote(&row[0]), row[0].clone()].map(|name| format!("{name} {} {words}", row[1]));
+                starts
+                    .iter()
+                    .any(|start| ["(", ", "].iter().any(|before| definition.contains(&format!("{before}{start}"))))
+            };
+            column.flags.generated = is_followed_by("GENERATED ALWAYS");
+            if is_followed_by("COLLATE") {
+                column.read = Some("({0} COLLATE \"binary\")".into());
+            }
             let declared = comments.iter().find(|comment| comment[0] == row[0] && row[1] == "VARCHAR");
             column.data_type = declared.and_then(|comment| declared_length(&comment[1])).or(column.data_type);
             column.native = declared.map(|comment| comment[1].clone()).or(column.native);

@@ -21,6 +21,7 @@ use self::instance::PlainLoad;
 use self::stream::Offer;
 use crate::arrow::array::{Array, ArrayRef, StringArray, StructArray};
 use crate::arrow::util::display::array_value_to_string;
+use crate::files::WatchedFiles;
 use crate::staging::Loading;
 use crate::{BatchSink, Batches, Database, Driver, Feed, Witness, batch, check_count, work_prefix};
 
@@ -36,6 +37,7 @@ pub struct Duck {
     offer: Option<Offer>,
     /// A plain load has run out of the memory that such loads are given, as very long rows do.
     has_long_rows: bool,
+    files: WatchedFiles,
 }
 
 const OUT_OF_MEMORY_CURE: &str = "Free some memory or disk space, or filter earlier.";
@@ -84,6 +86,7 @@ impl Duck {
             plain_load: None,
             offer: None,
             has_long_rows: false,
+            files: WatchedFiles::default(),
         })
     }
 
@@ -115,7 +118,7 @@ impl Duck {
         start: impl FnOnce(&duckdb::Statement) -> S,
         mut take: impl FnMut(&mut S, StructArray) -> Result<ControlFlow<()>, Problem>,
     ) -> Result<S, Problem> {
-        self.watched(|connection| {
+        let outcome = self.watched(|connection| {
             let mut statement = connection.prepare(sql).map_err(problem)?;
             // The iterator that this gives would panic on an error, so the chunks are fetched here.
             drop(statement.stream_arrow([]).map_err(problem)?);
@@ -126,7 +129,10 @@ impl Duck {
                 }
             }
             Ok(state)
-        })
+        });
+        // Before any other problem, since a file that is half there looks damaged.
+        let reads_files = sql.contains("read_csv(") || sql.contains("read_parquet(");
+        reads_files.then(|| self.files.check()).transpose().and(outcome)
     }
 
     fn transact(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
@@ -246,6 +252,10 @@ impl Driver for Duck {
         }
     }
 
+    fn watch(&mut self, files: WatchedFiles) {
+        self.files = files;
+    }
+
     fn offer(&mut self, feed: Option<Feed>) {
         self.offer = feed.map(Offer::new);
     }
@@ -288,8 +298,10 @@ impl Driver for Duck {
     }
 
     fn clean(&mut self, token: &str) -> Result<(), Problem> {
-        self.execute(&format!("DETACH DATABASE IF EXISTS {}", Platform::DuckDb.dialect().quote(&work_prefix(token))))
-            .map(drop)
+        let catalog = Platform::DuckDb.dialect().quote(&work_prefix(token));
+        // Another run that is listing tables just then would be left to write the checkpoint, into a folder that has gone.
+        drop(self.execute(&format!("CHECKPOINT {catalog}")));
+        self.execute(&format!("DETACH DATABASE IF EXISTS {catalog}")).map(drop)
     }
 }
 

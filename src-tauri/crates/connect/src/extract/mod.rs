@@ -1,5 +1,6 @@
 //! Reading an [`Extraction`] into a [`Feed`], through several connections where all can see one moment.
 
+mod activity;
 mod clean;
 mod plan;
 
@@ -8,8 +9,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+pub use activity::{clock, least_delta, open_transactions};
 use parking_lot::Mutex;
-pub use plan::least_delta;
 use tutti_model::run::Progress;
 use tutti_model::{Cancel, Problem, names};
 use tutti_sql::extraction::{Extraction, Partitioning};
@@ -26,6 +27,7 @@ pub struct Reading<'a> {
     pub connect: &'a dyn Fn() -> Result<Box<dyn Database>, Problem>,
     pub show_sql: &'a dyn Fn(&str),
     pub tell: &'a dyn Fn(String),
+    pub warn: &'a dyn Fn(String),
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -50,8 +52,14 @@ impl Reading<'_> {
     ) -> Result<T, Problem> {
         let (sources, queries, estimate) = match self.limit {
             Some(limit) => (vec![source], vec![self.extraction.select_first(limit)], None),
+            None if self.extraction.uncommitted => {
+                source.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")?;
+                let plan = plan::plan(self.extraction, &mut *source)?;
+                (vec![source], vec![plan.whole], plan.estimate)
+            }
             None => {
                 let plan = plan::plan(self.extraction, &mut *source)?;
+                source.refuse_filtered(&plan.whole)?;
                 match self.share(&mut *source, plan.pieces.len())? {
                     sources if sources.is_empty() => (vec![source], vec![plan.whole], plan.estimate),
                     sources => (sources, plan.pieces, plan.estimate),
@@ -90,7 +98,7 @@ impl Reading<'_> {
             extraction.columns.iter().zip(&*readers.false_dates.lock()).filter(|(_, count)| **count > 0)
         {
             let name = names::show(&column.name);
-            (self.tell)(format!(
+            (self.warn)(format!(
                 "{count} dates in column {name} do not exist, such as 0000-00-00, and are read as NULL."
             ));
         }

@@ -1,8 +1,8 @@
 //! Cutting an extraction into queries that take every row once.
 
-use tutti_model::{Column, DataType, Problem, limits};
+use tutti_model::{DataType, Problem, limits};
+use tutti_sql::TableColumn;
 use tutti_sql::extraction::{Conditions, Extraction, Mark, Origin, Partitioning, enclosed};
-use tutti_sql::{TableColumn, Vendor};
 
 use crate::Database;
 
@@ -18,7 +18,7 @@ pub struct Plan {
 }
 
 /// The conditions of the delta. In the place of `$EXTRACT_CONDITION` its column may have another name, or two meanings.
-fn of_delta(extraction: &Extraction, source: &mut dyn Database) -> Conditions {
+pub fn of_delta(extraction: &Extraction, source: &mut dyn Database) -> Conditions {
     let outer: Vec<String> = extraction.delta_condition().into_iter().chain(extraction.delta_ceiling()).collect();
     let within = Conditions { inner: outer.clone(), outer: outer.clone() };
     let fits = !outer.is_empty() && extraction.origin.has_slot() && source.declared(&extraction.query(&within)).is_ok();
@@ -119,22 +119,4 @@ fn span(
     let row = source.texts(&sql).map_err(|problem| problem.with_sql(&sql))?.concat();
     let mark = |index: usize| Mark::parse(row.get(index)?, data_type?).ok();
     Ok(mark(0).zip(mark(1)).map(|(first, last)| (first, last, row[2].parse().unwrap_or(0))))
-}
-
-/// The least delta that the source still has.
-pub fn least_delta(extraction: &Extraction, source: &mut dyn Database) -> Result<Option<Mark>, Problem> {
-    let Some(delta) = &extraction.delta else { return Ok(None) };
-    let data_type = extraction.described.column(&delta.column).and_then(|column| column.data_type);
-    if !extraction.vendor.has_sql() || (extraction.vendor.is_bridged() && data_type.is_some_and(DataType::is_text)) {
-        return Ok(None);
-    }
-    let value = extraction.value(&delta.column);
-    let value = if extraction.vendor == Vendor::POSTGRES && data_type.is_some_and(DataType::is_text) {
-        value + " COLLATE \"C\""
-    } else {
-        value
-    };
-    let sql = extraction.select([format!("min({value})")], &Conditions::default());
-    let rows = source.rows(&sql, &[Column::new(&delta.column, data_type)], 1)?;
-    Ok(rows.rows.concat().into_iter().flatten().zip(data_type).find_map(|(text, kind)| Mark::parse(&text, kind).ok()))
 }

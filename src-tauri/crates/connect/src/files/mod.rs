@@ -7,6 +7,7 @@ mod find;
 mod json;
 mod orc;
 mod read;
+mod stamp;
 mod xlsx;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ pub use atomic::{AtomicFile, draft_name, finish_switches, switch};
 pub use delimited::{part_name, write_parts};
 pub use find::{find, label};
 pub use read::{Extent, FileCache, FileRead, FileSource};
+pub use stamp::{Stamp, WatchedFiles};
 pub use tutti_formats::BadRow;
 pub use tutti_formats::detected::unsettled;
 use tutti_model::files::FileFormat;

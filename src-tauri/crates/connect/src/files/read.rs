@@ -5,16 +5,15 @@ use std::collections::HashMap;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use tutti_formats::{BadRow, CleanLayout, Part, Profile, Watch, detected};
-use tutti_model::files::{Detected, FileFormat, ReadOptions, still_being_written};
+use tutti_model::files::{Detected, FileFormat, ReadOptions};
 use tutti_model::{Cancel, Column, DataType, Problem, names};
 use tutti_sql::dialect::describe_parquet;
 use tutti_sql::{Body, Expr, FileScan, Output, Relation, TableColumn};
 
-use super::{label, orc};
+use super::{Stamp, label, orc};
 use crate::Database;
 use crate::duck::{Duck, Lease};
 
@@ -48,33 +47,10 @@ pub struct FileSource {
     pub is_sample: bool,
     pub detected: Vec<Detected>,
     pub bad_rows: Vec<BadRow>,
-}
-
-/// A file with its size and its time, by which a change shows. Last is a time that a copy cannot keep.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Stamp(PathBuf, u64, Option<SystemTime>, (i64, i64));
-
-impl Stamp {
-    fn of(path: &Path) -> Result<Stamp, Problem> {
-        let file = path.metadata().map_err(|error| Problem::io("read", path, &error))?;
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            (file.ctime(), file.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let changed = (0, 0);
-        Ok(Stamp(path.to_owned(), file.len(), file.modified().ok(), changed))
-    }
-
-    /// A file that has gone has not grown.
-    fn check(&self) -> Result<(), Problem> {
-        if Stamp::of(&self.0).is_ok_and(|now| (now.1, now.2) != (self.1, self.2)) {
-            Err(still_being_written(self.0.display()).at("path"))
-        } else {
-            Ok(())
-        }
-    }
+    /// Those of a text file that could be read.
+    pub rows: u64,
+    /// Of the files that the relation reads where they are, and not from a copy.
+    pub stamps: Arc<[Stamp]>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -104,15 +80,24 @@ impl FileCache {
     pub fn read(&self, read: &FileRead) -> Result<FileSource, Problem> {
         let stamps: Vec<Stamp> = read.paths.iter().map(|path| Stamp::of(path)).collect::<Result<_, _>>()?;
         let whole = Key { files: stamps.clone(), options: read.options.clone(), most_rows: u64::MAX };
-        let (size, seen) = (stamps.iter().map(|stamp| stamp.1).sum::<u64>().max(1), Cell::new(0));
+        let (size, seen) = (stamps.iter().map(|stamp| stamp.bytes).sum::<u64>().max(1), Cell::new(0));
         let advanced = |bytes: u64| {
             seen.set(seen.get() + bytes);
             (read.progress)((seen.get() as f64 / size as f64).min(1.0));
         };
         let watch = Watch { cancel: read.cancel, advanced: &advanced };
         let typed = |relation, format, is_sample| {
-            let (warnings, bad_rows) = Default::default();
-            FileSource { relation, warnings, is_sample, detected: vec![detected::of_format(format)], bad_rows }
+            let (warnings, bad_rows, rows) = Default::default();
+            let stamps = if format == FileFormat::Orc { Arc::default() } else { stamps.as_slice().into() };
+            FileSource {
+                relation,
+                warnings,
+                is_sample,
+                detected: vec![detected::of_format(format)],
+                bad_rows,
+                rows,
+                stamps,
+            }
         };
         let source = self.known(read, whole, watch).and_then(|known| match known {
             Known::Parquet(columns) => Ok(typed(parquet(columns, read), FileFormat::Parquet, false)),
@@ -127,7 +112,15 @@ impl FileCache {
                         && detected.iter().all(|found| found.setting != open.setting)
                 };
                 let detected = detected.iter().cloned().chain(detected::unsettled().filter(is_open)).collect();
-                Ok(FileSource { warnings: warnings.clone(), detected, bad_rows: bad_rows.clone(), ..source })
+                let stamps = if profile.clean.is_some() { source.stamps.clone() } else { Arc::default() };
+                Ok(FileSource {
+                    warnings: warnings.clone(),
+                    detected,
+                    bad_rows: bad_rows.clone(),
+                    rows: profile.rows,
+                    stamps,
+                    ..source
+                })
             }
         });
         // Before any other problem, since a file that is half there looks damaged.

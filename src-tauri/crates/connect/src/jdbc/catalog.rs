@@ -54,7 +54,7 @@ impl Jdbc {
         } else {
             (of.schema.as_ref(), None)
         };
-        let spelled = |name: &String| if what == "keys" { name.clone() } else { pattern(name) };
+        let spelled = |name: &String| if matches!(what, "keys" | "references") { name.clone() } else { pattern(name) };
         let table = if of.name.is_empty() { "%".into() } else { spelled(&of.name) };
         let mut request = Request::new(b'm');
         request.text(what).text(catalog.map(String::as_str)).text(schema.map(spelled).as_deref()).text(&*table);
@@ -155,6 +155,13 @@ impl Jdbc {
             (column.flags.key, column.flags.identity) = (is_key, is_identity);
             column.flags.generated |= is_generated && !is_identity;
         }
+        // Each row: the key's name, the other table's schema and name, its column, ours, and the place in the key.
+        let place = 4 + usize::from(self.has_schemas);
+        let listed = self.list("references", &table.name).unwrap_or_default().into_iter().filter(|row| row.len() > 11);
+        let mut references =
+            Vec::from_iter(listed.map(|row| [11, place, 6, 7, 3, 8].map(|index| row[index].clone()).to_vec()));
+        references.sort_by_key(|row| (row[..3].to_vec(), row[5].parse::<u32>().ok()));
+        table.references = tutti_sql::Reference::all(&references);
         // A driver does not say whether the database enforces a key.
         table.traits.extend(matches!(self.vendor, tutti_sql::Vendor::Jdbc { .. }).then(|| Table::LOOSE_KEY.to_owned()));
         Ok(table)

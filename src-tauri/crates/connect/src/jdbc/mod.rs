@@ -1,6 +1,7 @@
 //! Any database, through its own JDBC driver.
 
 mod catalog;
+mod merge;
 mod open;
 mod process;
 mod rows;
@@ -79,6 +80,9 @@ impl Jdbc {
         };
         if jdbc.vendor == Vendor::MySql {
             jdbc.execute("SET time_zone = '+00:00', net_write_timeout = 86400, sql_mode = replace(@@sql_mode, 'NO_BACKSLASH_ESCAPES', 'NO_ENGINE_SUBSTITUTION')")?;
+        }
+        if jdbc.product == "PostgreSQL" && address.flag(&[crate::driver::FILTERED_ROWS]) != Some(true) {
+            jdbc.execute("SET row_security = off")?;
         }
         Ok(jdbc)
     }

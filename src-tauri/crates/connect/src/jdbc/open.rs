@@ -10,7 +10,8 @@ use super::process::Launch;
 use crate::address::Address;
 
 /// Any other option is one of the driver's properties.
-const OWN_OPTIONS: [&str; 10] = [
+const OWN_OPTIONS: [&str; 11] = [
+    crate::driver::FILTERED_ROWS,
     "driver",
     "class",
     "java",

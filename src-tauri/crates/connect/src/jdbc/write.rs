@@ -14,7 +14,7 @@ use crate::arrow::compute::cast;
 use crate::arrow::datatypes::{DataType as Arrow, Float64Type, Int64Type};
 use crate::arrow::record_batch::RecordBatch;
 use crate::batch::{self, arrow_problem};
-use crate::row_writer::{RowWriter, unstorable};
+use crate::row_writer::{Filled, RowWriter, unstorable};
 use crate::{Batches, Database, check_count, network};
 
 /// One column of a write.
@@ -274,7 +274,7 @@ impl RowWriter for Jdbc {
         self.execute("BEGIN").map(drop)
     }
 
-    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<u64, Problem> {
+    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<Filled, Problem> {
         let RowWrite { table, rows, truncate, keys, batch_rows, .. } = write;
         let (name, fields) = (vendor.table(&table.name), self.stored_fields(&table.name)?);
         let slot = |column: &Column| {
@@ -288,15 +288,19 @@ impl RowWriter for Jdbc {
         {
             self.execute(&format!("SET IDENTITY_INSERT {name} ON"))?;
         }
-        let (names, values) = (
-            vendor.quote_all(slots.iter().map(|slot| slot.field.name.as_str())),
-            slots.iter().map(|slot| self.parameter(slot)),
+        let all = Vec::from_iter(slots.iter().enumerate().filter(|(_, slot)| !table.is_generated(&slot.field.name)));
+        let names = vendor.quote_all(all.iter().map(|(_, slot)| slot.field.name.as_str()));
+        let values = Vec::from_iter(all.iter().map(|(_, slot)| self.parameter(slot))).join(", ");
+        let numbered = Vec::from_iter(
+            table.columns.iter().filter(|column| column.flags.identity && rows.names().any(|name| name == column.name)),
         );
-        let (insert, all) = (
-            format!("INSERT INTO {name} ({names}) VALUES ({})", values.collect::<Vec<_>>().join(", ")),
-            Vec::from_iter(slots.iter().enumerate()),
+        let overrides = !numbered.is_empty() && ["PostgreSQL", "H2"].contains(&&*self.product);
+        let insert = format!(
+            "INSERT INTO {name} ({names}){} VALUES ({values})",
+            if overrides { " OVERRIDING SYSTEM VALUE" } else { "" }
         );
-        let (merges, mut sent, mut stored) = (!keys.is_empty() && !truncate && table.exists(), 0, 0);
+        let removed = if write.merges() && *truncate { self.remove_missing(write, batches)? } else { 0 };
+        let (merges, mut sent, mut stored, mut inserted) = (write.merges(), 0, 0, 0);
         batches(&mut |whole| {
             for batch in (0..whole.num_rows())
                 .step_by(*batch_rows)
@@ -304,6 +308,7 @@ impl RowWriter for Jdbc {
             {
                 let new = if merges { self.update(&name, &slots, &batch)? } else { (0..batch.num_rows()).collect() };
                 let counts = if new.is_empty() { Vec::new() } else { self.send(&insert, &all, &batch, &new, false)? };
+                inserted += new.len() as u64;
                 // A driver may only say that a row has been taken.
                 (sent, stored) = (
                     sent + batch.num_rows(),
@@ -312,6 +317,15 @@ impl RowWriter for Jdbc {
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        check_count(sent as u64, stored as u64)
+        check_count(sent as u64, stored as u64)?;
+        merges.then(|| self.refuse_keys_alike(write, batches)).transpose()?;
+        let has_sequences = self.product == "PostgreSQL";
+        for column in numbered.iter().filter(|_| has_sequences) {
+            let (own, [table, column]) =
+                (vendor.quote(&column.name), [&name, &column.name].map(|name| vendor.text(name)));
+            let sequence = format!("pg_get_serial_sequence({table}, {column})");
+            self.value(&format!("SELECT setval({sequence}, max({own})) FROM {name} HAVING max({own}) > coalesce(pg_sequence_last_value({sequence}), 0)"))?;
+        }
+        Ok(Filled { inserted, updated: sent as u64 - inserted, removed })
     }
 }

@@ -1,7 +1,7 @@
 //! What tables a MySQL server has, and its types as Tutti's.
 
 use tutti_model::{DataType, Problem, TableName, names};
-use tutti_sql::{ColumnFlags, Table, TableColumn, TableKind};
+use tutti_sql::{ColumnFlags, Reference, Table, TableColumn, TableKind};
 
 use super::{MySql, VENDOR};
 use crate::Database;
@@ -105,10 +105,16 @@ impl MySql {
                 key: row[3] == "PRI",
                 identity: row[5].contains("auto_increment"),
                 generated: row[5].contains(" GENERATED"),
+                has_default: !row[4].is_empty(),
                 ..ColumnFlags::default()
             };
             table.columns.push(TableColumn { flags, ..column(&row[0], &row[1]) });
         }
+        table.references = Reference::all(&self.texts(&format!(
+    "SELECT constraint_name, table_schema, table_name, column_name, referenced_column_name FROM information_schema.key_column_usage
+             WHERE referenced_{place} AND referenced_table_name = {} ORDER BY 2, 3, 1, ordinal_position",
+    VENDOR.text(&table.name.name)
+))?);
         Ok(table)
     }
 

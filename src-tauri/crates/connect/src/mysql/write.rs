@@ -7,7 +7,7 @@ use super::{MySql, VENDOR, catalog};
 use crate::Batches;
 use crate::Database;
 use crate::arrow::record_batch::RecordBatch;
-use crate::row_writer::{Merging, RowWriter, fill_and_merge, plain_cell, unstorable};
+use crate::row_writer::{Filled, Merging, RowWriter, fill_and_merge, plain_cell, unstorable};
 
 /// Well under the least `max_allowed_packet` that servers come with.
 const STATEMENT_BYTES: usize = 1 << 20;
@@ -29,7 +29,13 @@ fn literal(text: String, column: &TableColumn) -> Result<String, Problem> {
             }
             VENDOR.text(&text)
         }
-        _ if column.read.is_some() => format!("ST_GeomFromText({})", VENDOR.text(&text)),
+        _ if column.read.is_some() => {
+            let with_system = text.strip_prefix("SRID=").and_then(|rest| rest.split_once(';'));
+            let (system, shape) = with_system
+                .and_then(|(system, shape)| Some((system.parse::<u32>().ok()?, shape)))
+                .unwrap_or((0, &text));
+            format!("ST_GeomFromText({}, {system})", VENDOR.text(shape))
+        }
         _ => VENDOR.text(&text),
     })
 }
@@ -44,14 +50,17 @@ impl RowWriter for MySql {
             .cure("Change its engine to InnoDB.")
             .outside());
         }
-        self.execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'; START TRANSACTION").map(drop)
+        self.execute(
+            "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', max_sort_length = 65536; START TRANSACTION",
+        )
+        .map(drop)
     }
 
     fn creates_in_transaction(&self) -> bool {
         false
     }
 
-    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<u64, Problem> {
+    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<Filled, Problem> {
         fill_and_merge(self, vendor, write, batches)
     }
 }
@@ -90,8 +99,23 @@ impl Merging for MySql {
         "<=>"
     }
 
-    fn update(&self, table: &str, copy: &str, matching: &str, assignments: &[String]) -> String {
-        let assignments: Vec<String> = assignments.iter().map(|assignment| format!("old.{assignment}")).collect();
-        format!("UPDATE {table} AS old JOIN {copy} AS new ON {matching} SET {}", assignments.join(", "))
+    fn padded(&mut self, table: &str, columns: &[String]) -> Result<Vec<String>, Problem> {
+        let is_padded =
+            |row: &Vec<String>| row[2].ends_with("_bin") && !row[1].starts_with("char") && columns.contains(&row[0]);
+        Ok(self
+            .texts(&format!("SHOW FULL COLUMNS FROM {table}"))?
+            .into_iter()
+            .filter(is_padded)
+            .map(|row| row[0].clone())
+            .collect())
+    }
+
+    fn update(&self, table: &str, copy: &str, matching: &str, columns: &[String]) -> String {
+        let assignments = Vec::from_iter(columns.iter().map(|name| format!("old.{name} = new.{name}")));
+        // The first test alone would go by the collation, and the second by a float's rounded text.
+        let is_same =
+            |name| format!("old.{name} <=> new.{name} AND CAST(old.{name} AS BINARY) <=> CAST(new.{name} AS BINARY)");
+        let (assignments, same) = (assignments.join(", "), Vec::from_iter(columns.iter().map(is_same)).join(" AND "));
+        format!("UPDATE {table} AS old JOIN {copy} AS new ON {matching} SET {assignments} WHERE NOT ({same})")
     }
 }

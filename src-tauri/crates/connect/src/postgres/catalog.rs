@@ -4,7 +4,7 @@ use sqlx::Column as _;
 use sqlx::postgres::PgColumn;
 use tutti_model::{DataType, Problem, TableName, names};
 use tutti_sql::dialect::postgres_traits as traits;
-use tutti_sql::{ColumnFlags, Table, TableColumn, TableKind};
+use tutti_sql::{ColumnFlags, Reference, Table, TableColumn, TableKind};
 
 use super::{Postgres, dialect};
 use crate::Database;
@@ -27,12 +27,28 @@ fn column(name: &str, native: &str, category: &str) -> TableColumn {
         Some((start, (size, end))) => (size.parse::<u32>().ok(), format!("{start}{end}")),
         None => (None, native.to_owned()),
     };
+    // An array whose dimensions JSON would lose, such as one that starts at 0, is a JSON string with its text.
+    let array = |dimensions: &str| {
+        let read = format!(
+            "CASE WHEN array_dims({{0}}) !~ '^{dimensions}$' THEN to_json(CAST({{0}} AS TEXT)) ELSE to_json({{0}}) END"
+        );
+        converted(DataType::Json, &format!("CAST({read} AS TEXT)"))
+    };
     let column = match (bare.as_str(), bare.replace("time without time zone", "time").parse::<DataType>()) {
+        // Its elements may be arrays themselves, and are no further dimension.
+        ("json[]" | "jsonb[]", _) => TableColumn {
+            write: Some(format!(
+                "CASE WHEN json_typeof(CAST({{0}} AS JSON)) = 'string' THEN CAST(json_build_array(CAST({{0}} AS JSON)) ->> 0 AS {native}) \
+                 WHEN {{0}} IS NOT NULL THEN CAST(ARRAY(SELECT nullif(CAST(e AS TEXT), 'null') FROM json_array_elements(CAST({{0}} AS JSON)) AS e) AS {native}) END"
+            )),
+            ..array("[[]1:[0-9]+]")
+        },
+        ("int2vector" | "oidvector", _) => converted(DataType::TEXT, "CAST({0} AS TEXT)"),
         _ if category == "A" => TableColumn {
             write: Some(format!(
-                "CASE WHEN {{0}} IS NOT NULL THEN CAST(ARRAY(SELECT json_array_elements_text(CAST({{0}} AS JSON))) AS {native}) END"
+                "(SELECT a FROM json_to_record(json_build_object('a', CAST({{0}} AS JSON))) AS r(a {native}))"
             )),
-            ..converted(DataType::Json, "CAST(to_json({0}) AS TEXT)")
+            ..array("([[]1:[0-9]+])+")
         },
         _ if category == "C" => TableColumn {
             write: Some(format!("json_populate_record(CAST(NULL AS {native}), CAST({{0}} AS JSON))")),
@@ -111,7 +127,12 @@ impl Postgres {
                  UNION ALL
                  SELECT attnum, typbasetype, typtypmod FROM types JOIN pg_type ON oid = id WHERE typtype = 'd')
              SELECT attname, format_type(id, modifier), typcategory, attidentity <> '', attgenerated <> '',
-                 EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND a.attnum = ANY (indkey[0:indnkeyatts - 1]))
+                 EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisprimary AND a.attnum = ANY (indkey[0:indnkeyatts - 1])),
+                    atthasdef, attidentity = 'a',
+                    CASE WHEN attidentity <> '' OR atthasdef THEN
+                      (SELECT CAST(s AS regclass) FROM pg_class AS c JOIN pg_depend ON refobjid = attrelid AND refobjsubid = a.attnum AND objid = c.oid
+                         AND classid = 'pg_class'::regclass AND relkind = 'S' JOIN pg_sequence ON seqrelid = c.oid AND seqincrement > 0, CAST(c.oid AS oid) AS s LIMIT 1) END,
+                    (SELECT to_jsonb(c) ->> 'collisdeterministic' FROM pg_collation AS c WHERE c.oid = attcollation)
              FROM types JOIN pg_type AS t ON t.oid = id AND typtype <> 'd' JOIN pg_attribute AS a ON attrelid = {oid} AND a.attnum = types.attnum
              ORDER BY a.attnum"
         ))?;
@@ -120,10 +141,32 @@ impl Postgres {
                 identity: row[3] == "t",
                 generated: row[4] == "t",
                 key: row[5] == "t",
+                has_default: row[6] == "t",
+                always: row[7] == "t",
                 ..ColumnFlags::default()
             };
-            table.columns.push(TableColumn { flags, ..column(&row[0], &row[1], &row[2]) });
+            let mut column = column(&row[0], &row[1], &row[2]);
+            // Such a collation takes different texts for one, which no other platform does.
+            if row[9] == "false" && column.data_type.is_some_and(DataType::is_text) {
+                column.read = Some("(CAST({0} AS TEXT) COLLATE \"default\")".into());
+            }
+            table.columns.push(TableColumn {
+                flags,
+                sequence: Some(row[8].clone()).filter(|name| !name.is_empty()),
+                ..column
+            });
         }
+        // A key that leads to a partition holds for the table, and the copies of a key for each partition are left out.
+        table.references = Reference::all(&self.texts(&format!(
+    "SELECT k.oid, nspname, relname, own.attname, referenced.attname
+             FROM pg_constraint AS k JOIN pg_class AS c ON c.oid = conrelid JOIN pg_namespace AS n ON n.oid = relnamespace
+             CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY AS pair(own, referenced, place)
+             JOIN pg_attribute AS own ON own.attrelid = conrelid AND own.attnum = pair.own
+             JOIN pg_attribute AS referenced ON referenced.attrelid = confrelid AND referenced.attnum = pair.referenced
+             WHERE contype = 'f' AND (confrelid = {oid} OR (conparentid = 0 AND confrelid IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = {oid})))
+               AND NOT (relispartition AND conparentid <> 0)
+             ORDER BY 1, place"
+))?);
         let held = self.texts(&format!(
             "SELECT NOT has_table_privilege({oid}, 'TRUNCATE') OR relkind = 'f' OR relhastriggers OR relrowsecurity,
                  EXISTS (SELECT FROM pg_depend WHERE refobjid = {oid} AND classid = 'pg_rewrite'::regclass),

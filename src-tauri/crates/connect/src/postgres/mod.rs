@@ -47,10 +47,13 @@ impl Postgres {
         let schema = address
             .option(&["schema", "currentschema"])
             .map(|schema| format!("SET search_path = {};", dialect().quote(schema)));
+        // Off, a query fails where a policy would filter it.
+        let row_security = address.flag(&[crate::driver::FILTERED_ROWS]).unwrap_or(false);
         // The last one makes the server end a statement whose client has died. Not every server has it.
         let set_up = format!(
             "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on; SET bytea_output = 'hex';
-             SET client_min_messages = error; SET extra_float_digits = 3; SET IntervalStyle = postgres; {}
+             SET client_min_messages = error; SET extra_float_digits = 3; SET IntervalStyle = postgres;
+             SET row_security = {row_security}; {}
              SELECT pg_backend_pid(), (SELECT set_config(name, '1s', false) FROM pg_settings
                  WHERE name = 'client_connection_check_interval' AND version() ILIKE '%linux%')",
             schema.unwrap_or_default()

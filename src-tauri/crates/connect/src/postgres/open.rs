@@ -8,12 +8,13 @@ use tutti_model::Problem;
 
 use super::simple::{cell, raw};
 use crate::address::Address;
+use crate::driver::{FILTERED_ROWS, hidden_rows};
 use crate::line::Remote;
 use crate::network;
 use crate::tls::{self, Mode, Tls};
 
 pub fn check(address: &Address) -> Result<(), Problem> {
-    let own = ["schema", "currentschema", "application_name", "read_timeout"];
+    let own = ["schema", "currentschema", "application_name", "read_timeout", FILTERED_ROWS];
     address.check_options(&[&own[..], &tls::OPTIONS].concat()).and(tls::given_mode(address).map(drop))
 }
 
@@ -84,6 +85,9 @@ pub fn problem<R: Remote>(error: sqlx::Error) -> Problem {
     };
     if said.code().starts_with("57P") || said.code().starts_with("08") {
         return network::lost(R::TITLE, said.message());
+    }
+    if said.code() == "42501" && said.routine() == Some("check_enable_rls") {
+        return hidden_rows(said.message());
     }
     let place = said.r#where().filter(|place| place.starts_with("COPY"));
     let parts =

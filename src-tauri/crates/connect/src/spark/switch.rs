@@ -32,11 +32,41 @@ impl Spark {
         if !is_in_place {
             return Ok(Some(format!("{} {}", described.get("Location"), serde_json::json!(described.columns))));
         }
+        let files = self.files_of(table)?;
+        let digest = ring::digest::digest(&ring::digest::SHA256, files.concat().as_bytes());
+        Ok((described.is_plain() || !files.is_empty()).then(|| crate::batch::hex(digest.as_ref())))
+    }
+
+    fn files_of(&mut self, table: &TableName) -> Result<Vec<String>, Problem> {
         self.execute(&format!("REFRESH TABLE {}", dialect().table(table)))?;
         let mut files = self.session.input_files(Relation::of(&format!("SELECT * FROM {}", dialect().table(table))))?;
         files.sort();
-        let digest = ring::digest::digest(&ring::digest::SHA256, files.concat().as_bytes());
-        Ok((described.is_plain() || !files.is_empty()).then(|| crate::batch::hex(digest.as_ref())))
+        Ok(files)
+    }
+
+    /// Puts the rows that stay aside, and gives the files that they come from.
+    fn keep_rows(&mut self, target: &TableName, sql: &str) -> Result<Vec<String>, Problem> {
+        let files = self.files_of(target)?;
+        self.execute(sql).map_err(|problem| problem.with_sql(sql))?;
+        if self.files_of(target)? != files {
+            let cause = format!(
+                "Another program has written to {target} meanwhile, and this write would undo that. Nothing was written."
+            );
+            return Err(Problem::error(cause).cure("Run again, or keep the table as Delta or Iceberg.").outside());
+        }
+        Ok(files)
+    }
+
+    /// Copies the files that came to the old folder in the moment before the switch. The table aside has that folder now.
+    fn keep_late_files(&mut self, Switched { target, aside, .. }: &Switched, known: &[String]) -> Result<(), Problem> {
+        let late = self.files_of(aside)?.into_iter().filter(|file| known.binary_search(file).is_err());
+        let names = Vec::from_iter(late.map(|file| dialect().text(file.rsplit('/').next().unwrap_or_default())));
+        if names.is_empty() {
+            return Ok(());
+        }
+        let [target, aside] = [target, aside].map(|table| dialect().table(table));
+        let is_late = format!("substring_index(input_file_name(), '/', -1) IN ({})", names.join(", "));
+        self.execute(&format!("INSERT INTO {target} SELECT * FROM {aside} WHERE {is_late}")).map(drop)
     }
 
     pub(super) fn settle(&mut self, receipt: &Receipt) -> Result<bool, Problem> {
@@ -61,7 +91,7 @@ impl Spark {
     }
 
     /// Gives the target's old folder and its new one.
-    fn park(&mut self, Switched { target, aside }: &Switched) -> Result<(String, String), Problem> {
+    fn park(&mut self, Switched { target, aside, .. }: &Switched) -> Result<(String, String), Problem> {
         let (old, new) = (self.folder_of(target)?, self.folder_of(aside)?);
         let note = dialect().text(&serde_json::json!([target, old]).to_string());
         self.execute(&format!("ALTER TABLE {} SET TBLPROPERTIES ('{NOTE}' = {note})", dialect().table(aside)))?;
@@ -96,6 +126,7 @@ impl Spark {
     ) -> Result<(), Problem> {
         let Some(first) = publication.atomic.first().map(|statement| statement.sql.as_str()) else { return Ok(()) };
         let (target, is_in_place) = (switched.target.clone(), !first.starts_with("ALTER"));
+        let known = switched.keeping.as_ref().map(|sql| self.keep_rows(&target, sql)).transpose()?;
         let before = self.state(&target, is_in_place)?;
         let receipt = Receipt { session: self.session.id.clone(), target, is_in_place, before };
         witness.map_or(Ok(()), |witness| (witness.record)(&serde_json::json!(receipt).to_string()))?;
@@ -120,7 +151,11 @@ impl Spark {
             });
             // The table aside is dropped next, and takes this folder along.
             match (&outcome, folders) {
-                (Ok(()), Some((old, _))) => drop(self.relocate(&switched.aside, &old)),
+                (Ok(()), Some((old, _))) => {
+                    if let (Ok(()), Some(known)) = (self.relocate(&switched.aside, &old), &known) {
+                        self.keep_late_files(switched, known).map_err(network::in_doubt)?;
+                    }
+                }
                 (Err(failure), Some(_)) if !failure.is_in_doubt => drop(self.drop_work_table(&switched.aside)),
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! What tables a SQLite file has. It enforces no type, so where a declaration says too little the values decide.
 
 use tutti_model::{DataType, Problem, TableName, names};
-use tutti_sql::{ColumnFlags, Table, TableColumn, TableKind};
+use tutti_sql::{ColumnFlags, Reference, Table, TableColumn, TableKind};
 
 use super::{Sqlite, VENDOR};
 use crate::Database;
@@ -57,6 +57,13 @@ impl Sqlite {
         let keys: Vec<_> = rows.iter().filter(|row| row[2] != "0").collect();
         let is_row_id = matches!(keys[..], [only] if only[1].eq_ignore_ascii_case("INTEGER"));
         table.traits.extend((!is_row_id && keys.iter().any(|key| key[3] == "0")).then(|| Table::LOOSE_KEY.to_owned()));
+        // A key that names no column leads to the primary key.
+        table.references = Reference::all(&self.texts(&format!(
+    "SELECT k.id, 'main', t.name, k.\"from\", c.name FROM sqlite_schema AS t, pragma_foreign_key_list(t.name) AS k, pragma_table_info({0}) AS c
+             WHERE t.type = 'table' AND k.\"table\" = {0} COLLATE NOCASE AND iif(k.\"to\" IS NULL, c.pk = k.seq + 1, c.name = k.\"to\" COLLATE NOCASE)
+             ORDER BY 3, 1, k.seq",
+    VENDOR.text(&table.name.name)
+))?);
         Ok(table)
     }
 

@@ -9,7 +9,7 @@ use crate::Batches;
 use crate::Database;
 use crate::arrow::array::{ArrayRef, AsArray};
 use crate::arrow::record_batch::RecordBatch;
-use crate::row_writer::{Merging, RowWriter, fill_and_merge, plain_cell, unstorable};
+use crate::row_writer::{Filled, Merging, RowWriter, fill_and_merge, plain_cell, unstorable};
 
 fn value(array: &ArrayRef, column: &TableColumn, row: usize) -> Result<Value, Problem> {
     let Some(text) = plain_cell(array, column, row) else { return Ok(Value::Null) };
@@ -37,7 +37,7 @@ impl RowWriter for Sqlite {
         self.execute("BEGIN IMMEDIATE").map(drop)
     }
 
-    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<u64, Problem> {
+    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<Filled, Problem> {
         fill_and_merge(self, vendor, write, batches)
     }
 }
@@ -67,7 +67,13 @@ impl Merging for Sqlite {
         "IS"
     }
 
-    fn update(&self, table: &str, copy: &str, matching: &str, assignments: &[String]) -> String {
-        format!("UPDATE {table} AS old SET {} FROM {copy} AS new WHERE {matching}", assignments.join(", "))
+    fn update(&self, table: &str, copy: &str, matching: &str, columns: &[String]) -> String {
+        let of = |alias: &str| {
+            Vec::from_iter(columns.iter().map(|name| format!("{alias}.{name} COLLATE BINARY"))).join(", ")
+        };
+        let (names, old, new) = (columns.join(", "), of("old"), of("new"));
+        format!(
+            "UPDATE {table} AS old SET ({names}) = ({new}) FROM {copy} AS new WHERE {matching} AND ({old}) IS NOT ({new})"
+        )
     }
 }

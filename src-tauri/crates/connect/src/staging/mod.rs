@@ -118,7 +118,7 @@ impl StageFolder<'_> {
     fn run(&self, setting: &str, text: &str, own: &[(&str, &str)]) -> Result<(), Problem> {
         let (mut variables, mut last_line) = (self.loading.variables.clone(), String::new());
         own.iter().for_each(|(name, value)| variables.set(name, *value));
-        let script = Script { text, interpreter: &["bash".into()], variables: &variables };
+        let script = Script { text, interpreter: &tutti_model::STRICT_BASH.map(String::from), variables: &variables };
         let code = shell::run(&script, self.root, &self.loading.folder, self.cancel, &mut |line, _| {
             line.clone_into(&mut last_line);
             Ok(())

@@ -149,6 +149,7 @@ fn findings(bench: &Bench, job: &str) -> Result<Vec<String>, String> {
             Finding::Incidents { rows, rejected, rules, .. } => {
                 lines.push(format!("{rejected} of {rows}|{}", counts(&rules)))
             }
+            Finding::BadRows { rows, rejected, .. } => lines.push(format!("{rejected} of {rows}")),
             Finding::Profile(profile) => lines.extend(profile.columns.iter().map(|column| {
                 let [nulls, distinct] =
                     [column.nulls, column.distinct].map(|count| count.map(|count| count.to_string()));

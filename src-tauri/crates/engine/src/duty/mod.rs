@@ -76,6 +76,11 @@ impl Duty {
 
     /// Starts a run, which waits for one of the engine's places, and is watched until it ends.
     pub fn start(self: &Arc<Self>, job: Job, options: RunOptions) -> Result<Run, Vec<Problem>> {
+        self.launch(job, options, false)
+    }
+
+    /// With `goes_on`, a run that only finishes an earlier one is followed by a new one.
+    fn launch(self: &Arc<Self>, job: Job, options: RunOptions, goes_on: bool) -> Result<Run, Vec<Problem>> {
         let run = self.project.start(
             job.clone(),
             RunOptions { slots: Some(self.slots.clone()), ..options },
@@ -84,7 +89,19 @@ impl Duty {
         self.active.lock().insert(job.name.clone(), Some(run.clone()));
         tracing::info!(job = job.name, run = run.summary.id, "run started");
         let (duty, watched) = (self.clone(), run.clone());
-        std::thread::Builder::new().spawn(move || duty.watch(&job, &watched)).map_err(crate::no_thread)?;
+        let watch = move || {
+            duty.watch(&job, &watched);
+            let has_succeeded =
+                || duty.project.store.run(watched.summary.id).is_ok_and(|run| run.status == Status::Succeeded);
+            if goes_on
+                && watched.summary.resumes.is_some()
+                && has_succeeded()
+                && let Err(problems) = duty.start(job.clone(), RunOptions::default())
+            {
+                duty.post(&duty.missed(&job.name, problems[0].step.as_deref(), &problems[0].to_string()));
+            }
+        };
+        std::thread::Builder::new().spawn(watch).map_err(crate::no_thread)?;
         Ok(run)
     }
 
@@ -120,7 +137,8 @@ impl Duty {
             resumes: failed.is_some() && schedule.after_failure == AfterFailure::Resume,
             ..RunOptions::default()
         };
-        self.start(job, options).map(drop).map_err(|mut problems| problems.swap_remove(0))
+        let goes_on = !options.resumes;
+        self.launch(job, options, goes_on).map(drop).map_err(|mut problems| problems.swap_remove(0))
     }
 
     /// Notes the times that have come, and starts as many of their runs as there are places.

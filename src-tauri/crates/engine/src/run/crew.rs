@@ -34,7 +34,11 @@ impl scheduler::Crew for Crew<'_> {
         let (task, id) = (&self.tasks[position], self.shared.setup.id(self.tasks[position].owner()));
         let (rows, gains) = match &self.todos[position] {
             Todo::Perform => {
-                let (rows, gains) = self.with_retries(task, &|session| session.perform(task))?;
+                let perform = |session: &mut Session| match self.shared.setup.conduct[task.owner()].runs_scripts {
+                    true => session.watching_temporary_tables(|session| session.perform(task)),
+                    false => session.perform(task),
+                };
+                let (rows, gains) = self.with_retries(task, &perform)?;
                 let rows = rows.filter(|_| self.shared.setup.conduct[task.owner()].writes_rows);
                 self.note_finished(task, rows, &gains);
                 (rows, gains)
@@ -70,7 +74,19 @@ impl scheduler::Crew for Crew<'_> {
         let failure = outcome.err().filter(|_| fate == Fate::Failed).map(|problem| problem.in_step(owner));
         for step in task.steps.iter().map(|&step| self.shared.setup.id(step).to_owned()) {
             let problem = failure.clone().filter(|problem| step == owner || problem.step.as_ref() == Some(&step));
-            (self.shared.report)(EventKind::StepEnded { problem, rows: rows.filter(|_| step == owner), step, status });
+            let gained = self
+                .gains
+                .lock()
+                .iter()
+                .rfind(|(task, _)| *task == position)
+                .map(|(_, gains)| gains.counts_of(&step, None));
+            (self.shared.report)(EventKind::StepEnded {
+                problem,
+                counts: gained.unwrap_or_default(),
+                rows: rows.filter(|_| step == owner),
+                step,
+                status,
+            });
         }
         self.failures.lock().extend(failure.map(|failure| (position, failure)));
     }

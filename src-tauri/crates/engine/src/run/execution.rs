@@ -25,7 +25,7 @@ pub fn run(
         if selection.outside.contains(index) {
             log(Some(step.clone()), "It is part of a change to another system, which --allow-outside permits.".into());
         }
-        (shared.report)(EventKind::StepEnded { step, status: Status::Skipped, rows: None, problem: None });
+        (shared.report)(EventKind::step_ended(step, Status::Skipped));
     }
     let (tasks, identities) =
         (crate::tasks::plan(setup, &setup.order_without(&selection.skipped), true), setup.identities(root));

@@ -1,6 +1,6 @@
 //! A run's events: stored as they happen, and the latest kept in memory for those who follow the run.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -18,6 +18,7 @@ const STEP_START_BYTES: usize = 1 << 20;
 const STEP_END_BYTES: usize = 64 << 10;
 const RUN_BYTES: usize = 64 << 20;
 
+const MOST_WARNINGS: usize = 1_000;
 /// What lies between is only shown, and this often.
 const GLIMPSES: Duration = Duration::from_millis(500);
 const GLIMPSE_BYTES: usize = 2_000;
@@ -38,6 +39,7 @@ struct State {
     /// Events that the store has refused so far, as on a full disk.
     unsaved: Vec<RunEvent>,
     logs: HashMap<String, StepLog>,
+    warnings: HashSet<(String, String)>,
     logged_bytes: usize,
     is_closed: bool,
 }
@@ -74,6 +76,7 @@ impl<T> Latest<T> {
 fn logged(kind: &mut EventKind) -> Option<(&str, &mut String)> {
     match kind {
         EventKind::Sql { step, sql: text } | EventKind::Output { step, text, .. } => Some((step, text)),
+        EventKind::Warning { step, message } => Some((step, message)),
         EventKind::Log { step, message } => Some((step.as_deref().unwrap_or_default(), message)),
         _ => None,
     }
@@ -125,6 +128,11 @@ impl State {
             }
             return true;
         };
+        // A loop would give the same one in every round. Past a step's long log, one must still be kept.
+        if let EventKind::Warning { message, .. } = &kind {
+            let is_new = self.warnings.len() < MOST_WARNINGS && self.warnings.insert((step, message.clone()));
+            return is_new.then(|| self.keep(kind)).is_some();
+        }
         let log = self.logs.entry(step.clone()).or_default();
         if step.is_empty() || (log.bytes < STEP_START_BYTES && self.logged_bytes < RUN_BYTES) {
             (log.bytes, self.logged_bytes) = (log.bytes + bytes, self.logged_bytes + bytes);

@@ -8,6 +8,7 @@ mod properties;
 mod resume;
 mod scheduler;
 mod start;
+mod unsaved;
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -54,6 +55,8 @@ pub struct Running<'a> {
     pub lineage: Vec<String>,
     /// Shows an event to followers, here and in the runs above, and keeps it nowhere.
     pub show: &'a (dyn Fn(EventKind) + Sync),
+    /// Has the run carry a warning of a step's sub-job.
+    warn: &'a (dyn Fn(&str, String) + Sync),
 }
 
 /// The step that runs a sub-job.
@@ -82,6 +85,7 @@ impl Caller<'_> {
             EventKind::Log { step: Some(own), message } => {
                 (self.run.show)(EventKind::Log { step: Some(step), message: from(&own) + &message })
             }
+            EventKind::Warning { step: own, message } => (self.run.warn)(&step, from(&own) + &message),
             EventKind::Output { text, is_error, .. } => (self.run.show)(EventKind::Output { step, text, is_error }),
             _ => {}
         }
@@ -141,10 +145,16 @@ impl Project {
             Some(Caller { checkpoint, .. }) => {
                 self.store.checkpoint::<Start>(checkpoint)?.map(|start| (checkpoint.clone(), start))
             }
-            None => self
-                .mark_interrupted_runs()
-                .and_then(|()| options.resumes.then(|| self.unfinished(&key)).transpose())?,
+            None => {
+                self.mark_interrupted_runs()?;
+                if options.resumes {
+                    Some(self.unfinished(&key)?)
+                } else {
+                    self.to_finish_first(&key, &mut job, &options)?
+                }
+            }
         };
+        let is_unasked = caller.is_none() && !options.resumes;
         let moment = match &earlier {
             Some((root, start)) => start.restore(&mut job, &mut options, root.series)?,
             None => {
@@ -179,8 +189,15 @@ impl Project {
             echo(Some(kind));
         };
         let lineage = caller.iter().flat_map(|caller| &caller.run.lineage).chain([&job.name]).cloned().collect();
-        let running = Running { id, key: &key, lineage, show: &show };
+        let warn = |step: &str, message| report(EventKind::Warning { step: step.into(), message });
+        let running = Running { id, key: &key, lineage, show: &show, warn: &warn };
         let shared = Shared::new(&setup, Mode::Run, &scratch, written, &report).in_run(&running);
+        if let Some(earlier) = resumes.filter(|_| is_unasked) {
+            let message = format!(
+                "Run {earlier} has appended rows that a new run would append again, so this run finishes it. Newer rows come with the next run."
+            );
+            report(EventKind::Log { step: None, message });
+        }
         // A run that is stopped while it waits goes on to end as any cancelled one does.
         let slots = options.slots.as_ref().filter(|_| caller.is_none());
         let slot = slots.map(|slots| slots.take(id, cancel, |message| report(EventKind::Log { step: None, message })));
@@ -198,7 +215,11 @@ impl Project {
                 self.store.succeed_run((id, &key), events, &saved, &ending.seen, caller.is_none().then_some(&root))
             };
             match journal.end(EventKind::RunEnded { status }, save) {
-                (event, Ok(())) => last = Some(event),
+                (event, Ok(())) => {
+                    // A note that stays only has the batch finished without need.
+                    drop(caller.map(|_| self.store.forget_checkpoints_named(&root, unsaved::UNSAVED_BY_JOB)));
+                    last = Some(event);
+                }
                 (_, Err(problem)) => {
                     report(EventKind::Log {
                         step: None,
@@ -229,7 +250,7 @@ impl Project {
             }
             let (events, status) = (self.store.events(id, 0)?, Status::Interrupted);
             let running = StepReport::from_events(&events).into_iter().filter(|step| step.status == Status::Running);
-            let kinds = running.map(|step| EventKind::StepEnded { step: step.id, status, rows: None, problem: None });
+            let kinds = running.map(|step| EventKind::step_ended(step.id, status));
             let (last, at) = events.last().map_or((0, tutti_store::now()), |last| (last.seq, last.at.clone()));
             let ending = (last + 1..).zip(kinds.chain([EventKind::RunEnded { status }]));
             self.store.add_events(

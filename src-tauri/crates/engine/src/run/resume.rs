@@ -6,11 +6,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tutti_model::flow::{Gate, Path};
+use tutti_model::run::RowCounts;
 use tutti_model::{Job, Problem, Step, TableName, names, variables};
 use tutti_store::Checkpoint;
 
 use super::scheduler::{Node, upstream};
 use crate::locks::digest;
+use crate::session::changed_tables;
 use crate::setup::Setup;
 use crate::tasks::Task;
 
@@ -32,6 +34,26 @@ pub struct Gains {
     pub litter: Vec<crate::session::Litter>,
     /// In the name of the file that it has added to a folder.
     pub mark: Option<String>,
+    /// By step, and by the part of one that has parts.
+    pub counts: Vec<(String, Option<String>, RowCounts)>,
+}
+
+impl Gains {
+    pub fn count(&mut self, step: &str, part: Option<&str>, more: RowCounts) {
+        match self.counts.iter_mut().find(|(own, own_part, _)| own == step && own_part.as_deref() == part) {
+            Some((.., counts)) => *counts = *counts + more,
+            None => self.counts.push((step.into(), part.map(str::to_owned), more)),
+        }
+    }
+
+    /// Those of one part, or else of the whole step.
+    pub fn counts_of(&self, step: &str, part: Option<&str>) -> RowCounts {
+        let own = self
+            .counts
+            .iter()
+            .filter(|(own, own_part, _)| own == step && (part.is_none() || own_part.as_deref() == part));
+        own.fold(RowCounts::default(), |sum, (.., counts)| sum + *counts)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,26 +127,19 @@ impl Setup<'_> {
     }
 }
 
-/// The words of a step's settings, in lower case.
-fn words(step: &Step) -> Vec<String> {
-    let text = json!(step.settings).to_string().to_lowercase().replace("\\n", " ").replace("\\t", " ");
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
-}
-
-/// Whether a script names a table after a word that starts a change, with at most a schema between them.
-fn may_change(step: &Step, table: &str) -> bool {
-    let words = words(step);
-    let is_change = |before: &[String]| {
-        before.iter().any(|word| ["into", "update", "delete", "truncate", "alter"].contains(&word.as_str()))
-    };
-    let is_read = |before: &[String]| {
-        !before.contains(&"delete".into()) && before.iter().any(|word| word == "from" || word == "join")
-    };
-    let places = (0..words.len()).filter(|&at| words[at] == table).map(|at| &words[at.saturating_sub(3)..at]);
-    step.settings.contains_key("sql") && places.into_iter().any(|before| is_change(before) && !is_read(before))
+impl Setup<'_> {
+    /// Whether a step, or a job that it runs, may name a table: in its settings, or by a variable.
+    fn may_name(&self, index: usize, table: &str) -> bool {
+        let step = &self.job.steps[index];
+        let is_set = |name: &&str| self.conduct.iter().any(|conduct| conduct.sets.as_deref() == Some(name));
+        let text =
+            json!([step.settings, self.mentioned_values(step), self.jobs_under(step)]).to_string().to_lowercase();
+        let (text, table) = (text.replace("\\n", " ").replace("\\t", " "), table.to_lowercase());
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        text.match_indices(&table)
+            .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + table.len()..].starts_with(is_word))
+            || step.possible_variables().iter().any(is_set)
+    }
 }
 
 pub struct Resume<'a> {
@@ -189,12 +204,12 @@ impl Resume<'_> {
     /// Work tables and temporary tables went with the earlier run. Gives the checkpoints that no longer hold.
     fn bring_back_rows(&self, todos: &mut [Todo]) -> Result<Vec<Checkpoint>, Problem> {
         let (steps, mut undone) = (&self.setup.job.steps, Vec::new());
-        let (mut is_read, mut named) = (vec![false; steps.len()], HashSet::new());
+        let (mut is_read, mut named) = (vec![false; steps.len()], Vec::new());
         for (position, task) in self.tasks.iter().enumerate().rev() {
             let is_needed = is_read[task.owner()];
             todos[position] = match std::mem::replace(&mut todos[position], Todo::Perform) {
                 Todo::Restore(Finished { gains: Gains { temporary: Some(table), .. }, .. })
-                    if is_needed || named.contains(&table.to_lowercase()) =>
+                    if is_needed || named.iter().any(|step| self.setup.may_name(*step, &table)) =>
                 {
                     self.refuse_changed(todos, &table)?;
                     undone.push(self.identities[&task.owner()].checkpoint.clone());
@@ -212,20 +227,34 @@ impl Resume<'_> {
                     .filter(|&&step| !self.setup.lists(step).takes())
                     .flat_map(|&step| &self.setup.graph.inputs[step])
                     .for_each(|&input| is_read[input] = true);
-                named.extend(task.steps.iter().flat_map(|&step| words(&steps[step])));
+                named.extend(task.steps.iter().copied());
             }
         }
         Ok(undone)
     }
 
+    /// What a script has done to the table is lost, unless the script runs again from its top.
     fn refuse_changed(&self, todos: &[Todo], table: &str) -> Result<(), Problem> {
-        let finished = self.tasks.iter().zip(todos).filter(|(_, todo)| matches!(todo, Todo::Restore(_)));
-        let mut steps = finished.map(|(task, _)| &self.setup.job.steps[task.owner()]);
-        let Some(step) = steps.find(|step| may_change(step, &table.to_lowercase())) else { return Ok(()) };
-        let cause =
-            format!("It may have changed the temporary table {}, which went with the earlier run.", names::show(table));
-        Err(Problem::error(cause)
-            .cure("Run the job from its start, or keep that table with construct: create.")
-            .in_step(&step.id))
+        for (step, todo) in self.tasks.iter().map(Task::owner).zip(todos) {
+            let (conduct, at) = (&self.setup.conduct[step], changed_tables(&self.identities[&step].checkpoint));
+            let is_repeated = matches!(todo, Todo::Perform) && !conduct.has_pieces;
+            if conduct.runs_scripts
+                && !is_repeated
+                && self
+                    .setup
+                    .project
+                    .store
+                    .checkpoint::<Vec<String>>(&at)?
+                    .is_some_and(|changed| changed.iter().any(|name| name == table))
+            {
+                let cause = format!(
+                    "It may have changed the temporary table {}, which went with the earlier run.",
+                    names::show(table)
+                );
+                let cure = "Run the job from its start, or keep that table with construct: create.";
+                return Err(Problem::error(cause).cure(cure).in_step(self.setup.id(step)));
+            }
+        }
+        Ok(())
     }
 }

@@ -98,6 +98,7 @@ impl<'a> Board<'a> {
             (Some(Fate::Succeeded), Path::Success) if self.has_turned[source] => Fate::Bypassed,
             (Some(Fate::Succeeded), Path::Success) if self.is_troubled[source] => Fate::Blocked,
             (Some(Fate::Succeeded), Path::Failure) if !self.has_turned[source] => Fate::Bypassed,
+            (Some(Fate::Bypassed), Path::Implied) => Fate::Succeeded,
             (Some(fate @ (Fate::Succeeded | Fate::Bypassed)), _) => fate,
             _ => Fate::Blocked,
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use tutti_model::run::{Progress, Reload};
-use tutti_model::{Problem, Variables, names, variables};
+use tutti_model::{Problem, Rows, TableName, Variables, names, variables};
 use tutti_steps::{Control, Effort, Exit, Hearer, JobCall, Logged, Shell, SqlStatement, Work};
 
 use super::{Mode, Session};
@@ -69,13 +69,20 @@ impl Control for Session<'_> {
         self.run_statements(connection, statements, in_transaction)
     }
 
-    fn first_column(
-        &mut self,
-        connection: &str,
-        sql: &str,
-        limit: usize,
-    ) -> Result<(Vec<Option<String>>, bool), Problem> {
-        self.query_column(connection, sql, limit)
+    fn query(&mut self, connection: &str, sql: &str, limit: usize) -> Result<Rows, Problem> {
+        self.typed_query(connection, sql, limit)
+    }
+
+    fn missing_table(&mut self, connection: &str, tables: &[TableName]) -> Result<Option<String>, Problem> {
+        if connection != tutti_model::LOCAL_CONNECTION && self.shared.setup.link_to(connection)?.is_missing_file() {
+            return Ok(Some(format!("file of {connection}")));
+        }
+        for name in tables {
+            if !self.with_source(connection, |source| source.table(name))?.exists() {
+                return Ok(Some(format!("table {name}")));
+            }
+        }
+        Ok(None)
     }
 
     fn run_job(&mut self, call: &JobCall) -> Result<Result<(), Problem>, Problem> {

@@ -68,8 +68,7 @@ impl Session<'_> {
             stored.select_all().join(JoinKind::Semi, &other, keyed.matching(&stored, &other)).finish()
         };
         let removed = match &change.remove {
-            Removal::Everything if exists => Some(stored.relation.clone()),
-            Removal::Columns(old) => Some(Table { columns: old.clone(), ..change.table.clone() }.relation()),
+            Removal::Everything | Removal::Columns(_) if exists => Some(change.old_table().relation()),
             Removal::Matching(keyed) => Some(matched(keyed)),
             _ => None,
         };

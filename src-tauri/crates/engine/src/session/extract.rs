@@ -63,6 +63,7 @@ impl<'a> Session<'a> {
                 connect: &|| link.read(&cancel, &|_| {}),
                 show_sql: &|sql| voice.show(&format!("/* On {}. */\n{sql}", extraction.connection.replace("*/", ""))),
                 tell: &|message| voice.tell(message),
+                warn: &|message| voice.warn(message),
                 progress: &|progress| voice.progress(progress),
             };
             reading.run(source, consume).inspect_err(|problem| {

@@ -4,12 +4,14 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tutti_connect::Database;
 use tutti_connect::duck::{Duck, Lease};
-use tutti_connect::files::{AtomicFile, BadRow, Extent, FileRead, find, label, quoted};
+use tutti_connect::files::{AtomicFile, BadRow, Extent, FileRead, FileSource, find, label, quoted};
 use tutti_connect::stores::{Local, scan};
+use tutti_connect::{Database, Driver};
 use tutti_model::Problem;
 use tutti_model::files::{Entry, FileList, Found, ReadOptions, still_being_written};
+use tutti_model::quality::Finding;
+use tutti_model::run::RowCounts;
 use tutti_sql::{Platform, Relation, Renderer};
 use tutti_steps::{FileSet, Files};
 
@@ -55,7 +57,11 @@ impl Session<'_> {
             let (step, rows) = ((self.shared.setup.job.name.clone(), self.step().to_owned()), source.relation.clone());
             project.far_reads.lock().insert(step, (rows, source.detected.clone()));
         }
-        self.quarantine(&source.bad_rows, |row| row.part.title(label(&root, &row.part.path)))?;
+        if options.quarantines {
+            self.quarantine(&source, |row| row.part.title(label(&root, &row.part.path)))?;
+        }
+        self.watched.add(self.step(), source.stamps.clone());
+        self.shared.stamps.lock().insert(self.step().to_owned(), source.stamps);
         Ok(Files { relation: source.relation, warnings: source.warnings })
     }
 
@@ -100,26 +106,36 @@ impl Session<'_> {
     }
 
     /// Keeps the rows that were set aside, before any of the others is written.
-    fn quarantine(&self, rows: &[BadRow], file_of: impl Fn(&BadRow) -> String) -> Result<(), Problem> {
-        let (setup, Some(run), false) = (self.shared.setup, self.shared.run, rows.is_empty() || self.is_finished)
-        else {
-            return Ok(());
-        };
-        let mut text = String::from("file,line,reason,text\n");
-        for row in rows {
-            let _ =
-                writeln!(text, "{},{},{},{}", quoted(&file_of(row)), row.line, quoted(&row.reason), quoted(&row.text));
+    fn quarantine(&self, source: &FileSource, file_of: impl Fn(&BadRow) -> String) -> Result<(), Problem> {
+        let (setup, Some(run), false) = (self.shared.setup, self.shared.run, self.is_finished) else { return Ok(()) };
+        let (name, rejected) =
+            (format!("{}.{}.{}.csv", setup.job.name, self.step(), run.id), source.bad_rows.len() as u64);
+        let file = (rejected > 0).then(|| format!("{QUARANTINE}/{name}"));
+        if let Some(file) = &file {
+            let mut text = String::from("file,line,reason,text\n");
+            for row in &source.bad_rows {
+                let _ = writeln!(
+                    text,
+                    "{},{},{},{}",
+                    quoted(&file_of(row)),
+                    row.line,
+                    quoted(&row.reason),
+                    quoted(&row.text)
+                );
+            }
+            AtomicFile::write(&setup.project.root.join(QUARANTINE), &name, text.as_bytes())?;
+            self.voice.get().warn(format!("Rows that cannot be read: {rejected}. They are kept in {file}."));
         }
-        let name = format!("{}.{}.{}.csv", setup.job.name, self.step(), run.id);
-        AtomicFile::write(&setup.project.root.join(QUARANTINE), &name, text.as_bytes())?;
-        self.tell(format!("Rows set aside in {QUARANTINE}/{name}: {}.", rows.len()));
-        Ok(())
+        self.gains.lock().count(self.step(), None, RowCounts::quarantined(rejected));
+        let finding = ("bad rows".to_owned(), Finding::BadRows { file, rows: source.rows + rejected, rejected });
+        setup.project.store.add_findings(run.id, [&setup.job.name, self.step(), "files"], &[finding])
     }
 
     /// A DuckDB of the session's own, which reads and writes files for a platform that cannot.
     pub(super) fn file_engine(&self) -> Result<Duck, Problem> {
         let scratch = self.shared.scratch;
-        let duck = Duck::new(&Lease::in_memory(&scratch.folder.join(self.work_name()))?, &self.cancel)?;
+        let mut duck = Duck::new(&Lease::in_memory(&scratch.folder.join(self.work_name()))?, &self.cancel)?;
+        duck.watch(self.watched.clone());
         Ok(duck.working_in(&scratch.token, &scratch.folder.join(self.work_name() + ".duckdb")))
     }
 
@@ -132,7 +148,7 @@ impl Session<'_> {
         let note = format!("-- The rows of {} are bulk-loaded into {}.", title.replace(['\r', '\n'], " "), table.name);
         self.show(&note);
         let loading = self.loading(&table, &files.columns, &Default::default())?;
-        let load = |driver: &mut (dyn tutti_connect::Driver + 'static)| {
+        let load = |driver: &mut (dyn Driver + 'static)| {
             let query = Renderer { dialect: Platform::DuckDb.dialect(), steps: &|_| None }.query(&files)?.text;
             let mut reader = self.file_engine()?;
             driver.load(&table, &files.columns, &loading, &mut |sink| {

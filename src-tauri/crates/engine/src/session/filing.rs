@@ -116,7 +116,13 @@ impl Filing for Session<'_> {
             (&wanted.folder, if wanted.is_prefix { scan::find_by_prefix } else { scan::find });
         let store = self.store_at(name)?;
         let files = retrying(&self.cancel, || find(&*store, path, &wanted.pattern, wanted.is_recursive))?;
-        Ok(files.map(|files| FileList { store: name.clone(), files }))
+        let mut list = files.map(|files| FileList { store: name.clone(), files });
+        for archive in self.shared.setup.archives_under(self.step(), &wanted.folder, &self.variables)? {
+            list.iter_mut().for_each(|list| {
+                list.files.retain(|file| !self.shared.setup.whole_path(name, &file.path).starts_with(&archive))
+            });
+        }
+        Ok(list)
     }
 
     fn files_in(&mut self, folder: &Folder) -> Result<Option<Vec<Entry>>, Problem> {

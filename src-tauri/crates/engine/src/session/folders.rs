@@ -176,8 +176,7 @@ impl Session<'_> {
 
     /// Rows that are only added go into one more file. Any other change writes the whole folder anew.
     pub(super) fn publish_to_folder(&mut self, folder: &Folder, mut change: Change) -> Result<Published, Problem> {
-        let only_adds =
-            matches!(change.remove, Removal::Nothing) && change.update.is_none() && change.grows_from.is_none();
+        let only_adds = change.only_appends() && change.old_columns.is_none();
         let (keeps_rows, mut inserted) = (change.keeps_rows() && !only_adds, None);
         if only_adds && change.insert.is_none() && change.table.exists() {
             return Ok(Published { inserted: 0, content: change.table.relation() });

@@ -19,6 +19,7 @@ mod quality;
 mod receipts;
 mod scripts;
 mod statements;
+mod temporary;
 mod transfer;
 mod variables;
 mod voice;
@@ -30,11 +31,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use parking_lot::Mutex;
-use tutti_connect::files::Extent;
+use tutti_connect::files::{Extent, Stamp, WatchedFiles};
 use tutti_connect::{Database, Driver, Notes};
 use tutti_model::files::{FileList, Folder};
 use tutti_model::run::EventKind;
-use tutti_model::{Cancel, Column, Problem, TableName, Variables};
+use tutti_model::{Cancel, Column, Problem, Severity, TableName, Variables};
 use tutti_sql::extraction::Extraction;
 use tutti_sql::staging::Staging;
 use tutti_sql::{Body, Dialect, Expr, Output, Platform, Query, Relation, TableColumn};
@@ -43,6 +44,7 @@ use tutti_store::Checkpoint;
 
 pub use self::effects::Effect;
 pub use self::file_lists::Litter;
+pub use self::temporary::changed_tables;
 use self::voice::Voice;
 use crate::link::Link;
 use crate::locks::{Lock, Scratch};
@@ -73,7 +75,9 @@ pub struct Shared<'a> {
     written: Vec<TableName>,
     relations: Mutex<Relations>,
     work_tables: AtomicUsize,
-    temporary_tables: Mutex<HashSet<TableName>>,
+    temporary_tables: Mutex<HashMap<TableName, temporary::Temporary>>,
+    /// By the id of each step whose files are read where they are, maybe by a later task.
+    stamps: Mutex<HashMap<String, Arc<[Stamp]>>>,
     /// By each source's position: what it reads, and whether that has been copied to the platform.
     streams: Mutex<HashMap<usize, (Extraction, bool)>>,
     /// By the id of the step that has given them, like `litter`.
@@ -110,6 +114,7 @@ impl<'a> Shared<'a> {
             features,
             watchers: Mutex::default(),
             writers: Mutex::default(),
+            stamps: Mutex::default(),
             effects: None,
             stages,
             files,
@@ -184,6 +189,7 @@ pub struct Session<'a> {
     staging: Option<Staging>,
     notes: Notes,
     rehearsed: RefCell<Vec<effects::Rehearsed>>,
+    watched: WatchedFiles,
 }
 
 impl<'a> Session<'a> {
@@ -214,6 +220,7 @@ impl<'a> Session<'a> {
             staging: None,
             notes: Notes::default(),
             rehearsed: RefCell::default(),
+            watched: WatchedFiles::default(),
         }
     }
 
@@ -272,7 +279,13 @@ impl<'a> Session<'a> {
         let said = |doubt: &Problem| {
             [Some(doubt.cause.as_str()), doubt.cure.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
         };
-        problems.iter().for_each(|doubt| self.tell(said(doubt)));
+        for doubt in &problems {
+            if doubt.severity == Severity::Warning {
+                self.voice.get().warn(said(doubt))
+            } else {
+                self.tell(said(doubt))
+            }
+        }
         Ok(())
     }
 
@@ -288,6 +301,7 @@ impl<'a> Session<'a> {
                     self.link.open(Some(self.shared.scratch), &self.cancel, &|message| self.tell(message))?;
                 self.shared.prepare(&self.link, &mut *driver)?;
                 self.attach(&mut *driver)?;
+                driver.watch(self.watched.clone());
                 slot.insert(driver)
             }
         };
@@ -363,7 +377,11 @@ impl<'a> Session<'a> {
                 .watchers
                 .lock()
                 .extend(bound.after_write.filter(|_| self.shared.mode == Mode::Run).map(|bind| (index, bind)));
-            let done = effect(self)?;
+            let place = self.place.as_ref().filter(|_| bound.only_appends && self.shared.mode == Mode::Run);
+            let note = place.map(|place| setup.note_append(index, place)).transpose()?.flatten();
+            let done = effect(self).inspect_err(|problem| {
+                drop(note.filter(|_| !problem.is_in_doubt).map(|note| setup.project.store.forget_checkpoints(&[note])))
+            })?;
             if aim.is_some()
                 && !self.is_finished
                 && !matches!(done.output.body, Body::Step(_))

@@ -4,7 +4,7 @@ use tutti_connect::Database;
 
 use tutti_connect::shell::{self, Script};
 use tutti_model::run::EventKind;
-use tutti_model::{DataType, Problem, Variables};
+use tutti_model::{DataType, Problem, Rows, Variables};
 use tutti_steps::{Exit, Hearer, Logged, Shell, SqlStatement};
 
 use super::{Mode, Session};
@@ -92,14 +92,29 @@ impl Session<'_> {
             self.pass_notes();
             outcome.map_err(|problem| problem.with_sql(sql))
         };
-        let (mut rows, ending) = (0, if is_test { Some("ROLLBACK") } else { in_transaction.then_some("COMMIT") });
-        ending.map(|_| send("BEGIN")).transpose()?;
-        for (number, SqlStatement { sql, line, writes_rows }) in (1..).zip(statements) {
+        // In an XA transaction MySQL refuses a statement that would commit, also one inside a procedure.
+        let may_commit = self.shared.setup.link_to(connection)?.vendor == tutti_sql::Vendor::MySql
+            && statements.iter().any(|statement| statement.is_opaque);
+        let (beginning, ending) = match () {
+            _ if is_test => (Some("BEGIN".to_owned()), vec!["ROLLBACK".to_owned()]),
+            _ if !in_transaction => (None, Vec::new()),
+            _ if may_commit => {
+                let id = self.work_name();
+                (
+                    Some(format!("XA START '{id}'")),
+                    vec![format!("XA END '{id}'"), format!("XA COMMIT '{id}' ONE PHASE")],
+                )
+            }
+            _ => (Some("BEGIN".to_owned()), vec!["COMMIT".to_owned()]),
+        };
+        let mut rows = 0;
+        beginning.map(|sql| send(&sql)).transpose()?;
+        for (number, SqlStatement { sql, line, writes_rows, .. }) in (1..).zip(statements) {
             let count = send(sql)
                 .map_err(|problem| problem.about(format_args!("Statement {number}, line {line}")).outside())?;
             rows += count * u64::from(*writes_rows);
         }
-        ending.map(&mut send).transpose()?;
+        ending.iter().try_for_each(|sql| send(sql).map(drop))?;
         if is_test {
             self.tell(format!("The statements work, and have been rolled back. Rows that they would write: {rows}."));
         }
@@ -108,26 +123,20 @@ impl Session<'_> {
     }
 
     /// Timestamps are spelled as the built-in variables are.
-    pub(super) fn query_column(
-        &self,
-        connection: &str,
-        sql: &str,
-        limit: usize,
-    ) -> Result<(Vec<Option<String>>, bool), Problem> {
+    pub(super) fn typed_query(&self, connection: &str, sql: &str, limit: usize) -> Result<Rows, Problem> {
         if !self.has_waited.get() {
             self.show(sql);
         }
         if self.shared.mode == Mode::Print {
-            return Ok(Default::default());
+            return Ok(Rows::default());
         }
-        let rows =
+        let mut rows =
             self.with_source(connection, |source| source.query(sql, limit)).map_err(|problem| problem.with_sql(sql))?;
-        let is_dated = rows.columns.first().and_then(|column| column.data_type).is_some_and(DataType::is_dated);
-        let cell = |row: Vec<Option<String>>| {
-            row.into_iter()
-                .next()?
-                .map(|text| if is_dated { text.trim_end_matches('Z').replacen('T', " ", 1) } else { text })
-        };
-        Ok((rows.rows.into_iter().map(cell).collect(), rows.more))
+        for (cell, column) in rows.rows.iter_mut().flat_map(|row| row.iter_mut().zip(&rows.columns)) {
+            if let Some(text) = cell.as_mut().filter(|_| column.data_type.is_some_and(DataType::is_dated)) {
+                *text = text.trim_end_matches('Z').replacen('T', " ", 1);
+            }
+        }
+        Ok(rows)
     }
 }

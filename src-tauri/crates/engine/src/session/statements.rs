@@ -17,7 +17,14 @@ impl Session<'_> {
     }
 
     pub fn render(&self, rows: &Relation) -> Result<Query, Problem> {
-        self.with_renderer(|renderer| renderer.query(rows))
+        let query = self.with_renderer(|renderer| renderer.query(rows))?;
+        let stamps = self.shared.stamps.lock();
+        for (step, stamps) in query.steps.iter().filter_map(|step| stamps.get_key_value(&**step)) {
+            if self.shared.relation(step).is_some_and(|rows| matches!(rows.body, tutti_sql::Body::Files(_))) {
+                self.watched.add(step, stamps.clone());
+            }
+        }
+        Ok(query)
     }
 
     pub(super) fn show(&self, sql: &str) {

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use tutti_connect::extract::least_delta;
-use tutti_connect::{check_count, write_rows};
-use tutti_model::run::{EventKind, Status};
+use tutti_connect::extract::{clock, least_delta, open_transactions};
+use tutti_connect::{Filled, check_count, write_rows};
+use tutti_model::run::{EventKind, RowCounts, Status};
 use tutti_model::{Problem, Rows};
-use tutti_sql::extraction::{Extraction, Mark};
+use tutti_sql::extraction::{Clock, Extraction, Insight, Mark};
 use tutti_sql::{Body, Relation, RowWrite};
 use tutti_steps::{Binder, Bound, Done, Errand, Lifetime, PartBinder, Staged, Taker, Transfer, Work};
 
@@ -29,6 +29,25 @@ impl Transfer for Session<'_> {
             return Ok(None);
         }
         self.with_source(&extraction.connection, |source| least_delta(extraction, source))
+    }
+
+    fn clock(&mut self, extraction: &Extraction) -> Result<Clock, Problem> {
+        if self.shared.mode == Mode::Print {
+            let now = tutti_model::variables::built_in::spelled(self.shared.setup.moment.now);
+            return Ok(Clock { now, insight: Insight::CommitsInOrder, is_complete: true });
+        }
+        let clock = self.with_source(&extraction.connection, |source| clock(extraction, source))?;
+        // Only a run keeps a hold, so nothing else looks at what is open.
+        let is_needless = self.shared.mode != Mode::Run && clock.insight != Insight::CommitsInOrder;
+        Ok(Clock { insight: if is_needless { Insight::Nothing } else { clock.insight }, ..clock })
+    }
+
+    fn open_transactions(
+        &mut self,
+        extraction: &Extraction,
+        known: &[String],
+    ) -> Result<(Option<Mark>, Vec<String>), Problem> {
+        self.with_source(&extraction.connection, |source| open_transactions(extraction, known, source))
     }
 
     fn ask(&mut self, sql: &str) -> Result<Rows, Problem> {
@@ -69,7 +88,10 @@ impl Transfer for Session<'_> {
             let project = self.shared.setup.project;
             self.shared.settle_receipts(&write.connection, &mut *writer, &|token| Ok(!project.is_alive(token)?))?;
             self.witnessed(&write.connection, &mut *writer, |writer, witness| {
-                write_rows(writer, link.vendor, write, batches, check_removal, witness)
+                let Filled { inserted, updated, removed } =
+                    write_rows(writer, link.vendor, write, batches, check_removal, witness)?;
+                self.gains.lock().count(self.step(), None, RowCounts::written(inserted, updated, removed));
+                Ok(inserted + updated)
             })
         });
         written.map_err(|problem| self.explain(problem, &[&write.rows]))
@@ -130,7 +152,8 @@ impl Transfer for Session<'_> {
         threads: usize,
         bind: PartBinder,
     ) -> Result<Vec<Result<u64, Problem>>, Problem> {
-        let (shared, cancel, voice, sibling) = (self.shared, &self.cancel, self.voice.get(), self.siblings());
+        let (shared, cancel, voice, sibling, gains) =
+            (self.shared, &self.cancel, self.voice.get(), self.siblings(), &self.gains);
         let perform = |index: usize, offline| {
             let (step, part) = (voice.step.to_owned(), parts[index].clone());
             (shared.report)(EventKind::PartStarted { step: step.clone(), part: part.clone() });
@@ -148,7 +171,8 @@ impl Transfer for Session<'_> {
                 Err(_) => Status::Failed,
             };
             let problem = outcome.clone().err().filter(|_| status == Status::Failed);
-            (shared.report)(EventKind::PartEnded { step, part, status, rows: outcome.clone().ok(), problem });
+            let counts = gains.lock().counts_of(&step, Some(&part));
+            (shared.report)(EventKind::PartEnded { step, part, status, rows: outcome.clone().ok(), counts, problem });
             outcome
         };
         if shared.mode != Mode::Run {

@@ -12,11 +12,18 @@ pub struct Voice<'a> {
 }
 
 impl Voice<'_> {
+    fn of_part(self, message: String) -> String {
+        self.part.map_or(message.clone(), |part| format!("Table {part}: {message}"))
+    }
+
     pub fn tell(self, message: String) {
-        let message = self.part.map_or(message.clone(), |part| format!("Table {part}: {message}"));
         if !self.is_quiet {
-            (self.report)(EventKind::Log { step: Some(self.step.to_owned()), message });
+            (self.report)(EventKind::Log { step: Some(self.step.to_owned()), message: self.of_part(message) });
         }
+    }
+
+    pub fn warn(self, message: String) {
+        (self.report)(EventKind::Warning { step: self.step.to_owned(), message: self.of_part(message) });
     }
 
     pub fn show(self, sql: &str) {

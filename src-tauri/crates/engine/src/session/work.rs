@@ -2,11 +2,12 @@
 
 use parking_lot::Mutex;
 use tutti_connect::{Driver, Witness};
+use tutti_model::run::RowCounts;
 use tutti_model::{Problem, Rows, TableName};
 use tutti_sql::dialect::Publication;
-use tutti_sql::{Change, Relation, Removal, Table, TableKind};
+use tutti_sql::{Change, Relation, Table, TableKind};
 use tutti_steps::{Export, Lifetime, Published, Staged, Work};
-use tutti_store::Leftover;
+use tutti_store::WriteKey;
 
 use super::{Mode, Session};
 
@@ -32,13 +33,12 @@ impl Work for Session<'_> {
         if let Some(folder) = self.folder.clone() {
             return self.publish_to_folder(&folder, change);
         }
-        let only_inserts = matches!(change.remove, Removal::Nothing) && change.update.is_none();
+        change = change.without_generated();
+        let only_inserts = change.only_appends();
         let written = Table { kind: TableKind::Table, schema_exists: true, ..change.table.clone() };
         self.published = Some((written.name.clone(), written.relation()));
-        if self.shared.temporary_tables.lock().contains(&written.name) {
-            self.gains.lock().temporary = Some(written.name.name.clone());
-        }
-        if only_inserts && change.insert.is_none() && change.grows_from.is_none() && change.table.exists() {
+        if only_inserts && change.insert.is_none() && change.old_columns.is_none() && change.table.exists() {
+            self.note_written(&written.name);
             return Ok(Published { inserted: 0, content: written.relation() });
         }
         let dialect = self.dialect();
@@ -54,37 +54,34 @@ impl Work for Session<'_> {
         }
         let aside = TableName { name: self.work_name(), ..change.table.name.clone() };
         let publication = self.with_renderer(|renderer| dialect.publish(&change, renderer, &aside))?;
-        self.own_tables.borrow_mut().extend(publication.works_aside().then_some(aside));
+        // After an exchange it may have other writers' rows, so only the driver drops it.
+        self.own_tables
+            .borrow_mut()
+            .extend((publication.works_aside() && publication.exchange.is_none()).then_some(aside));
         let inserted =
             self.switch(&publication).map_err(|problem| self.explain(problem, change.insert.as_ref().as_slice()))?;
-        if self.shared.mode == Mode::Run && (!change.keeps_rows() || change.grows_from.is_some()) {
+        self.note_written(&written.name);
+        if self.shared.mode == Mode::Run && (!change.keeps_rows() || change.old_columns.is_some()) {
             self.shared.setup.project.remember(&self.link.connection.name, &written.name, &written);
         }
         Ok(Published { inserted, content: written.relation() })
     }
 
+    fn write_record(&mut self, connection: Option<&str>, table: &TableName) -> Result<Option<String>, Problem> {
+        self.shared.setup.project.store.write_record(&self.write_key(connection, table))
+    }
+
+    fn keep_write_record(&mut self, connection: Option<&str>, table: &TableName, record: &str) -> Result<(), Problem> {
+        let keep = || self.shared.setup.project.store.put_write_record(&self.write_key(connection, table), record);
+        self.shared.run.map_or(Ok(()), |_| keep())
+    }
+
+    fn add_counts(&mut self, counts: RowCounts) {
+        self.gains.lock().count(self.step(), self.voice.get().part, counts);
+    }
+
     fn make_temporary(&mut self, table: &Table) -> Result<(), Problem> {
-        if self.shared.mode != Mode::Run || self.shared.temporary_tables.lock().contains(&table.name) {
-            return Ok(());
-        }
-        if table.exists() {
-            return Err(Problem::error(format!(
-                "There is already a table {}, and a temporary one would take its place.",
-                table.name
-            ))
-            .cure("Choose another name, or set construct to create.")
-            .at("construct"));
-        }
-        let (token, connection) = (self.shared.scratch.token.clone(), self.link.connection.name.clone());
-        self.shared.setup.project.store.add_leftover(&Leftover {
-            token,
-            connection,
-            temporary_table: Some(table.name.clone()),
-            store: None,
-        })?;
-        self.leave_something();
-        self.shared.temporary_tables.lock().insert(table.name.clone());
-        Ok(())
+        self.add_temporary(table)
     }
 
     /// The rows are in by now. To fail the step would invite a retry that writes them twice.
@@ -92,7 +89,7 @@ impl Work for Session<'_> {
         let is_rehearsal = matches!(self.shared.mode, Mode::Preview(_));
         for sql in self.dialect().maintain(&table.name, statistics && !is_rehearsal, vacuum && !is_rehearsal) {
             if let Err(problem) = self.execute(&[sql.into()]) {
-                self.tell(format!("The rows are written, but the table's upkeep failed: {problem}"));
+                self.warn(format!("The rows are written, but the table's upkeep failed: {problem}"));
             }
         }
     }
@@ -111,9 +108,22 @@ impl Work for Session<'_> {
     fn log(&mut self, message: String) {
         self.tell(message);
     }
+
+    fn warn(&mut self, message: String) {
+        self.voice.get().warn(message);
+    }
 }
 
 impl Session<'_> {
+    fn write_key(&self, connection: Option<&str>, table: &TableName) -> WriteKey<'_> {
+        let on_connection = || format!("{} {table}", connection.unwrap_or(&self.link.connection.name));
+        WriteKey {
+            job: &self.shared.setup.job.name,
+            instance: self.shared.run.map_or("", |run| &run.key.instance),
+            step: self.step(),
+            target: self.folder.as_ref().map_or_else(on_connection, super::filing::place),
+        }
+    }
     pub(super) fn stage_rows(&self, rows: &Relation, lifetime: Lifetime) -> Result<Staged, Problem> {
         // A preview has one session, so nothing outlives it.
         let is_private = lifetime == Lifetime::Step || matches!(self.shared.mode, Mode::Preview(_));
@@ -131,6 +141,17 @@ impl Session<'_> {
         let prepared = self.execute(&publication.before)?;
         drop(alone);
         let (begin, end) = (has_transactions.then_some("BEGIN"), has_transactions.then_some("COMMIT"));
+        publication.switched.iter().flat_map(|switched| &switched.keeping).for_each(|sql| self.show(sql));
+        if let Some(exchange) = &publication.exchange {
+            self.voice
+                .get()
+                .remark("The snapshot shares the table's files. Partitions that do not change are linked, not copied.");
+            exchange
+                .touched
+                .iter()
+                .chain(exchange.fill.iter().map(|statement| &statement.sql))
+                .for_each(|sql| self.show(sql));
+        }
         begin
             .into_iter()
             .chain(publication.atomic.iter().map(|statement| statement.sql.as_str()))

@@ -16,6 +16,12 @@ impl Statement<'_> {
     pub fn verb(&self) -> String {
         self.text.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_uppercase()
     }
+
+    /// Its first few words, in upper case.
+    pub fn first_words(&self, syntax: Syntax) -> Vec<String> {
+        let words = tokens(self.text, 0, syntax).filter(|token| token.kind == Kind::Word);
+        words.take(4).map(|word| self.text[word.bytes].to_uppercase()).collect()
+    }
 }
 
 /// A `;` in a literal, a quoted name, a comment or a routine's body ends no statement.

@@ -1,14 +1,19 @@
 //! The rows of a table that is put together aside, for platforms that have no transactions.
 
+use tutti_model::TableName;
+
 use crate::{Change, Expr, Op, Output, Relation, Table, TableColumn};
 
-/// The old rows that stay. They are copied in their own types, so that nothing is lost on the way.
-pub(super) fn kept_rows(change: &Change) -> Option<Relation> {
-    let table = &change.table;
+/// The rows of `name`, which has the table's columns, in their own types, so that nothing is lost when they are copied.
+pub(super) fn stored_rows(table: &Table, name: &TableName) -> Relation {
     let stored = table.columns.iter().filter(|column| !column.flags.generated).map(TableColumn::column);
-    change.kept_rows(&Relation::table(table.name.clone(), stored.collect::<Vec<_>>()), |name, value| {
-        table.column(name).map_or(value.clone(), |column| column.writing(value))
-    })
+    Relation::table(name.clone(), stored.collect::<Vec<_>>())
+}
+
+/// Those of the `stored` rows that stay.
+pub(super) fn kept_rows(change: &Change, stored: &Relation) -> Option<Relation> {
+    let table = &change.table;
+    change.kept_rows(stored, |name, value| table.column(name).map_or(value.clone(), |column| column.writing(value)))
 }
 
 /// There are no identity columns, so the numbers go on from the greatest one. `next` is the template of one.

@@ -6,7 +6,7 @@ use tutti_model::{Column, DataType, Problem, TableName};
 use super::transactional::{self, Transactional, declared_type};
 use super::{Dialect, Features, Publication, SemiJoins, Statement, Template, is_decimal, is_narrow, widest};
 use crate::render::parenthesised;
-use crate::{Change, Expr, FileScan, Renderer, Table, TableColumn};
+use crate::{Change, Expr, FileScan, Renderer, Table, TableColumn, convert};
 
 pub struct DuckDb;
 
@@ -150,6 +150,10 @@ impl Dialect for DuckDb {
         transactional::publish(self, change, renderer)
     }
 
+    fn checksum(&self, table: &TableName) -> Option<String> {
+        Some(format!("SELECT count(*), sum(hash(*COLUMNS(*))) FROM {}", self.table(table)))
+    }
+
     fn maintain(&self, table: &TableName, statistics: bool, vacuum: bool) -> Vec<String> {
         // Space is given back at the checkpoint that ends every run.
         (statistics || vacuum).then(|| format!("VACUUM ANALYZE {}", self.table(table))).into_iter().collect()
@@ -197,6 +201,26 @@ impl Transactional for DuckDb {
         };
         let note = (has_length(column) || old.is_some_and(has_length)).then(|| self.note_length(table, column));
         alter.into_iter().chain(note).collect()
+    }
+
+    /// A transaction cannot alter a table after it has deleted from it.
+    fn renew(&self, table: &Table, column: &TableColumn, old: &TableColumn) -> Vec<String> {
+        let emptied = |sql: String| if sql.starts_with("ALTER") { sql + " USING NULL" } else { sql };
+        self.grow(table, column, Some(old)).into_iter().map(emptied).collect()
+    }
+
+    /// A sequence cannot be set, so its numbers are drawn.
+    fn advance(&self, table: &Table, column: &TableColumn, sequence: &str) -> Option<String> {
+        const MOST_DRAWN: u64 = 2_000_000_000;
+        let (name, next) = (self.quote(&column.name), format!("nextval({})", self.text(sequence)));
+        let cause = convert::raised(&format!("The values of {name} are more than {MOST_DRAWN} ahead of its sequence"));
+        let gap = format!("coalesce(max({name}) - {next}, 0)");
+        Some(format!(
+            "SET VARIABLE tutti_gap = (SELECT CASE WHEN gap > {MOST_DRAWN} THEN error({}) ELSE gap END FROM (SELECT {gap} AS gap FROM {}));\n\
+         SELECT max({next}) FROM range(CAST(getvariable('tutti_gap') AS BIGINT))",
+            self.text(&cause),
+            self.table(&table.name)
+        ))
     }
 }
 

@@ -18,7 +18,7 @@ use std::str::FromStr;
 use tutti_model::{Column, DataType, Problem, TableName, names};
 
 pub use self::clickhouse::{
-    SETTINGS as CLICKHOUSE_SETTINGS, carrier as clickhouse_carrier, traits as clickhouse_traits,
+    Exchange, LAST_BLOCK, SETTINGS as CLICKHOUSE_SETTINGS, carrier as clickhouse_carrier, traits as clickhouse_traits,
 };
 pub use self::duckdb::{copy_to_file, describe_parquet};
 pub use self::postgres::traits as postgres_traits;
@@ -224,6 +224,8 @@ pub struct Publication {
     pub atomic: Vec<Statement>,
     pub proof: Option<Proof>,
     pub switched: Option<Switched>,
+    /// What the driver does between `before` and `atomic`, and after both, to keep the rows of other writers.
+    pub exchange: Option<Exchange>,
     /// Set, to their number of columns, if rows only stream in and so need little memory.
     pub plain_load: Option<usize>,
 }
@@ -240,13 +242,17 @@ impl Publication {
 pub struct Switched {
     pub target: TableName,
     pub aside: TableName,
+    /// The statement that puts the rows which stay aside. Others must not write to the target meanwhile.
+    pub keeping: Option<String>,
 }
 
 /// How to tell whether a write took effect, where there is no transaction to ask about.
 #[derive(Debug)]
 pub struct Proof {
-    /// Its answer changes when the write takes effect.
+    /// Its answer changes when the write takes effect. It is empty if nothing can tell.
     pub query: String,
+    /// Gives the value of [`LAST_BLOCK`] in that, before the write.
+    pub last_block: Option<String>,
     /// Makes the write fail if it is still on its way, so that the answer is final.
     pub fence: String,
     /// Removes what the fence left.
@@ -375,8 +381,13 @@ pub trait Dialect: Sync {
     /// `aside` names a work table that the dialect may create, and that the caller drops.
     fn publish(&self, change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem>;
 
-    /// What a user should know before writing this table.
-    fn write_warning(&self, _table: &Table) -> Option<Problem> {
+    /// Whether a column of the table can be given another type with no risk that the platform refuses.
+    fn retypes_freely(&self, _table: &Table) -> bool {
+        true
+    }
+
+    /// A query whose answer changes with the table's rows, where the platform has a quick hash.
+    fn checksum(&self, _table: &TableName) -> Option<String> {
         None
     }
 

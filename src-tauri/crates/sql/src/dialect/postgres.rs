@@ -2,7 +2,7 @@ use tutti_model::{Column, DataType, Problem, TableName};
 
 use super::transactional::{self, Transactional, declared_type};
 use super::{Dialect, Features, Publication, ROUND_FLOAT, Statement, Template};
-use crate::{Change, Expr, JoinKind, Renderer, Table, TableColumn};
+use crate::{Change, Expr, JoinKind, Reference, Renderer, Table, TableColumn, convert};
 
 pub struct Postgres;
 
@@ -160,6 +160,17 @@ impl Dialect for Postgres {
         transactional::publish(self, change, renderer)
     }
 
+    fn retypes_freely(&self, table: &Table) -> bool {
+        !table.has_trait(traits::HAS_VIEWS)
+    }
+
+    fn checksum(&self, table: &TableName) -> Option<String> {
+        Some(format!(
+            "SELECT count(*), sum(hashtextextended(CAST(ROW(t.*) AS TEXT), 0)) FROM {} AS t",
+            self.table(table)
+        ))
+    }
+
     fn maintain(&self, table: &TableName, statistics: bool, vacuum: bool) -> Vec<String> {
         let wanted = [(vacuum, "VACUUM"), (statistics, "ANALYZE")].into_iter().filter(|(is_wanted, _)| *is_wanted);
         wanted.map(|(_, command)| format!("{command} {}", self.table(table))).collect()
@@ -194,9 +205,56 @@ impl Transactional for Postgres {
     fn grow(&self, table: &Table, column: &TableColumn, old: Option<&TableColumn>) -> Vec<String> {
         let change = match old {
             None => format!("ADD COLUMN {}", self.column_definition(table, column)),
-            Some(_) => format!("ALTER COLUMN {} TYPE {}", self.quote(&column.name), self.column_type(column)),
+            Some(old) => {
+                let (name, to) = (self.quote(&column.name), self.column_type(column));
+                let using = if transactional::is_widened(column, old) {
+                    String::new()
+                } else {
+                    format!(" USING CAST({name} AS {to})")
+                };
+                format!("ALTER COLUMN {name} TYPE {to}{using}")
+            }
         };
         vec![format!("ALTER TABLE {} {change}", self.table(&table.name))]
+    }
+
+    fn renew(&self, table: &Table, column: &TableColumn, _old: &TableColumn) -> Vec<String> {
+        let (name, to) = (self.quote(&column.name), self.column_type(column));
+        vec![
+            self.remove_all(table),
+            format!("ALTER TABLE {} ALTER COLUMN {name} TYPE {to} USING NULL", self.table(&table.name)),
+        ]
+    }
+
+    fn overriding(&self) -> &'static str {
+        " OVERRIDING SYSTEM VALUE"
+    }
+
+    fn advance(&self, table: &Table, column: &TableColumn, sequence: &str) -> Option<String> {
+        let (name, own) = (self.quote(&column.name), self.text(sequence));
+        Some(format!(
+            "SELECT setval({own}, max({name})) FROM {}\nHAVING max({name}) > (SELECT CASE WHEN is_called THEN last_value ELSE last_value - 1 END FROM {sequence})",
+            self.table(&table.name)
+        ))
+    }
+
+    /// Whoever adds a reference takes a share lock on its row.
+    fn guard_references(&self, table: &Table, going: &str) -> Vec<String> {
+        let guard = |Reference { from, columns }: &Reference| {
+            let pair = |(own, referenced): &(String, String)| {
+                format!("other.{} = target.{}", self.quote(own), self.quote(referenced))
+            };
+            let cause =
+                convert::raised(&format!("Rows of {from} have just come to refer to a row that would be removed"));
+            format!(
+                "SELECT CAST({} || left(CAST(other.ctid AS TEXT), 0) AS INTEGER)\nFROM {} AS other, {going} AND {}",
+                self.text(&cause),
+                self.table(from),
+                columns.iter().map(pair).collect::<Vec<_>>().join(" AND ")
+            )
+        };
+        let lock = table.outer_references().next().map(|_| format!("SELECT FROM {going}\nFOR UPDATE OF target"));
+        lock.into_iter().chain(table.outer_references().map(guard)).collect()
     }
 
     fn column_definition(&self, _table: &Table, column: &TableColumn) -> String {

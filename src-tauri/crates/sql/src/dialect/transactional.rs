@@ -3,6 +3,7 @@
 use tutti_model::{Column, DataType, Problem, names};
 
 use super::{Dialect, Publication, Statement};
+use crate::convert::Place;
 use crate::render::parenthesised;
 use crate::{Change, Expr, KeyedRows, Output, Relation, Removal, Renderer, Source, Table, TableColumn};
 
@@ -16,7 +17,33 @@ pub(super) trait Transactional: Dialect {
     /// Adds a column, or widens it from what it was.
     fn grow(&self, table: &Table, column: &TableColumn, old: Option<&TableColumn>) -> Vec<String>;
 
-    /// Whether that has to be done before the transaction. No row may change by it.
+    /// Gives a column any other type, in a table whose rows are all about to go.
+    fn renew(&self, table: &Table, column: &TableColumn, _old: &TableColumn) -> Vec<String>
+    where
+        Self: Sized,
+    {
+        let mut statements = retyped(self, table, column);
+        statements.retain(|sql| !sql.starts_with("UPDATE"));
+        statements
+    }
+
+    /// What stands before an `INSERT`'s query, so that identity columns take its values.
+    fn overriding(&self) -> &'static str {
+        ""
+    }
+
+    /// Moves a column's sequence past the column's values.
+    fn advance(&self, _table: &Table, _column: &TableColumn, _sequence: &str) -> Option<String> {
+        None
+    }
+
+    /// Statements that fail if another table has just come to refer to the rows that `going` leads to, and keep it from
+    /// doing so. That is what follows `FROM`, with the table as `target`.
+    fn guard_references(&self, _table: &Table, _going: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether growing has to be done before the transaction. No row may change by it.
     fn grows_first(&self, _column: &TableColumn, _old: Option<&TableColumn>) -> bool {
         false
     }
@@ -60,42 +87,105 @@ pub(super) fn publish(
         publication.before.push(format!("CREATE SCHEMA IF NOT EXISTS {catalog}{}", dialect.quote(schema)).into());
     }
     for (column, old) in change.grown() {
-        let stage = if dialect.grows_first(column, old) { &mut publication.before } else { &mut publication.atomic };
-        stage.extend(dialect.grow(table, column, old).into_iter().map(Statement::from));
+        let is_first = dialect.grows_first(column, old);
+        let statements = match old {
+            Some(old) if !change.keeps_rows() && !is_widened(column, old) => dialect.renew(table, column, old),
+            _ => dialect.grow(table, column, old),
+        };
+        let stage = if is_first && old.is_none_or(|old| is_widened(column, old)) {
+            &mut publication.before
+        } else {
+            &mut publication.atomic
+        };
+        stage.extend(statements.into_iter().map(Statement::from));
     }
+    publication.atomic.extend(change.dropped().map(|column| Statement::from(drop_column(dialect, table, column))));
     let (target, aliased) = dialect.target_alias(table);
     let changed = names::unique("changed", |name| names::same_ignoring_case(name, &target));
     let matched = |keyed| matched(table, keyed, [&target, &changed], renderer);
-    let mut statements = match &change.remove {
+    let removal = match &change.remove {
         _ if !table.exists() => dialect.create(table),
         Removal::Nothing => Vec::new(),
         Removal::Everything => vec![dialect.remove_all(table)],
         Removal::Columns(old) => dialect.reshape(table, old),
         Removal::Matching(removed) => {
             let (rows, matching) = matched(removed)?;
-            vec![format!("DELETE FROM {name}{aliased}\nUSING {rows}\nWHERE {matching}")]
+            let guards = dialect.guard_references(table, &format!("{name}{aliased}, {rows}\nWHERE {matching}"));
+            [guards, vec![format!("DELETE FROM {name}{aliased}\nUSING {rows}\nWHERE {matching}")]].concat()
         }
     };
+    let mut statements = Vec::new();
     if let Some(update) = &change.update {
         let (rows, matching) = matched(update)?;
-        let mut assignments = Vec::new();
-        for Output { name, expr } in written(table, &update.rows.aliased(&changed)) {
-            if !update.is_key(&name) {
-                assignments.push(format!("{} = {}", dialect.quote(table.stored_name(&name)), renderer.expr(&expr)?));
-            }
-        }
-        statements
-            .push(format!("UPDATE {name}{aliased}\nSET {}\nFROM {rows}\nWHERE {matching}", assignments.join(", ")));
+        let assignments = assignments(table, update, [&target, &changed], renderer)?;
+        statements.push(format!("UPDATE {name}{aliased}\nSET {assignments}\nFROM {rows}\nWHERE {matching}").into());
     }
-    publication.atomic.extend(statements.into_iter().map(Statement::from));
     if let Some(rows) = &change.insert {
         let columns: Vec<String> = rows.names().map(|name| dialect.quote(table.stored_name(name))).collect();
         let query = renderer.query(&as_written(table, rows))?;
         publication.plain_load = query.only_streams().then_some(table.columns.len());
         let list = if columns.is_empty() { String::new() } else { format!(" ({})", columns.join(", ")) };
-        publication.atomic.push(Statement { sql: format!("INSERT INTO {name}{list}\n{}", query.text), counts: true });
+        let overrides = rows.names().any(|name| table.column(name).is_some_and(|column| column.flags.always));
+        let overriding = if overrides { dialect.overriding() } else { "" };
+        statements
+            .push(Statement { sql: format!("INSERT INTO {name}{list}{overriding}\n{}", query.text), counts: true });
     }
+    // Where rows refer to others of their table, those that stay must first be led away from those that go.
+    if table.refers_to_itself() && matches!(change.remove, Removal::Matching(_)) {
+        statements.reverse();
+        statements.extend(removal.into_iter().map(Statement::from));
+    } else {
+        statements.splice(..0, removal.into_iter().map(Statement::from));
+    }
+    let is_given = |column: &&TableColumn| {
+        let all = change.insert.iter().chain(change.update.as_ref().map(|update| &update.rows));
+        all.flat_map(Relation::names).any(|name| name == column.name)
+    };
+    let advance = |column: &TableColumn| dialect.advance(table, column, column.sequence.as_ref()?);
+    statements.extend(table.columns.iter().filter(is_given).filter_map(advance).map(Statement::from));
+    publication.atomic.extend(statements);
     Ok(publication)
+}
+
+/// Whether the new type is of the old one's family, and holds its values.
+pub(super) fn is_widened(column: &TableColumn, old: &TableColumn) -> bool {
+    declared_type(column).holds(declared_type(old))
+}
+
+pub(super) fn drop_column(dialect: &impl Dialect, table: &Table, column: &TableColumn) -> String {
+    format!("ALTER TABLE {} DROP COLUMN {}", dialect.table(&table.name), dialect.quote(column.stored_name()))
+}
+
+/// The table's columns as they are stored.
+fn as_stored(table: &Table) -> Relation {
+    let as_stored = |column: &TableColumn| Column::new(column.stored_name(), column.data_type);
+    Relation::table(table.name.clone(), table.columns.iter().map(as_stored).collect::<Vec<_>>())
+}
+
+/// What follows `SET`. `aliases` name the table and the update's rows.
+fn assignments(table: &Table, update: &KeyedRows, aliases: [&str; 2], renderer: &Renderer) -> Result<String, Problem> {
+    let (target, mut outputs) =
+        (as_stored(table).aliased(aliases[0]), written(table, &update.rows.aliased(aliases[1])));
+    outputs.retain(|output| !update.is_key(&output.name));
+    let is_fixed = |output: &Output| table.column(&output.name).is_some_and(|column| column.flags.always);
+    let (fixed, mut free): (Vec<_>, Vec<_>) = outputs.into_iter().partition(is_fixed);
+    // Such a column cannot even be set to the value that it has, so it is only compared.
+    if let Some(first) = free.first_mut() {
+        for Output { name, expr } in &fixed {
+            let is_changed = Expr::test("differs", [target.column(name), expr.clone()]);
+            let verdict = "differs from the row's own, and the column is GENERATED ALWAYS";
+            first.expr =
+                Place { step: "", column: Some(name) }.check(first.expr.clone(), is_changed, expr, verdict, false);
+        }
+    }
+    let assignment = |Output { name, expr }: &Output| {
+        Ok(format!("{} = {}", renderer.dialect.quote(table.stored_name(name)), renderer.expr(expr)?))
+    };
+    Ok(if free.is_empty() { fixed } else { free }
+        .iter()
+        .map(assignment)
+        .collect::<Result<Vec<_>, Problem>>()?
+        .join(", "))
 }
 
 /// The keyed rows as a source, and the condition that matches them with the table's. `aliases` name both.
@@ -105,9 +195,7 @@ fn matched(
     aliases: [&str; 2],
     renderer: &Renderer,
 ) -> Result<(String, String), Problem> {
-    let as_stored = |column: &TableColumn| Column::new(column.stored_name(), column.data_type);
-    let stored = Relation::table(table.name.clone(), table.columns.iter().map(as_stored).collect::<Vec<_>>());
-    let (target, changed) = (stored.aliased(aliases[0]), keyed.rows.aliased(aliases[1]));
+    let (target, changed) = (as_stored(table).aliased(aliases[0]), keyed.rows.aliased(aliases[1]));
     let key_of_target = |key: &String| {
         table.column(key).map_or(target.column(key), |column| column.reading(target.column(column.stored_name())))
     };
@@ -123,7 +211,7 @@ pub(super) fn retyped(dialect: &impl Transactional, table: &Table, column: &Tabl
     vec![
         format!("ALTER TABLE {name} RENAME COLUMN {own} TO {old}"),
         format!("ALTER TABLE {name} ADD COLUMN {}", dialect.column_definition(table, column)),
-        format!("UPDATE {name} SET {own} = {old}"),
+        format!("UPDATE {name} SET {own} = CAST({old} AS {})", dialect.type_name(declared_type(column))),
         format!("ALTER TABLE {name} DROP COLUMN {old}"),
     ]
 }
@@ -134,9 +222,7 @@ pub(super) fn reshaped(dialect: &impl Transactional, table: &Table, old: &[Table
     let shared = old.iter().zip(&table.columns).take_while(is_same).count();
     let filler = (shared == 0).then(|| TableColumn::new("tutti filler", DataType::Boolean));
     let add = |column: &TableColumn| dialect.grow(table, column, None);
-    let drop = |column: &TableColumn| {
-        format!("ALTER TABLE {} DROP COLUMN {}", dialect.table(&table.name), dialect.quote(column.stored_name()))
-    };
+    let drop = |column: &TableColumn| drop_column(dialect, table, column);
     let changes = filler
         .iter()
         .flat_map(add)

@@ -38,6 +38,7 @@ impl Lookback {
                         .cure("Write it like 1000.")
                 })
             }
+            _ if text.trim() == "0" => Ok(Lookback::Micros(0)),
             _ => Ok(Lookback::Micros(duration::parse(text)?.as_micros() as i128)),
         }
     }
@@ -97,6 +98,11 @@ impl Mark {
             }
         };
         Some(Mark { text, data_type })
+    }
+
+    /// A dated bound, so many days later.
+    pub fn days_on(&self, days: i128) -> Option<Mark> {
+        self.back_by(&Lookback::Micros(-days * DAY_MICROS))
     }
 
     /// `None` if that is before every value.

@@ -1,8 +1,10 @@
 //! Rows of another system that have not been read yet, and the queries that read them.
 
+mod activity;
 mod mark;
 mod request;
 
+pub use activity::{Clock, Insight};
 pub use mark::{Lookback, Mark, decimal_text};
 pub use request::{Documents, Request, Since, Subject};
 
@@ -73,6 +75,8 @@ pub struct Extraction {
     pub delta: Option<Delta>,
     /// Only rows whose delta is NULL, or at least this. A few earlier ones may come too.
     pub since: Option<Mark>,
+    /// Also the rows of transactions that are still open. See [`Insight::UncommittedRows`].
+    pub uncommitted: bool,
     pub partitioning: Partitioning,
     pub threads: usize,
     pub cleanings: Vec<(String, Cleaning)>,
@@ -140,6 +144,7 @@ impl Extraction {
             filter: None,
             delta: None,
             since: None,
+            uncommitted: false,
             partitioning: Partitioning::Automatic,
             threads: 1,
             cleanings: Vec::new(),
@@ -156,8 +161,7 @@ impl Extraction {
 
     /// None if one of its columns is not read.
     pub fn primary_key(&self) -> Vec<String> {
-        let keys = self.described.columns.iter().filter(|column| column.flags.key).map(|key| key.name.clone());
-        let keys: Vec<String> = keys.collect();
+        let keys = self.described.primary_key();
         let is_read = keys.iter().all(|key| self.columns.iter().any(|column| column.name == *key));
         if is_read { keys } else { Vec::new() }
     }
@@ -231,6 +235,10 @@ impl Extraction {
     pub fn select_first(&self, rows: u64) -> String {
         let has_clause = self.vendor.has_sql() && !self.vendor.is_bridged();
         format!("{}{}{rows}", self.select_every_row(), if has_clause { "\nLIMIT " } else { LIMIT })
+    }
+
+    pub fn delta_type(&self) -> Option<DataType> {
+        self.described.column(&self.delta.as_ref()?.column)?.data_type
     }
 
     /// Keeps a watermark below the row versions of transactions that are still open.

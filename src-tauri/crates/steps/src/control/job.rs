@@ -113,6 +113,8 @@ impl Kind for JobStep {
     fn conduct(self) -> Conduct {
         Conduct {
             lane: if self.action == Action::RunForever { Lane::Waiting } else { Lane::Script },
+            runs_scripts: true,
+            has_pieces: true,
             ..Conduct::default()
         }
     }

@@ -1,13 +1,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::sensor::{self, Polling};
+use super::sensor::{self, Polling, Sight};
 use crate::step::Kind;
 use crate::{Binder, Bound, Conduct, Info, Logged};
 
 /// Runs a script again and again, until it prints one of some values.
 ///
-/// Its whole standard output is compared, trimmed. A script that fails means "not yet".
+/// Its whole standard output is compared, trimmed. A script that fails means "not yet", unless it has a syntax error or
+/// calls a command that cannot be run.
 #[derive(Deserialize, JsonSchema)]
 pub struct ScriptWatch {
     /// An SSH connection. With none, the script runs on this machine, in the project's folder.
@@ -17,7 +18,7 @@ pub struct ScriptWatch {
     #[schemars(extend("x-widget" = "script"))]
     script: String,
     /// The program that runs it.
-    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash"))]
+    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash -e -o pipefail"))]
     interpreter: Option<String>,
     /// The values to wait for.
     #[serde(rename = "match")]
@@ -42,8 +43,15 @@ impl Kind for ScriptWatch {
         super::doing(move |work| {
             sensor::watch(work, interval, |work, _| {
                 let variables = work.variables();
-                let output = shell.output(work, &variables, Logged::Nothing)?;
-                Ok(sensor::compare("The script", [output.as_str()].into_iter(), &awaited))
+                let (output, exit) = shell.output_and_exit(work, &variables, Logged::Nothing)?;
+                let is_broken = matches!(exit.code, 126 | 127)
+                    || ["syntax error", "SyntaxError", "unexpected EOF"]
+                        .iter()
+                        .any(|words| exit.last_words.contains(words));
+                match exit.check() {
+                    Err(problem) if is_broken => Ok(Sight::Broken(problem.at("script"))),
+                    ended => ended.map(|()| sensor::compare("The script", [output.as_str()].into_iter(), &awaited)),
+                }
             })
         })
     }

@@ -12,6 +12,9 @@ use crate::{Binder, Conduct, Effort, Work};
 /// A shorter interval would only keep a core and a server busy.
 const SHORTEST: Duration = Duration::from_millis(10);
 
+/// A look may also fail on a lock or a deadlock, so it is tried this often, with this pause at most.
+const BROKEN_LOOKS: (u32, Duration) = (3, Duration::from_secs(1));
+
 #[derive(Deserialize, JsonSchema)]
 pub struct Polling {
     /// The pause between two looks.
@@ -43,6 +46,8 @@ pub enum Sight {
     NotYet(String),
     /// It may be there, and is worth another look after this long.
     Soon(String, Duration),
+    /// The look itself is at fault, so waiting will not help.
+    Broken(Problem),
 }
 
 impl Polling {
@@ -60,7 +65,7 @@ impl Polling {
     }
 }
 
-/// A look that fails means "not yet". Each new finding is logged once. `look` hears how long it has been waited.
+/// A look that fails means "not yet", unless it is broken. Each new finding is logged once. `look` hears how long it has been waited.
 pub fn watch(
     work: &mut dyn Work,
     interval: Duration,
@@ -70,12 +75,16 @@ pub fn watch(
         work.remark("The job waits here.");
         return Ok(());
     }
-    let (mut last, mut waited) = (String::new(), Duration::ZERO);
+    let (mut last, mut waited, mut broken) = (String::new(), Duration::ZERO, 0);
     loop {
         let sight = look(work, waited);
         // Also where a cancel has ended the look.
         let goes_on = work.rest(Duration::ZERO);
+        broken = if matches!(sight, Ok(Sight::Broken(_))) { broken + 1 } else { 0 };
         let (found, pause) = match sight {
+            Ok(Sight::Broken(_)) if goes_on.is_err() => (last.clone(), interval),
+            Ok(Sight::Broken(problem)) if broken == BROKEN_LOOKS.0 || goes_on == Ok(false) => return Err(problem),
+            Ok(Sight::Broken(problem)) => (problem.cause.clone(), interval.min(BROKEN_LOOKS.1)),
             Ok(Sight::There(found)) => break work.log(found),
             Ok(Sight::NotYet(found)) => (found, interval),
             Ok(Sight::Soon(found, pause)) => (found, pause.min(interval)),

@@ -27,7 +27,7 @@ pub struct SetVariable {
     #[schemars(extend("x-widget" = "any_connection"))]
     connection: Option<String>,
     /// The program that runs the script.
-    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash"))]
+    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash -e -o pipefail"))]
     interpreter: Option<String>,
 }
 
@@ -53,7 +53,12 @@ impl Kind for SetVariable {
 
     fn conduct(self) -> Conduct {
         let lane = self.sql.map(|_| Lane::Data).or(self.shell.map(|_| Lane::Script)).unwrap_or(Lane::Instant);
-        Conduct { lane, sets: Some(super::bare(&self.variable).to_owned()), ..Conduct::default() }
+        Conduct {
+            lane,
+            runs_scripts: lane != Lane::Instant,
+            sets: Some(super::bare(&self.variable).to_owned()),
+            ..Conduct::default()
+        }
     }
 
     fn bind(mut self, binder: &mut Binder) -> Bound {

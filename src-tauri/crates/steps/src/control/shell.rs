@@ -1,6 +1,6 @@
 //! What the steps that run shell scripts share.
 
-use tutti_model::{Problem, Variables, limits};
+use tutti_model::{Problem, STRICT_BASH, Variables, limits};
 
 use crate::{Binder, Effort, Exit, Logged, Shell, Work};
 
@@ -25,7 +25,7 @@ impl Binder<'_> {
         Shell {
             host: self.host(connection),
             script: script.to_owned(),
-            interpreter: named.unwrap_or(vec!["bash".into()]),
+            interpreter: named.unwrap_or(STRICT_BASH.map(String::from).into()),
         }
     }
 }
@@ -38,10 +38,14 @@ impl Exit {
     }
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        if self.code == 0 {
-            Ok(())
-        } else {
-            Err(self.problem(format!("The script ended with exit code {}.", self.code)))
+        let failure = || self.problem(format!("The script ended with exit code {}.", self.code));
+        match self.code {
+            0 => Ok(()),
+            // SIGPIPE, which pipefail passes on.
+            141 => {
+                Err(failure().cure("A command such as head has stopped reading its pipe. Add || true after that pipe."))
+            }
+            _ => Err(failure()),
         }
     }
 }
@@ -58,6 +62,16 @@ impl Shell {
 
     /// Its whole standard output.
     pub(crate) fn output(&self, work: &mut dyn Work, variables: &Variables, logged: Logged) -> Result<String, Problem> {
+        let (output, exit) = self.output_and_exit(work, variables, logged)?;
+        exit.check().map(|()| output)
+    }
+
+    pub(crate) fn output_and_exit(
+        &self,
+        work: &mut dyn Work,
+        variables: &Variables,
+        logged: Logged,
+    ) -> Result<(String, Exit), Problem> {
         let mut output = String::new();
         let mut keep = |text: &str, is_error: bool| {
             output += if is_error { "" } else { text };
@@ -67,7 +81,7 @@ impl Shell {
             }
             Ok(())
         };
-        work.shell(self, variables, logged, &mut keep)?.check().map(|()| output)
+        work.shell(self, variables, logged, &mut keep).map(|exit| (output, exit))
     }
 
     pub(crate) fn first_line(&self, work: &mut dyn Work, variables: &Variables) -> Result<String, Problem> {

@@ -18,8 +18,8 @@ pub struct ShellScript {
     /// The script.
     #[schemars(extend("x-widget" = "script"))]
     script: String,
-    /// The program that runs it, with any options. It is bash on every system unless set.
-    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash"))]
+    /// The program that runs it, with any options. Unless set it is bash with -e -o pipefail, so a command that fails ends it.
+    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash -e -o pipefail"))]
     interpreter: Option<String>,
     /// What decides whether it has succeeded.
     #[serde(default)]
@@ -50,11 +50,18 @@ impl Kind for ShellScript {
     const CAN_TEST: bool = true;
 
     fn conduct(self) -> Conduct {
-        Conduct { lane: Lane::Script, changes: Vec::from_iter(self.connection), ..Conduct::default() }
+        Conduct {
+            lane: Lane::Script,
+            runs_scripts: true,
+            changes: Vec::from_iter(self.connection),
+            ..Conduct::default()
+        }
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
-        let shell = binder.shell(&self.connection, &self.script, &self.interpreter);
+        // Where the output decides, a script that ended early would lack the very text that tells of its failure.
+        let interpreter = self.interpreter.clone().or((self.success != Success::ExitCode).then(|| "bash".into()));
+        let shell = binder.shell(&self.connection, &self.script, &interpreter);
         let sought = binder.optional_text("text", &self.text).filter(|_| self.success != Success::ExitCode);
         if self.success != Success::ExitCode && self.text.as_deref().is_none_or(str::is_empty) {
             binder.report(

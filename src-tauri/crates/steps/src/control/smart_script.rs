@@ -30,7 +30,7 @@ pub struct SmartScript {
     #[serde(default = "one")]
     parallel: u32,
     /// The program that runs all of the step's scripts.
-    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash", "x-advanced" = true))]
+    #[schemars(extend("x-widget" = "interpreter", "x-placeholder" = "bash -e -o pipefail", "x-advanced" = true))]
     interpreter: Option<String>,
 }
 
@@ -91,7 +91,7 @@ impl Kind for SmartScript {
 
     fn conduct(self) -> Conduct {
         let changes = self.actions.into_iter().filter_map(|action| action.connection).collect();
-        Conduct { lane: Lane::Script, changes, ..Conduct::default() }
+        Conduct { lane: Lane::Script, changes, runs_scripts: true, has_pieces: true, ..Conduct::default() }
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {

@@ -1,7 +1,8 @@
 //! What the steps that send SQL as typed share.
 
 use tutti_model::sql_text::{self, Statement};
-use tutti_model::{Problem, Variables, limits};
+use tutti_model::{Problem, Rows, Variables, limits};
+use tutti_sql::NamedTables;
 
 use crate::{Binder, Peer, SqlStatement, Work};
 
@@ -32,6 +33,11 @@ impl Binder<'_> {
             found.into_iter().map(|problem| shifted(problem, text, statement))
         });
         problems.take(20).for_each(|problem| self.report("sql", problem));
+        if self.accesses.is_some() {
+            let expanded =
+                statements.iter().filter_map(|statement| variables.expand_native(statement.text, syntax).ok());
+            expanded.for_each(|statement| self.note_sql(&sql.peer, &statement.text));
+        }
         Some(sql)
     }
 
@@ -54,14 +60,32 @@ impl Sql {
         let expand = |statement: Statement| {
             let sql = variables.expand_native(statement.text, self.peer.vendor.syntax())?.text;
             let writes_rows = ["INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"].contains(&statement.verb().as_str());
-            Ok(SqlStatement { sql, line: statement.line, writes_rows })
+            let is_opaque = ["CALL", "EXECUTE", "BEGIN", "IF", "CASE", "WHILE", "FOR", "LOOP", "REPEAT", ""]
+                .contains(&statement.verb().as_str());
+            Ok(SqlStatement { sql, line: statement.line, writes_rows, is_opaque })
         };
         self.split().into_iter().map(expand).collect::<Result<_, Problem>>().map_err(|problem| problem.at("sql"))
     }
 
+    fn query(&self, work: &dyn Work) -> Result<String, Problem> {
+        Ok(self.statements(&work.variables())?.pop().map(|query| query.sql).unwrap_or_default())
+    }
+
+    pub fn rows(&self, work: &mut dyn Work, limit: usize) -> Result<Rows, Problem> {
+        let query = self.query(work)?;
+        work.query(&self.peer.name, &query, limit).map_err(|problem| problem.at("sql"))
+    }
+
+    /// Also gives whether there are more rows.
     pub fn first_column(&self, work: &mut dyn Work, limit: usize) -> Result<(Vec<Option<String>>, bool), Problem> {
-        let query = self.statements(&work.variables())?.pop().map(|query| query.sql).unwrap_or_default();
-        work.first_column(&self.peer.name, &query, limit).map_err(|problem| problem.at("sql"))
+        let Rows { rows, more, .. } = self.rows(work, limit)?;
+        Ok((rows.into_iter().map(|row| row.into_iter().next().flatten()).collect(), more))
+    }
+
+    /// The first table that the query names and that is not there, or else its database's file.
+    pub fn missing_table(&self, work: &mut dyn Work) -> Result<Option<String>, Problem> {
+        let named = NamedTables::of(&self.query(work)?, self.peer.vendor).read;
+        work.missing_table(&self.peer.name, &named)
     }
 }
 

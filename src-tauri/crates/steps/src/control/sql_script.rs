@@ -19,7 +19,7 @@ pub struct SqlScript {
     /// The statements, in the database's own SQL.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: String,
-    /// Make all of them take effect, or none. MySQL still commits at each statement that changes a table's definition.
+    /// Make all of them take effect, or none. A statement that would commit by itself, as TRUNCATE does on MySQL, is refused.
     #[serde(default)]
     transaction: bool,
 }
@@ -43,7 +43,12 @@ impl Kind for SqlScript {
     const CAN_TEST: bool = true;
 
     fn conduct(self) -> Conduct {
-        Conduct { changes: Vec::from_iter(self.connection), writes_rows: true, ..Conduct::default() }
+        Conduct {
+            changes: Vec::from_iter(self.connection),
+            writes_rows: true,
+            runs_scripts: true,
+            ..Conduct::default()
+        }
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
@@ -54,13 +59,15 @@ impl Kind for SqlScript {
             (sql.peer.vendor, sql.split().iter().rev().find_map(|last| Some((opens(last)?, last.line))));
         // There a statement may be a whole block, which starts with BEGIN too.
         let own = own.filter(|_| !matches!(vendor, tutti_sql::Vendor::SqlServer | tutti_sql::Vendor::Oracle));
-        let committing =
-            sql.split().iter().find(|statement| vendor.commits_at(&statement.verb())).map(|statement| statement.line);
+        let commits = |statement: &&Statement| {
+            vendor.commits_at(&Vec::from_iter(statement.first_words(vendor.syntax()).iter().map(String::as_str)))
+        };
+        let committing = sql.split().iter().find(commits).map(|statement| statement.line);
         let refusal = match own {
             _ if self.transaction && !vendor.has_transactions() => {
                 Some(("transaction", format!("{vendor} has no transactions."), "Turn it off."))
             }
-            _ if let Some(line) = committing.filter(|_| self.transaction) => Some((
+            _ if let Some(line) = committing.filter(|_| self.transaction && own.is_none()) => Some((
                 "transaction",
                 format!("The statement at line {line} would commit the transaction on {vendor}."),
                 "Move it to a script of its own. In the place of TRUNCATE, DELETE works.",

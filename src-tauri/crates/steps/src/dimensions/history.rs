@@ -2,19 +2,18 @@
 
 use tutti_model::{DataType, Problem};
 use tutti_sql::convert::{self, Place};
-use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Select, SetKind, Source, Table};
+use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Select, SetKind, Source};
 
-use crate::write::{self, RemovalLimit};
-use crate::{Done, Lifetime, Work};
+use crate::write::{self, RemovalLimit, TableWrite, Tally};
+use crate::{Done, Lifetime, Staged, Work};
 
 /// Helper columns, under names that no input is likely to have.
 const IS_STORED: &str = "#is stored";
 const IS_CHANGE: &str = "#is change";
 
 pub struct History {
-    pub table: Table,
-    /// The input in the table's names and types, with each row's time in the effective column.
-    pub rows: Relation,
+    /// Each row's time is written to the effective column.
+    pub write: TableWrite,
     pub keys: Vec<String>,
     pub changing: Vec<String>,
     pub id: String,
@@ -40,7 +39,7 @@ impl History {
     }
 
     fn current(&self) -> Source {
-        let stored = self.table.relation().aliased("stored");
+        let stored = self.write.stored();
         stored.select_all().filter(self.is_current(&stored)).finish().aliased("current")
     }
 
@@ -48,8 +47,11 @@ impl History {
         [&self.keys[..], std::slice::from_ref(&self.effective)].concat()
     }
 
-    pub fn write(&self, work: &mut dyn Work) -> Result<Done, Problem> {
-        let input = work.stage(&self.rows, Lifetime::Step)?.rows.aliased("input");
+    pub fn write(&mut self, work: &mut dyn Work) -> Result<Done, Problem> {
+        self.write.open(work)?;
+        let rows = self.write.fit(work, &self.write.input.relation.clone())?;
+        let staged = work.stage(&rows, Lifetime::Step)?;
+        let input = staged.rows.aliased("input");
         write::refuse_duplicates(work, &input, &if self.has_own_times { self.with_time() } else { self.keys.clone() })?;
         if self.has_own_times {
             let timeless =
@@ -61,17 +63,17 @@ impl History {
             keys: self.keys.clone(),
             has_null_keys: write::has_null(work, &input, &self.keys)?,
         };
-        let fresh = if self.table.exists() { self.fresh(work, &input, &keyed)? } else { input.clone() };
+        let fresh = if self.write.table.exists() { self.fresh(work, &input, &keyed)? } else { input.clone() };
         let changes = if self.has_own_times { self.changes(&fresh, &keyed) } else { fresh };
         let versions = self.versions(work, &changes)?;
-        let mut change = Change::append(&self.table, versions.clone());
-        let mut rows = 0;
-        if self.table.exists() {
+        let (mut change, mut tally) =
+            (Change { insert: Some(versions.clone()), ..self.write.change() }, Tally::default());
+        if self.write.table.exists() {
             let versions = work.stage(&versions, Lifetime::Step)?;
             let ended = work.stage(&self.endings(versions.rows.aliased("versions"), &input, &keyed), Lifetime::Step)?;
-            self.check_endings(work, &ended, &input, &keyed)?;
+            let closed = self.check_endings(work, &ended, &staged, &keyed)?;
             work.log(format!("{} versions to add, {} to end.", versions.count, ended.count));
-            rows = ended.count;
+            (tally.updated, tally.marked) = (ended.count.saturating_sub(closed), closed);
             change.insert = versions.may_have_rows().then_some(versions.rows);
             change.update = ended.may_have_rows().then(|| KeyedRows {
                 rows: ended.rows,
@@ -79,12 +81,12 @@ impl History {
                 has_null_keys: false,
             });
         }
-        work.publish(change).map(|published| Done { rows: rows + published.inserted, output: published.content })
+        self.write.publish(work, change, tally)
     }
 
     /// The input rows that come after all that the history knows of their key. The others must agree with it.
     fn fresh(&self, work: &mut dyn Work, input: &Source, keyed: &KeyedRows) -> Result<Source, Problem> {
-        let (current, stored) = (self.current(), self.table.relation().aliased("stored"));
+        let (current, stored) = (self.current(), self.write.stored());
         let agrees = |row: &Source, old: &Source| write::agree(keyed, row, old, &self.changing);
         // With one time for all, a row that equals its current version says nothing. That is nearly every row.
         let candidates = match self.has_own_times {
@@ -105,8 +107,18 @@ impl History {
             Expr::all([self.is_current(&stored).negated(), ends_later.clone()]),
         ]);
         let is_covered = Expr::all([keyed.matching(&candidates, &stored), reaches]);
+        // A version from before a column came has no value there.
+        let (later, older): (Vec<String>, Vec<String>) =
+            self.changing.iter().cloned().partition(|name| self.write.record.unfilled.contains(name));
+        let may_agree = |name: &String| {
+            Expr::any([
+                stored.column(name).is_null(),
+                Expr::test("same", [candidates.column(name), stored.column(name)]),
+            ])
+        };
         let held = Expr::all([
-            agrees(&candidates, &stored),
+            write::agree(keyed, &candidates, &stored, &older),
+            Expr::all(later.iter().map(may_agree)),
             Expr::test("<=", [starts, time]),
             Expr::any([self.is_current(&stored), ends_later]),
         ]);
@@ -132,6 +144,7 @@ impl History {
         };
         let current = self.current();
         let before = self
+            .write
             .table
             .exists()
             .then(|| marked(&current, 1).join(JoinKind::Semi, fresh, keyed.matching(&current, fresh)).finish());
@@ -159,11 +172,11 @@ impl History {
 
     /// The rows to insert, numbered in the order of their keys so that every platform gives the same ids.
     fn versions(&self, work: &mut dyn Work, changes: &Source) -> Result<Relation, Problem> {
-        let stored = self.table.relation().aliased("stored");
+        let stored = self.write.stored();
         let (id, expiry_type) = (stored.column(&self.id), self.never.data_type.unwrap_or(DataType::Timestamp));
         let greatest =
             stored.select(vec![Output::new("greatest", Expr::aggregate("max", [id.clone()], id.data_type))]).finish();
-        let greatest = if self.table.exists() { work.fetch(&greatest, 1)?.count().unwrap_or(0) } else { 0 };
+        let greatest = if self.write.table.exists() { work.fetch(&greatest, 1)?.count().unwrap_or(0) } else { 0 };
         let order = changes
             .columns(&self.with_time())
             .into_iter()
@@ -209,26 +222,32 @@ impl History {
         Relation::set(SetKind::Union, true, [replaced.finish()].into_iter().chain(closed).collect())
     }
 
+    /// Gives the number of rows that end because the input lacks their keys.
     fn check_endings(
         &self,
         work: &mut dyn Work,
-        ended: &crate::Staged,
-        input: &Source,
+        ended: &Staged,
+        staged: &Staged,
         keyed: &KeyedRows,
-    ) -> Result<(), Problem> {
-        let current = self.current();
+    ) -> Result<u64, Problem> {
+        let (current, input, mut closed) = (self.current(), staged.rows.aliased("input"), 0);
         if let Some(at) = self.closes_at.clone().filter(|_| ended.may_have_rows()) {
-            let too_early = (current.select(current.outputs_named(&self.with_time())))
-                .join(JoinKind::Anti, input, keyed.matching(&current, input))
-                .filter(Expr::test(">=", [current.column(&self.effective), at]));
+            let missing = current.select(current.outputs_named(&self.with_time())).join(
+                JoinKind::Anti,
+                &input,
+                keyed.matching(&current, &input),
+            );
+            let too_early = missing.clone().filter(Expr::test(">=", [current.column(&self.effective), at]));
             refuse(
                 work,
                 too_early,
                 |key| format!("The missing row {key} would end at or before its effective time"),
                 "as_of",
             )?;
+            closed = write::count(work, &missing.finish())?;
         }
-        self.limit.map_or(Ok(()), |limit| limit.check(ended.count, write::count(work, &current.relation)?, "expire"))
+        let total = if self.limit.is_some() { write::count(work, &current.relation)? } else { ended.count };
+        write::check_removal(self.limit, (ended.count, total), staged.count == 0, "expire").map(|()| closed)
     }
 }
 

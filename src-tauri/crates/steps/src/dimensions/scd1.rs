@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::Roles;
 use crate::step::Kind;
-use crate::write::{self, Request, Target};
+use crate::write::{self, OnMissingColumn, Request, Rules, Target};
 use crate::{Binder, Bound, Info};
 
 /// Keeps the latest values of each key, with no history.
@@ -22,6 +22,9 @@ pub struct Scd1 {
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,
+    /// What happens to a column that the step has filled before, and that the input no longer has. It fails unless set.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "Fail"))]
+    on_missing_column: Option<OnMissingColumn>,
 }
 
 impl Kind for Scd1 {
@@ -37,9 +40,14 @@ impl Kind for Scd1 {
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
-        let request = Request { table: &self.table, may_create: true, mapping: &self.mapping, declared: &[] };
-        let Some(target) = Target::bind(binder, &binder.input(), request) else { return Bound::unknown() };
-        let (keys, changing) = self.roles.bind(binder, &target.rows.aliased("input"));
-        Bound::writing(target.table.clone(), move |work| write::upsert(work, &target, &keys, &changing))
+        let rules = Rules { follows: true, on_missing: self.on_missing_column, ..Rules::default() };
+        let request = Request { table: &self.table, may_create: true, mapping: &self.mapping, declared: &[], rules };
+        let Some(Target { table, rows, mut write }) = Target::bind(binder, &binder.input(), request) else {
+            return Bound::unknown();
+        };
+        let (keys, changing) = self.roles.bind(binder, &rows.aliased("input"));
+        Bound::writing(table, move |work| {
+            write.open(work).and_then(|()| write::upsert(work, &mut write, &keys, &changing))
+        })
     }
 }

@@ -2,12 +2,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tutti_model::{DataType, Problem, names};
-use tutti_sql::{Change, Expr, Output, Table, TableColumn};
+use tutti_sql::{Change, Expr, Output, Removal, Table, TableColumn};
 
 use super::Roles;
 use super::history::History;
 use crate::step::Kind;
-use crate::write::{self, RemovalLimit, Target};
+use crate::write::{self, OnMissingColumn, RemovalLimit, Rules, Tally, Target};
 use crate::{Binder, Bound, Info};
 
 /// Keeps every version of each key, with the time in which it held.
@@ -31,7 +31,8 @@ pub struct Scd2 {
     /// End the current rows of keys that the input lacks, at as_of.
     #[serde(default)]
     close_missing: bool,
-    /// Fail if more current rows than this would end: a number, or a share such as 20%.
+    /// Fail if more current rows than this would end: a number, or a share such as 20%. Without it, close_missing
+    /// refuses only an input that has no rows at all.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "20%"))]
     max_removed: Option<String>,
     /// A second table that holds just the current rows.
@@ -50,6 +51,9 @@ pub struct Scd2 {
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,
+    /// What happens to a column that the step has filled before, and that the input no longer has. It fails unless set.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "Fail"))]
+    on_missing_column: Option<OnMissingColumn>,
 }
 
 impl Kind for Scd2 {
@@ -65,16 +69,28 @@ impl Kind for Scd2 {
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
-        let Some(history) = self.history(binder) else { return Bound::unknown() };
+        let Some((table, mut history)) = self.history(binder) else { return Bound::unknown() };
         let current = self.current_table.and_then(|name| current_table(binder, &name, &history));
-        Bound::writing(history.table.clone(), move |work| {
+        Bound::writing(table, move |work| {
             let done = history.write(work)?;
-            if let Some((table, outputs)) = current {
+            if let Some(table) = current {
                 let stored = done.output.aliased("stored");
-                work.publish(Change::replace(
-                    &table,
-                    stored.select(outputs).filter(history.is_current(&stored)).finish(),
-                ))?;
+                let rows = stored.select_all().filter(history.is_current(&stored)).finish();
+                // It mirrors the history, whose own settings have decided which columns stay.
+                let rules = Rules {
+                    follows: true,
+                    replaces: true,
+                    on_missing: Some(OnMissingColumn::Keep),
+                    ..Rules::default()
+                };
+                let mut write = history.write.beside(table, &rows.aliased("current"), rules);
+                write.open(work)?;
+                let rows = write.fit(work, &rows)?;
+                write.publish_quietly(
+                    work,
+                    Change { remove: Removal::Everything, insert: Some(rows), ..write.change() },
+                    Tally::default(),
+                )?;
             }
             Ok(done)
         })
@@ -82,7 +98,8 @@ impl Kind for Scd2 {
 }
 
 impl Scd2 {
-    fn history(&self, binder: &mut Binder) -> Option<History> {
+    /// Also gives the table as it is expected to be.
+    fn history(&self, binder: &mut Binder) -> Option<(Table, History)> {
         let input = binder.input();
         let mut named =
             |setting, given: &Option<String>, usual: &str| binder.optional_text(setting, given).unwrap_or(usual.into());
@@ -125,12 +142,13 @@ impl Scd2 {
             binder.cast("as_of_column", name, input.column(name), Some(DataType::Timestamp))
         });
         outputs.push(Output::new(&effective.name, time));
-        let Target { table, rows } = Target::fit(binder, &input, outputs, table);
+        let rules = Rules { follows: true, on_missing: self.on_missing_column, own: own.to_vec(), ..Rules::default() };
+        let Target { table, rows, write } = Target::fit(binder, &input, outputs, table, rules);
         let (keys, mut changing) = self.roles.bind(binder, &rows.aliased("input"));
         let is_time = |name: &String| time_column.as_ref().is_some_and(|time| names::same_ignoring_case(time, name));
         changing.retain(|name| *name != effective.name && !(is_time(name) && self.roles.change.is_empty()));
         let closes_at = tutti_sql::convert::store(as_of, expiry.data_type?, binder.place(&expiry.name));
-        Some(History {
+        let history = History {
             closes_at: if self.close_missing { binder.ok("as_of", closes_at) } else { None },
             has_own_times: self.as_of_column.is_some(),
             limit: RemovalLimit::bind(binder, &self.max_removed),
@@ -138,11 +156,11 @@ impl Scd2 {
             id: id.name,
             effective: effective.name,
             expiry: expiry.name,
-            table,
-            rows,
+            write,
             keys,
             changing,
-        })
+        };
+        Some((table, history))
     }
 }
 
@@ -166,16 +184,11 @@ fn own_columns(binder: &mut Binder, table: &Table, own: &[String; 3]) -> Option<
     Some([id?, effective?, expiry?])
 }
 
-/// The table of current rows, and its columns as they are read from the history.
-fn current_table(binder: &mut Binder, name: &str, history: &History) -> Option<(Table, Vec<Output>)> {
-    let mut table = Target::find(binder, "current_table", name, true)?;
-    if table.name == history.table.name {
+/// One that is missing gets its columns when it is written.
+fn current_table(binder: &mut Binder, name: &str, history: &History) -> Option<Table> {
+    let table = Target::find(binder, "current_table", name, true)?;
+    if table.name == history.write.table.name {
         binder.report("current_table", Problem::error("The current rows need a table of their own."));
     }
-    let stored = history.table.relation().aliased("stored");
-    if !table.exists() {
-        table.columns = write::new_columns(binder, &stored.outputs(), &[]);
-    }
-    let outputs = write::fitted(binder, stored.outputs(), &table);
-    Some((table, outputs))
+    Some(table)
 }

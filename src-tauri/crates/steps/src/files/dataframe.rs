@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tutti_model::files::{FileFormat, FileList, Folder, ReadOptions};
+use tutti_model::run::RowCounts;
 use tutti_model::{Column, DataType, Problem, names};
 use tutti_sql::{Expr, JoinKind, KeyedRows, Output, Relation, SetKind, Source};
 
@@ -85,7 +86,7 @@ impl Dataframe {
                 .as_ref()
                 .and_then(|stored| stored.data_type)
                 .filter(|_| self.format.is_none_or(FileFormat::is_typed));
-            let to = own.zip(*data_type).and_then(|(own, given)| own.common(given)).or(*data_type);
+            let to = own.zip(*data_type).map(|(own, given)| own.common(given).unwrap_or(DataType::TEXT)).or(*data_type);
             outputs
                 .push(Output::new(name, stored.map_or(Expr::null(to), |stored| binder.cast("path", name, stored, to))));
         }
@@ -218,6 +219,7 @@ impl Plan {
         }
         let rows =
             if self.is_written || changes_nothing { count.unwrap_or(0) } else { work.write_folder(&self.write)? };
+        work.add_counts(RowCounts { inserted: Some(rows), ..RowCounts::default() });
         let new = self.write.rows.aliased("new");
         let newest = new.select([new.outputs(), vec![Output::new(ORDER, Expr::text(""))]].concat()).finish();
         let output = match (self.output, stored) {
@@ -265,6 +267,7 @@ impl Kind for Dataframe {
         if folder.path.is_empty() {
             return Bound::unknown();
         }
+        binder.note_folder(&folder, writes);
         let stored = binder.catalog.stored_files(&folder, self.format, writes);
         match binder.ok("path", stored).flatten() {
             stored if writes => self.bind_write(binder, folder, stored.unwrap_or_default()),

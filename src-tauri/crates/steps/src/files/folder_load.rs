@@ -51,6 +51,7 @@ impl FolderLoad {
             return None;
         };
         let mut load = FolderLoad { folder: binder.folder(store, ("path", path)), copy: None, command: None };
+        binder.note_folder(&load.folder, true);
         if let Some(ExportSettings { connection, path, command }) = export {
             binder.under("export", |binder| {
                 if connection.is_none() && path.is_none() && command.is_none() {

@@ -6,7 +6,7 @@ use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, Se
 
 use super::plan::Plan;
 use super::settings::Deletes;
-use crate::write::{self, Differences};
+use crate::write::{self, Differences, Tally};
 use crate::{Done, Lifetime, Staged, Work};
 
 impl Plan {
@@ -28,27 +28,69 @@ impl Plan {
         )
     }
 
-    pub(super) fn merge_keyed(
-        &self,
-        work: &mut dyn Work,
-        stored: &Source,
-        bound: Option<&Mark>,
-    ) -> Result<Done, Problem> {
+    fn leaves_rows_out(&self, bound: Option<&Mark>) -> bool {
+        self.stream.as_ref().is_some_and(|stream| bound.is_some() || stream.filter.is_some())
+    }
+
+    /// One row for each key. After the table has gained a column, its old rows are read again too, for their values.
+    fn input(&mut self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Staged, Problem> {
         let read = self.read(work, bound)?;
-        let input = self.one_for_each_key(work, read)?.rows.aliased("input");
-        let changing: Vec<String> =
-            input.relation.names().filter(|name| !self.keys.iter().any(|key| key == name)).map(str::to_owned).collect();
-        let Differences { new, changed, mut keyed } = write::differences(work, &input, stored, &self.keys, &changing)?;
+        let unfiltered = self.extraction(None).map(|stream| Extraction { filter: None, ..stream });
+        let all = match unfiltered.filter(|_| self.leaves_rows_out(bound) && !self.write.record.unfilled.is_empty()) {
+            Some(extraction) => {
+                work.extract(&extraction, self.loaders).and_then(|all| self.take_in(work, all)).map(Some)?
+            }
+            None => None,
+        };
+        self.write.fills = true;
+        let read = self.one_for_each_key(work, Staged { rows: self.write.converted(&read.rows)?, ..read })?;
+        let Some(all) = all else { return Ok(read) };
+        let all =
+            self.one_for_each_key(work, Staged { rows: self.write.converted(&all.rows)?, ..all })?.rows.aliased("all");
+        let (stored, newer) = (self.write.stored(), read.rows.aliased("newer"));
+        let keyed = KeyedRows {
+            rows: all.relation.clone(),
+            keys: self.keys.clone(),
+            has_null_keys: write::has_null(work, &all, &self.keys)?,
+        };
+        let older =
+            all.select_all().join(JoinKind::Semi, &stored, keyed.matching(&all, &stored)).finish().aliased("older");
+        let older = older.select_all().join(JoinKind::Anti, &newer, keyed.matching(&older, &newer)).finish();
+        work.stage(&Relation::set(SetKind::Union, true, vec![newer.select_all().finish(), older]), Lifetime::Step)
+    }
+
+    pub(super) fn merge_keyed(mut self, work: &mut dyn Work, mut bound: Option<Mark>) -> Result<Done, Problem> {
+        let mut read = self.input(work, bound.as_ref())?;
+        let others = self.other_keys(work, bound.as_ref())?;
+        if let Some(earlier) =
+            others.as_ref().map(|others| self.least_missing(work, others, bound.as_ref())).transpose()?.flatten()
+        {
+            work.log(format!(
+                "The source has rows from {} on that the table lacks, so they are read too.",
+                earlier.text
+            ));
+            bound = Some(earlier);
+            read = self.input(work, bound.as_ref())?;
+        }
+        let (input, stored) = (read.rows.aliased("input"), self.write.stored());
+        let changing =
+            Vec::from_iter(input.relation.names().map(str::to_owned).filter(|name| !self.keys.contains(name)));
+        let Differences { new, changed, mut keyed } = write::differences(work, &input, &stored, &self.keys, &changing)?;
+        let mut tally = Tally { updated: changed.as_ref().map_or(0, |changed| changed.count), ..Tally::default() };
+        if let Some(changed) = changed.as_ref().filter(|changed| self.has_source_keys && changed.count > 0) {
+            self.refuse_versions(work, &stored, &KeyedRows { rows: changed.rows.clone(), ..keyed.clone() })?;
+        }
         let mut updates: Vec<Staged> = changed.into_iter().collect();
-        let mut change = Change { insert: new.may_have_rows().then_some(new.rows), ..self.change.clone() };
+        let mut change = Change { insert: new.may_have_rows().then_some(new.rows), ..self.write.change() };
         if self.deletes != Deletes::Ignore {
-            keyed.has_null_keys |= write::has_null(work, stored, &self.keys)?;
+            keyed.has_null_keys |= write::has_null(work, &stored, &self.keys)?;
             let unread = stored
                 .select_all()
-                .join(JoinKind::Anti, &input, keyed.matching(stored, &input))
+                .join(JoinKind::Anti, &input, keyed.matching(&stored, &input))
                 .finish()
                 .aliased("unread");
-            let others = self.other_keys(work, bound)?.map(|keys| keys.aliased("others"));
+            let is_empty = read.count == 0 && others.as_ref().is_none_or(|others| others.count == 0);
+            let others = others.map(|others| self.keys_of(&others.rows)).transpose()?;
             let those = |is_at_source: bool, rows: Select| match &others {
                 Some(others) => rows.join(
                     if is_at_source { JoinKind::Semi } else { JoinKind::Anti },
@@ -57,16 +99,17 @@ impl Plan {
                 ),
                 None => rows.filter(Expr::boolean(!is_at_source)),
             };
-            let (gone, verb) = match &self.flag {
+            let verb = match &self.flag {
                 None => {
                     let gone = work.stage(
                         &those(false, unread.select(unread.outputs_named(&self.keys))).finish(),
                         Lifetime::Step,
                     )?;
+                    tally.removed = gone.count;
                     if gone.may_have_rows() {
                         change.remove = Removal::Matching(KeyedRows { rows: gone.rows, ..keyed.clone() });
                     }
-                    (gone.count, "remove")
+                    "remove"
                 }
                 Some(flag) => {
                     // A row that is back at the source loses its mark, and one from before there were marks gets its own.
@@ -79,38 +122,99 @@ impl Plan {
                             !is_gone,
                             rows.filter(Expr::test("differs", [unread.column(flag), Expr::boolean(is_gone)])),
                         );
-                        updates.push(work.stage(
+                        let rows = work.stage(
                             &write::first_of_each(&rows.finish().aliased("marked"), &self.keys, Vec::new()),
                             Lifetime::Step,
-                        )?);
+                        )?;
+                        *if is_gone { &mut tally.marked } else { &mut tally.updated } += rows.count;
+                        updates.push(rows);
                     }
-                    (updates.last().map_or(0, |marked| marked.count), "mark")
+                    "mark"
                 }
             };
+            let gone = tally.removed + tally.marked;
             if gone > 0 {
                 work.log(format!("{gone} rows to {verb}, which the source no longer has."));
-                let total = self.limit.map(|_| write::count(work, &stored.relation)).transpose()?;
-                self.limit.zip(total).map_or(Ok(()), |(limit, total)| limit.check(gone, total, verb))?;
+                let total = if self.limit.is_some() { write::count(work, &stored.relation)? } else { gone };
+                write::check_removal(self.limit, (gone, total), is_empty, verb)?;
             }
         }
-        let updated = updates.iter().map(|rows| rows.count).sum();
         let mut parts: Vec<Relation> =
             updates.into_iter().filter(Staged::may_have_rows).map(|staged| staged.rows).collect();
         let rows = if parts.len() > 1 { Some(Relation::set(SetKind::Union, true, parts)) } else { parts.pop() };
         change.update = rows.map(|rows| KeyedRows { rows, ..keyed });
-        self.publish(work, change, updated)
+        self.write.publish(work, change, tally)
     }
 
-    /// Every key of the source, unless every row has just been read. They are read after the rows, so a row that is
-    /// deleted in between is found by the next load.
-    fn other_keys(&self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Option<Relation>, Problem> {
-        let Some(stream) = self.stream.as_ref().filter(|stream| bound.is_some() || stream.filter.is_some()) else {
+    /// A table that was loaded without keys may have several versions of a row, and an update would overwrite them all.
+    fn refuse_versions(&self, work: &mut dyn Work, stored: &Source, changed: &KeyedRows) -> Result<(), Problem> {
+        let rows = changed.rows.aliased("changed");
+        let matched = stored.select_all().join(JoinKind::Semi, &rows, changed.matching(stored, &rows)).finish();
+        write::repeated_key(work, &matched.aliased("matched"), &self.keys)?.map_or(Ok(()), |key| {
+            Err(Problem::error(format!("The table has several rows with the source's key {key}. Nothing was written."))
+                .cure("Set keys: [] to keep every version, or run once with --full-refresh to keep only the latest.")
+                .at("keys")
+                .outside())
+        })
+    }
+
+    /// The table's keys and its delta.
+    fn key_outputs(&self) -> Result<Vec<Output>, Problem> {
+        let is_delta = |name: &String| self.watermark.as_ref().is_some_and(|watermark| watermark.column == *name);
+        Ok(self
+            .write
+            .stored_outputs()?
+            .into_iter()
+            .filter(|output| self.keys.contains(&output.name) || is_delta(&output.name))
+            .collect())
+    }
+
+    fn keys_of(&self, others: &Relation) -> Result<Source, Problem> {
+        Ok(others.aliased(&self.write.input.alias).select(self.key_outputs()?).finish().aliased("others"))
+    }
+
+    /// Every key of the source with its delta, if deletes are looked for and not every row has just been read. They are read
+    /// after the rows, so a row that is deleted in between is found by the next load.
+    fn other_keys(&self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Option<Staged>, Problem> {
+        let Some(stream) =
+            self.stream.as_ref().filter(|_| self.deletes != Deletes::Ignore && self.leaves_rows_out(bound))
+        else {
             return Ok(None);
         };
-        let keys: Vec<Output> =
-            self.outputs.iter().filter(|output| self.keys.contains(&output.name)).cloned().collect();
-        let columns: Vec<String> = keys.iter().filter_map(|key| key.expr.first_column()).map(str::to_owned).collect();
-        let staged = work.extract(&Extraction { filter: None, ..stream.narrowed(&columns) }, self.loaders)?;
-        Ok(Some(self.converted(&staged.rows, &keys)))
+        let outputs = self.key_outputs()?;
+        let columns = indexmap::IndexSet::<String>::from_iter(
+            outputs.iter().filter_map(|key| key.expr.first_column()).map(str::to_owned),
+        );
+        work.extract(&Extraction { filter: None, ..stream.narrowed(&Vec::from_iter(columns)) }, self.loaders).map(Some)
+    }
+
+    /// The least delta before the bound of a row that the table lacks or has marked, as one that was deleted and restored.
+    fn least_missing(
+        &self,
+        work: &mut dyn Work,
+        others: &Staged,
+        bound: Option<&Mark>,
+    ) -> Result<Option<Mark>, Problem> {
+        let Some((watermark, bound)) = self.watermark.as_ref().filter(|watermark| !watermark.is_ignored).zip(bound)
+        else {
+            return Ok(None);
+        };
+        let (others, stored) = (self.keys_of(&others.rows)?, self.write.stored());
+        let is_present = self.flag.iter().map(|flag| Expr::test("differs", [stored.column(flag), Expr::boolean(true)]));
+        let present =
+            stored.select(stored.outputs_named(&self.keys)).filter(Expr::all(is_present)).finish().aliased("present");
+        let keyed = KeyedRows {
+            rows: others.relation.clone(),
+            keys: self.keys.clone(),
+            has_null_keys: write::has_null(work, &others, &self.keys)?,
+        };
+        let delta = others.column(&watermark.column);
+        let is_wanted = Expr::all([
+            Expr::test("<", [delta.clone(), bound.expr()]),
+            watermark.is_from(&others, watermark.start.as_ref()),
+        ]);
+        let least = others.select(vec![Output::new("least", Expr::aggregate("min", [delta.clone()], delta.data_type))]);
+        let least = least.join(JoinKind::Anti, &present, keyed.matching(&others, &present)).filter(is_wanted);
+        Ok(work.fetch(&least.finish(), 1)?.rows.concat().pop().flatten().and_then(|text| watermark.mark(&text).ok()))
     }
 }

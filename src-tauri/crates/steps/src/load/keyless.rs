@@ -6,44 +6,63 @@ use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Removal, Se
 
 use super::plan::Plan;
 use super::watermark::Watermark;
-use crate::{Done, Lifetime, Work, write};
+use crate::write::{self, Tally};
+use crate::{Done, Lifetime, Work};
 
-/// The rows of `new` beyond those of `old`. A row that is there three times and was there twice counts once.
-fn beyond(new: &Source, old: &Source, columns: &[String]) -> Relation {
+/// The rows of `new` beyond those of `old`, by what they have in the `compared` columns. A row that is there three times
+/// and was there twice counts once.
+fn beyond(new: &Source, old: &Source, compared: &[String]) -> Relation {
+    let columns = Vec::from_iter(new.relation.names().map(str::to_owned));
     let unused =
         |name: &str| names::unique(name, |name| columns.iter().any(|taken| names::same_ignoring_case(taken, name)));
     let (is_old, olds, position) = (unused("is_old"), unused("olds"), unused("position"));
     let tagged = |rows: &Source, tag| {
-        rows.select([rows.outputs_named(columns), vec![Output::new(&is_old, Expr::integer(tag))]].concat()).finish()
+        rows.select([rows.outputs_named(&columns), vec![Output::new(&is_old, Expr::integer(tag))]].concat()).finish()
     };
     let both = Relation::set(SetKind::Union, true, vec![tagged(old, 1), tagged(new, 0)]).aliased("both");
     let over = |name, args: Vec<Expr>, order| {
-        Expr::aggregate(name, args, DataType::BigInt).over(both.columns(columns), order, None)
+        Expr::aggregate(name, args, DataType::BigInt).over(both.columns(compared), order, None)
     };
     let counts = [
         Output::new(&olds, over("sum", vec![both.column(&is_old)], Vec::new())),
         Output::new(&position, over("row_number", Vec::new(), vec![both.column(&is_old).descending()])),
     ];
     let counted =
-        both.select(both.outputs_named(columns).into_iter().chain(counts).collect()).finish().aliased("counted");
+        both.select(both.outputs_named(&columns).into_iter().chain(counts).collect()).finish().aliased("counted");
     let paired = Expr::call("+", [counted.column(&olds), counted.column(&olds)], DataType::BigInt);
-    counted.select(counted.outputs_named(columns)).filter(Expr::test(">", [counted.column(&position), paired])).finish()
+    counted
+        .select(counted.outputs_named(&columns))
+        .filter(Expr::test(">", [counted.column(&position), paired]))
+        .finish()
 }
 
 impl Plan {
+    /// The same, where an old row may lack its values in the columns that came after it.
+    fn unmatched(&self, rows: &Source, others: &Source) -> Relation {
+        let all = Vec::from_iter(rows.relation.names().map(str::to_owned));
+        let older = Vec::from_iter(all.iter().filter(|name| !self.write.record.unfilled.contains(name)).cloned());
+        let left = beyond(rows, others, &all);
+        if older.len() == all.len() {
+            left
+        } else {
+            beyond(&left.aliased("left"), &beyond(others, rows, &all).aliased("right"), &older)
+        }
+    }
+
     pub(super) fn merge_keyless(
-        &self,
+        mut self,
         work: &mut dyn Work,
-        stored: &Source,
         watermark: &Watermark,
         bound: Option<&Mark>,
-        greatest: Option<&Mark>,
     ) -> Result<Done, Problem> {
-        let from_bound =
-            |rows: &Source, alias| rows.select_all().filter(watermark.is_from(rows, bound)).finish().aliased(alias);
-        let read = self.read(work, bound)?.rows.aliased("read");
-        let (input, old) = (from_bound(&read, "input"), from_bound(stored, "old"));
-        let delta = vec![watermark.column.clone()];
+        let read = self.read(work, bound)?;
+        let (read, stored) = (self.write.converted(&read.rows)?.aliased("read"), self.write.stored());
+        let columns = Vec::from_iter(read.relation.names().map(str::to_owned));
+        let from_bound = |rows: &Source, alias| {
+            rows.select(rows.outputs_named(&columns)).filter(watermark.is_from(rows, bound)).finish().aliased(alias)
+        };
+        let (input, old, delta) =
+            (from_bound(&read, "input"), from_bound(&stored, "old"), vec![watermark.column.clone()]);
         let distinct = |rows: &Source| Select { distinct: true, ..rows.select(rows.outputs_named(&delta)) };
         let values = work.stage(&distinct(&old).finish(), Lifetime::Step)?.rows.aliased("values");
         let by_delta = KeyedRows {
@@ -51,40 +70,57 @@ impl Plan {
             has_null_keys: write::has_null(work, &values, &delta)?,
             keys: delta.clone(),
         };
-        let joined = |kind| input.select_all().join(kind, &values, by_delta.matching(&input, &values)).finish();
+        let joined = |rows: &Source, kind, values: &Source| {
+            rows.select_all().join(kind, values, by_delta.matching(rows, values)).finish()
+        };
         // Only a row with a delta that the table has may be there already.
-        let (fresh, again) = (joined(JoinKind::Anti), joined(JoinKind::Semi).aliased("again"));
-        let columns: Vec<String> = input.relation.names().map(str::to_owned).collect();
-        let extra = work.stage(&beyond(&again, &old, &columns), Lifetime::Step)?;
-        let (has_new, known) = (
-            extra.may_have_rows() || write::count(work, &fresh)? > 0,
-            write::count(work, &again.relation)?.saturating_sub(extra.count),
-        );
-        let new = has_new.then(|| Relation::set(SetKind::Union, true, vec![fresh, extra.rows]));
-        let appending = Change { insert: new, ..self.change.clone() };
-        let Some(stream) = self.stream.as_ref().filter(|_| has_new) else { return self.publish(work, appending, 0) };
-        if write::count(work, &old.relation)? <= known {
-            return self.publish(work, appending, 0);
+        let (fresh, again) =
+            (joined(&input, JoinKind::Anti, &values), joined(&input, JoinKind::Semi, &values).aliased("again"));
+        let extra = work.stage(&self.unmatched(&again, &old), Lifetime::Step)?;
+        let has_new = extra.may_have_rows() || write::count(work, &fresh)? > 0;
+        let known = write::count(work, &again.relation)?.saturating_sub(extra.count);
+        let (extra, mut change) = (extra.rows.aliased("extra"), self.write.change());
+        change.insert =
+            has_new.then(|| Relation::set(SetKind::Union, true, vec![fresh.clone(), extra.relation.clone()]));
+        if !has_new || self.keeps_versions || write::count(work, &old.relation)? <= known {
+            return self.write.publish(work, change, Tally::default());
         }
-        // Rows are gone and others are new, which is how an update looks. But a source that only keeps its latest rows
-        // looks so too, and what is older than all that it has must stay.
-        let least = work.least_delta(stream)?.and_then(|least| watermark.mark(&least.text).ok());
-        if least.as_ref().zip(greatest).is_some_and(|(least, greatest)| least.compare(greatest).is_gt()) {
-            return self.publish(work, appending, 0);
+        // Rows are gone and others are new, which is how an update looks. Where both have one delta, that is sure.
+        let gone = work
+            .stage(&distinct(&self.unmatched(&old, &again).aliased("gone")).finish(), Lifetime::Step)?
+            .rows
+            .aliased("gone");
+        let recent = gone.select_all().filter(self.may_have_moved(work, watermark, &gone)?).finish();
+        let replaced = Relation::set(SetKind::Union, false, vec![joined(&gone, JoinKind::Semi, &extra), recent]);
+        let replaced = work.stage(&replaced, Lifetime::Step)?.rows.aliased("replaced");
+        let removed = write::count(work, &joined(&old, JoinKind::Semi, &replaced))?;
+        if removed > 0 {
+            let parts =
+                vec![fresh, joined(&again, JoinKind::Semi, &replaced), joined(&extra, JoinKind::Anti, &replaced)];
+            let new = work.stage(&Relation::set(SetKind::Union, true, parts), Lifetime::Step)?;
+            if let Some(limit) = self.limit {
+                limit.check(removed.saturating_sub(new.count), write::count(work, &stored.relation)?, "remove")?;
+            }
+            change = Change {
+                remove: Removal::Matching(KeyedRows { rows: replaced.relation, ..by_delta }),
+                insert: Some(new.rows),
+                ..change
+            };
         }
-        let is_covered =
-            least.as_ref().map_or(values.column(&delta[0]).is_null(), |least| watermark.is_from(&values, Some(least)));
-        let parts = vec![values.select_all().filter(is_covered).finish(), distinct(&again).finish()];
-        let removed = KeyedRows { rows: Relation::set(SetKind::Union, false, parts), ..by_delta };
-        if let Some(limit) = self.limit {
-            let values = removed.rows.aliased("removed");
-            let going = write::count(
-                work,
-                &old.select_all().join(JoinKind::Semi, &values, removed.matching(&old, &values)).finish(),
-            )?;
-            let shrinkage = going.saturating_sub(write::count(work, &input.relation)?);
-            limit.check(shrinkage, write::count(work, &stored.relation)?, "remove")?;
-        }
-        self.publish(work, Change { remove: Removal::Matching(removed), insert: Some(input.relation), ..appending }, 0)
+        self.write.publish(work, change, Tally { removed, ..Tally::default() })
+    }
+
+    /// Whether a row that is `gone` counts as updated to a later delta. Only the table's newest rows do. A source that keeps
+    /// just its latest rows looks the same, so what is older than all that it has must stay.
+    fn may_have_moved(&self, work: &mut dyn Work, watermark: &Watermark, gone: &Source) -> Result<Expr, Problem> {
+        let Some((stream, clock)) = self.stream.as_ref().zip(self.clock.as_ref()) else {
+            return Ok(Expr::boolean(false));
+        };
+        let (newest, from) = watermark.newest(work, &self.write.old_rows().aliased("stored"), clock)?;
+        Ok(match work.least_delta(stream)?.and_then(|least| watermark.mark(&least.text).ok()) {
+            Some(least) if newest.is_some_and(|newest| least.compare(&newest).is_gt()) => Expr::boolean(false),
+            Some(least) => Expr::all([watermark.is_from(gone, Some(&least)), watermark.is_from(gone, from.as_ref())]),
+            None => gone.column(&watermark.column).is_null(),
+        })
     }
 }

@@ -1,30 +1,32 @@
 //! The load that the steps between systems share: from its settings to a [`Plan`].
 
-pub mod drift;
+mod hold;
 mod keyed;
 mod keyless;
 mod plan;
 mod read;
 mod settings;
 mod staging;
+mod uncommitted;
 mod watermark;
 
+pub use hold::Hold;
 use indexmap::IndexMap;
 pub use read::{Read, rows_of, streaming};
 pub use settings::{Format, ReadSettings, WriteSettings};
 pub use staging::StageRequest;
 use tutti_model::run::Reload;
-use tutti_model::{Problem, TableName, names};
+use tutti_model::{DataType, Problem, TableName, names};
 use tutti_sql::extraction::{Extraction, Origin};
 use tutti_sql::staging::Staging;
 use tutti_sql::staging::slot::TARGET;
-use tutti_sql::{Change, Expr, Output, Relation, Source, Table, Vendor};
+use tutti_sql::{Expr, Op, Output, Relation, Source, Table, TableColumn, Vendor};
 
 use self::plan::Plan;
-use self::settings::Deletes;
+use self::settings::{Deletes, OnNewColumn};
 use self::watermark::{COLUMN, Watermark};
 use crate::files::folder_load::FolderLoad;
-use crate::write::{self, Declared, RemovalLimit, Target};
+use crate::write::{self, Declared, OnMissingColumn, RemovalLimit, Rules, Target};
 use crate::{Binder, Bound, Errand, Peer};
 
 #[derive(Clone)]
@@ -37,7 +39,8 @@ pub struct Load {
     pub may_grow: bool,
     /// The table's content is the step's output.
     pub gives_content: bool,
-    pub keys: Vec<String>,
+    /// With none given, an incremental load takes its source's primary key.
+    pub keys: Option<Vec<String>>,
     pub truncate: bool,
     pub mapping: IndexMap<String, String>,
     pub declared: Vec<Declared>,
@@ -56,7 +59,7 @@ impl Load {
             may_create: true,
             may_grow: true,
             gives_content: true,
-            keys: Vec::new(),
+            keys: None,
             truncate: false,
             mapping: IndexMap::new(),
             declared: Vec::new(),
@@ -95,9 +98,14 @@ impl Load {
         let outputs = write::mapped(binder, &input, &self.mapping, &self.declared);
         // The folder may have more columns, from earlier loads.
         let output = Relation { open: true, ..input.select(outputs).finish() };
-        binder.columns("keys", &Relation { open: input.relation.open, ..output.clone() }.aliased("folder"), &self.keys);
-        let only_appends =
-            !self.truncate && self.keys.is_empty() && stream.as_ref().is_none_or(|stream| stream.delta.is_none());
+        binder.columns(
+            "keys",
+            &Relation { open: input.relation.open, ..output.clone() }.aliased("folder"),
+            self.given_keys(),
+        );
+        let only_appends = !self.truncate
+            && self.given_keys().is_empty()
+            && stream.as_ref().is_none_or(|stream| stream.delta.is_none());
         let errand = Errand {
             input: stream.is_none().then_some(input.relation),
             brings_output: self.gives_content,
@@ -116,38 +124,51 @@ impl Load {
         }
     }
 
+    fn given_keys(&self) -> &[String] {
+        self.keys.as_deref().unwrap_or_default()
+    }
+
     fn bind(&self, binder: &mut Binder, peer: &Peer, input: &Source, stream: Option<Extraction>) -> Bound {
         let limit = RemovalLimit::bind(binder, &self.settings.max_removed);
         let mut outputs = write::mapped(binder, input, &self.mapping, &self.declared);
         let deletes = self.settings.deletes.unwrap_or_default();
-        let flag = (deletes == Deletes::Mark).then(|| self.flag(binder, &outputs));
+        let mark = binder.optional_text("deleted_column", &self.settings.deleted_column).unwrap_or("_deleted".into());
+        let flag = (deletes == Deletes::Mark).then(|| self.flag(binder, &outputs, &mark));
         let Some(mut table) = Target::look_up(binder, self.setting, Some(peer), &self.table, self.may_create) else {
             return Bound::unknown();
         };
         self.refuse_own_source(binder, peer, &table, stream.as_ref());
-        let (old_columns, mut changes) = (table.columns.clone(), Vec::new());
-        let mut flags: Vec<Output> = flag.iter().map(|name| Output::new(name, Expr::boolean(false))).collect();
-        if !table.exists() {
-            table.columns = write::new_columns(binder, &[&outputs[..], &flags].concat(), &self.declared);
-        } else if self.may_grow {
-            if let Some(stream) = &stream {
-                changes = drift::follow_inferred(
-                    binder,
-                    &mut table,
-                    &outputs,
-                    stream,
-                    self.truncate || self.reload == Reload::Everything,
-                );
-            }
-            changes.extend(drift::follow(
-                binder,
-                &mut table,
-                &mut outputs,
-                self.settings.on_new_column.unwrap_or_default(),
-            ));
-            changes.extend(drift::follow(binder, &mut table, &mut flags, Default::default()));
+        if table.exists() && self.may_grow {
+            self.leave_out_new_columns(binder, &table, &mut outputs);
         }
-        let target = Target::fit(binder, input, [outputs, flags].concat(), table);
+        outputs.extend(flag.iter().map(|name| Output::new(name, Expr::boolean(false))));
+        if !table.exists() {
+            table.columns = write::new_columns(binder, &outputs, &self.declared);
+        }
+        let has_delta = stream.as_ref().is_some_and(|stream| stream.delta.is_some());
+        let is_filtered = stream.as_ref().is_some_and(|stream| stream.filter.is_some());
+        let is_refreshed = self.may_grow
+            && self.reload == Reload::Everything
+            && (has_delta || self.truncate || !self.given_keys().is_empty());
+        let is_whole = (self.truncate || is_refreshed) && !is_filtered;
+        // A document need not have every field, nor one type in each.
+        let has_documents = stream.as_ref().is_some_and(|stream| stream.vendor == Vendor::MongoDb);
+        let usual = if has_documents { OnMissingColumn::Keep } else { OnMissingColumn::Fail };
+        let rules = Rules {
+            follows: self.may_grow,
+            on_missing: Some(self.settings.on_missing_column.unwrap_or(usual)),
+            replaces: is_whole && flag.is_none(),
+            takes_anything: has_documents,
+            own: self
+                .declared
+                .iter()
+                .map(|declared| declared.name.clone())
+                .filter(|name| !outputs.iter().any(|output| names::same_ignoring_case(&output.name, name)))
+                .chain([mark])
+                .collect(),
+            ..Rules::default()
+        };
+        let mut target = Target::fit(binder, input, outputs, table, rules);
         if target.rows.columns.is_empty() && !input.relation.open {
             binder.report(
                 "mapping",
@@ -155,21 +176,28 @@ impl Load {
             );
         }
         binder.ok(self.setting, peer.vendor.check_columns(&target.rows.columns));
-        binder
-            .aim
-            .iter_mut()
-            .for_each(|aim| aim.old_columns = old_columns.iter().map(|old| old.name.clone()).collect());
-        let keys = target.keys(binder, &self.keys, &self.mapping);
-        if deletes != Deletes::Ignore && self.keys.is_empty() && !self.truncate && !input.relation.open {
+        let source_keys =
+            stream.as_ref().filter(|_| self.keys.is_none() && has_delta).map(|stream| stream.primary_key());
+        let source_keys = source_keys.and_then(|keys| {
+            keys.iter().map(|key| target.filled_from(key, &self.mapping).map(str::to_owned)).collect()
+        });
+        let keys: Vec<String> = source_keys.unwrap_or_else(|| target.keys(binder, self.given_keys(), &self.mapping));
+        if deletes != Deletes::Ignore
+            && keys.is_empty()
+            && self.given_keys().is_empty()
+            && !self.truncate
+            && !input.relation.open
+        {
             let problem = Problem::error("Deleted rows are found by their keys, and there are none.");
             binder.report("deletes", problem.cure("Choose the columns that identify a row."));
         }
+        // Rows that are marked have to stay.
+        let replaces = is_whole && (flag.is_none() || keys.is_empty());
+        let rules = &mut target.write.rules;
+        (rules.replaces, rules.refreshes, rules.keys) = (replaces, replaces && is_refreshed, keys.clone());
         let mut watermark = stream.as_ref().and_then(|stream| self.watermark(binder, peer.vendor, stream, &target));
-        let is_filtered = stream.as_ref().is_some_and(|stream| stream.filter.is_some());
-        let is_refreshed =
-            self.may_grow && self.reload == Reload::Everything && (watermark.is_some() || !keys.is_empty());
-        let is_whole = (self.truncate || is_refreshed) && !is_filtered;
-        watermark.iter_mut().for_each(|watermark| watermark.is_ignored = is_whole || is_filtered);
+        watermark.iter_mut().for_each(|watermark| watermark.is_ignored = self.truncate || is_filtered);
+        stream.iter().filter(|_| !replaces).for_each(|stream| refuse_respelled_keys(binder, stream, &target));
         let WriteSettings {
             staging_connection,
             iam_role,
@@ -195,28 +223,26 @@ impl Load {
             let Staging { delimiter, encoded, .. } = stream.staging;
             Extraction { staging: Staging { delimiter, encoded, ..staging }, ..stream }
         });
+        let is_row_by_row = limit.is_none() && keys.is_empty() && (replaces || watermark.is_none());
+        let only_appends = !replaces && self.given_keys().is_empty() && !has_delta;
         let plan = Plan {
-            change: Change { grows_from: (!changes.is_empty()).then_some(old_columns), ..Change::keep(&target.table) },
-            changes,
-            outputs: target.outputs(input),
-            input: input.clone(),
-            stream,
-            // Rows that are marked have to stay.
-            replaces: is_whole && (flag.is_none() || keys.is_empty()),
-            watermark,
             flag: flag.and_then(|flag| {
                 target.rows.names().find(|name| names::same_ignoring_case(name, &flag)).map(str::to_owned)
             }),
+            write: target.write,
+            stream,
+            has_source_keys: self.keys.is_none(),
+            keeps_versions: self.keys.as_ref().is_some_and(Vec::is_empty),
             keys,
+            watermark,
+            reads_all: is_whole,
             deletes,
             limit,
             loaders: self.loaders,
             command,
             vendor: peer.vendor,
+            clock: None,
         };
-        let is_row_by_row = limit.is_none() && plan.keys.is_empty() && (plan.replaces || plan.watermark.is_none());
-        let only_appends =
-            !plan.replaces && self.keys.is_empty() && plan.stream.as_ref().is_none_or(|stream| stream.delta.is_none());
         let bound = Bound::writing(target.table, move |work| plan.run(work));
         Bound {
             only_appends,
@@ -226,13 +252,31 @@ impl Load {
         }
     }
 
-    fn flag(&self, binder: &mut Binder, outputs: &[Output]) -> String {
-        let name = binder.optional_text("deleted_column", &self.settings.deleted_column).unwrap_or("_deleted".into());
-        if outputs.iter().any(|output| names::same_ignoring_case(&output.name, &name)) {
-            let problem = Problem::error(format!("The source has a column {} of its own.", names::show(&name)));
+    fn flag(&self, binder: &mut Binder, outputs: &[Output], name: &str) -> String {
+        if outputs.iter().any(|output| names::same_ignoring_case(&output.name, name)) {
+            let problem = Problem::error(format!("The source has a column {} of its own.", names::show(name)));
             binder.report("deleted_column", problem.cure("Choose another name for the mark.").outside());
         }
-        name
+        name.to_owned()
+    }
+
+    /// Unless they are to be added.
+    fn leave_out_new_columns(&self, binder: &mut Binder, table: &Table, outputs: &mut Vec<Output>) {
+        let policy = self.settings.on_new_column.unwrap_or_default();
+        let is_new = |output: &mut Output| {
+            policy != OnNewColumn::Add && !matches!(names::find(&output.name, table.names()), Ok(Some(_)))
+        };
+        for Output { name, .. } in outputs.extract_if(.., is_new).filter(|_| policy == OnNewColumn::Fail) {
+            let problem = Problem::error(format!(
+                "The source has a column {}, which the table {} lacks.",
+                names::show(&name),
+                table.name
+            ));
+            binder.report(
+                "on_new_column",
+                problem.cure("Add it to the table, or set on_new_column to add or ignore.").outside(),
+            );
+        }
     }
 
     fn refuse_own_source(&self, binder: &mut Binder, peer: &Peer, table: &Table, stream: Option<&Extraction>) {
@@ -252,7 +296,11 @@ impl Load {
     ) -> Option<Watermark> {
         let delta = stream.delta.as_ref().filter(|_| !target.rows.open)?;
         let source_type = stream.described.column(&delta.column)?.data_type?;
-        let filled = target.filled_from(&delta.column, &self.mapping).and_then(|name| target.table.column(name));
+        let filled = target.filled_from(&delta.column, &self.mapping).and_then(|name| target.write.table.column(name));
+        // The table's rows go, so its column's type says nothing.
+        let renewed =
+            filled.filter(|_| target.write.rules.replaces).map(|column| TableColumn::new(&column.name, source_type));
+        let filled = renewed.as_ref().or(filled);
         let Some(column) =
             filled.filter(|column| column.data_type.is_none_or(|stored| stored.common(source_type).is_some()))
         else {
@@ -260,7 +308,12 @@ impl Load {
                 "The table does not get the delta column {} as {source_type}, so it has no watermark.",
                 names::show(&delta.column)
             );
-            binder.report("mapping", Problem::error(cause).cure("Map it to a column of such a type.").outside());
+            binder.report(
+                "mapping",
+                Problem::error(cause)
+                    .cure("Map it to a column of such a type, or run once with --full-refresh.")
+                    .outside(),
+            );
             return None;
         };
         let mut watermark = Watermark::new(&column.name, column.data_type.unwrap_or(source_type), source_type, delta);
@@ -278,5 +331,27 @@ impl Load {
             watermark.since = binder.ok("since", watermark.mark(since));
         }
         Some(watermark)
+    }
+}
+
+/// Where values decide a key's type, a mixture of types is text in a spelling that the table's keys do not have.
+fn refuse_respelled_keys(binder: &mut Binder, stream: &Extraction, target: &Target) {
+    for Output { name, expr } in
+        target.write.outputs.iter().filter(|output| matches!(output.expr.op, Op::Column { .. }))
+    {
+        let source = expr.first_column().and_then(|name| stream.described.column(name));
+        let incoming =
+            source.filter(|source| source.flags.inferred && source.flags.key).and_then(|source| source.data_type);
+        let stored = target.write.table.column(name).and_then(|column| column.data_type);
+        let is_mixed = |(stored, incoming): (DataType, DataType)| {
+            stored.or_wider(incoming) != stored && matches!(incoming, DataType::Double | DataType::TEXT)
+        };
+        if stored.zip(incoming).is_some_and(is_mixed) {
+            let problem = Problem::error(format!(
+                "The key {} now has values of several types, which are spelled anew.",
+                names::show(name)
+            ));
+            binder.report("keys", problem.cure("Run once with --full-refresh.").outside());
+        }
     }
 }

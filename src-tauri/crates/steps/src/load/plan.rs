@@ -1,28 +1,29 @@
 //! A bound load, and the order of its work: the watermark, the read, and one change.
 
 use tutti_model::Problem;
-use tutti_sql::extraction::{Extraction, Mark};
+use tutti_sql::extraction::{Clock, Extraction, Insight, Mark};
 use tutti_sql::staging::slot::{COLUMNS, STAGE, TARGET};
-use tutti_sql::{Change, Expr, Op, Output, Relation, Removal, Source, Vendor};
+use tutti_sql::{Change, Expr, Op, Relation, Removal, Vendor};
 
+use super::hold::Point;
 use super::settings::Deletes;
-use super::watermark::Watermark;
-use crate::write::{self, RemovalLimit};
+use super::uncommitted::least_uncommitted;
+use super::watermark::{Start, Watermark};
+use crate::write::{self, RemovalLimit, TableWrite, Tally};
 use crate::{Done, Lifetime, Staged, Work};
 
 pub struct Plan {
-    /// One that changes no row yet.
-    pub change: Change,
-    /// What it does to the table's columns, in words.
-    pub changes: Vec<String>,
-    pub input: Source,
+    pub write: TableWrite,
     /// Where the input's rows come from, if they are not on the platform.
     pub stream: Option<Extraction>,
-    /// The table's columns, from the input's.
-    pub outputs: Vec<Output>,
-    pub replaces: bool,
     pub keys: Vec<String>,
+    /// The step names none, so they are the source's.
+    pub has_source_keys: bool,
+    /// No row is ever taken for an older version of another.
+    pub keeps_versions: bool,
     pub watermark: Option<Watermark>,
+    /// A full refresh reads every row, also where it merges them.
+    pub reads_all: bool,
     pub deletes: Deletes,
     /// The column that marks a deleted row.
     pub flag: Option<String>,
@@ -30,6 +31,8 @@ pub struct Plan {
     pub loaders: usize,
     pub command: Option<String>,
     pub vendor: Vendor,
+    /// The source's, once a load with a watermark has begun.
+    pub clock: Option<Clock>,
 }
 
 fn cannot_fail(value: &Expr) -> bool {
@@ -37,111 +40,144 @@ fn cannot_fail(value: &Expr) -> bool {
 }
 
 impl Plan {
-    pub fn run(self, work: &mut dyn Work) -> Result<Done, Problem> {
-        if self.input.relation.open && self.stream.is_some() {
+    pub fn run(mut self, work: &mut dyn Work) -> Result<Done, Problem> {
+        if self.write.input.relation.open && self.stream.is_some() {
             work.remark(&format!(
                 "{} is loaded from a source whose columns are not stored yet.",
-                self.change.table.name
+                self.write.table.name
             ));
-            return Ok(Done { rows: 0, output: self.change.table.relation() });
+            return Ok(Done { rows: 0, output: self.write.table.relation() });
         }
         if let Some(rows) = work.already_written()? {
-            return Ok(Done { rows, output: self.change.content_before() });
+            return Ok(Done { rows, output: self.write.old_rows() });
         }
-        let stored = self.change.content_before().aliased("stored");
-        let is_merged =
-            !self.replaces && self.change.table.exists() && (!self.keys.is_empty() || self.watermark.is_some());
-        let any_row = stored.select(vec![Output::new("found", Expr::integer(1))]).limit(1).finish();
-        let is_merged = is_merged && !work.fetch(&any_row, 1)?.rows.is_empty();
-        let watermark = self.watermark.as_ref().filter(|watermark| !watermark.is_ignored);
-        let is_asked = |watermark: &&Watermark| is_merged || (watermark.sql.is_some() && self.change.table.exists());
-        let greatest =
-            watermark.filter(is_asked).map(|watermark| watermark.greatest(work, &stored)).transpose()?.flatten();
-        let bound = self
-            .watermark
-            .as_ref()
-            .and_then(|any| if any.is_ignored { any.start.clone() } else { any.lower_bound(greatest.as_ref()) });
-        if let Some((watermark, bound)) = self.watermark.as_ref().zip(bound.as_ref()) {
-            work.log(format!("Reading from {} = {} on.", watermark.column, bound.text));
+        self.write.open(work)?;
+        let is_merged = !self.write.rules.replaces
+            && self.write.table.exists()
+            && (!self.keys.is_empty() || self.watermark.is_some())
+            && write::has_row(work, &self.write.old_rows().aliased("stored"), Expr::boolean(true))?;
+        let bound = self.begin(work, is_merged)?;
+        match self.watermark.clone().filter(|watermark| !watermark.is_ignored) {
+            _ if !is_merged => self.put(work, bound.as_ref()),
+            Some(watermark) if self.keys.is_empty() => self.merge_keyless(work, &watermark, bound.as_ref()),
+            _ => self.merge_keyed(work, bound),
         }
-        let done = match watermark {
-            _ if !is_merged => self.put(work, &stored, bound.as_ref()),
-            Some(watermark) if self.keys.is_empty() => {
-                self.merge_keyless(work, &stored, watermark, bound.as_ref(), greatest.as_ref())
-            }
-            _ => self.merge_keyed(work, &stored, bound.as_ref()),
-        }?;
-        self.changes.iter().for_each(|change| work.log(change.clone()));
-        Ok(done)
     }
 
-    fn extraction(&self, bound: Option<&Mark>) -> Option<Extraction> {
+    /// Gives the least delta to read, and works out how far the watermark will be safe afterwards.
+    fn begin(&mut self, work: &mut dyn Work, is_merged: bool) -> Result<Option<Mark>, Problem> {
+        let earlier = self.write.record.hold.take();
+        let Some((watermark, stream)) = self.watermark.as_ref().zip(self.stream.as_ref()) else { return Ok(None) };
+        if watermark.is_ignored {
+            return Ok(watermark.start.clone());
+        }
+        let stored = (is_merged && !self.reads_all).then(|| self.write.old_rows().aliased("stored"));
+        let exists = self.write.table.exists() && !self.reads_all;
+        let Start { bound, clock, mut hold } =
+            watermark.start(work, stream, stored.as_ref(), exists, earlier.clone())?;
+        bound.iter().for_each(|bound| work.log(format!("Reading from {} = {} on.", watermark.column, bound.text)));
+        let (greatest, open) =
+            match self.extraction(bound.as_ref()).filter(|_| clock.insight == Insight::OpenTransactions) {
+                Some(extraction) => work.open_transactions(&extraction, hold.open())?,
+                None => Default::default(),
+            };
+        if !open.is_empty() {
+            work.log("A transaction is open at the source, so these rows are read again until it has ended.".into());
+        }
+        self.write.next_hold =
+            Some(hold.after(Point { clock: clock.now.clone(), greatest: greatest.map(|mark| mark.text) }, open));
+        // A refresh that fails leaves the old rows, of which the old hold is still true.
+        hold = earlier.filter(|_| self.reads_all).unwrap_or(hold);
+        (self.write.record.hold, self.clock) = (Some(hold), Some(clock));
+        Ok(bound)
+    }
+
+    pub(super) fn extraction(&self, bound: Option<&Mark>) -> Option<Extraction> {
         let since = self.watermark.as_ref().zip(bound).and_then(|(watermark, bound)| watermark.for_source(bound));
         self.stream.clone().map(|stream| Extraction { since, ..stream })
     }
 
-    /// Rows with the input's columns, as these outputs.
-    pub(super) fn converted(&self, rows: &Relation, outputs: &[Output]) -> Relation {
-        let rows = rows.aliased(&self.input.alias);
-        if outputs == rows.outputs() { rows.relation } else { rows.select(outputs.to_vec()).finish() }
+    fn sees_uncommitted_rows(&self) -> bool {
+        self.clock.as_ref().is_some_and(|clock| clock.insight == Insight::UncommittedRows)
     }
 
-    /// The input from the bound on, in a work table, in the table's names and types.
-    pub(super) fn read(&self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Staged, Problem> {
-        let mut staged = match self.extraction(bound) {
-            Some(extraction) => work.extract(&extraction, self.loaders)?,
-            None => work.stage(&self.input.relation, Lifetime::Step)?,
+    /// The input from the bound on, in a work table and still in its own types. The table's are made to hold it.
+    pub(super) fn read(&mut self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Staged, Problem> {
+        let Some(extraction) = self.extraction(bound) else {
+            let staged = work.stage(&self.write.input.relation, Lifetime::Step)?;
+            return self.take_in(work, staged);
         };
+        let staged = work.extract(&extraction, self.loaders)?;
+        if self.sees_uncommitted_rows() {
+            let least = least_uncommitted(work, &extraction, &staged.rows)?;
+            self.write
+                .next_hold
+                .iter_mut()
+                .flat_map(|hold| &mut hold.reached)
+                .for_each(|point| point.greatest.clone_from(&least));
+        }
+        self.take_in(work, staged)
+    }
+
+    pub(super) fn take_in(&mut self, work: &mut dyn Work, mut staged: Staged) -> Result<Staged, Problem> {
         if let Some(command) = &self.command {
             let command = command.replace(COLUMNS, &self.vendor.quote_all(staged.rows.names()));
             let fill = |stage: &str, target: &str| command.replace(STAGE, stage).replace(TARGET, target);
             staged = work.restage(&staged, &fill).map_err(|problem| problem.at("load_command"))?;
         }
-        Ok(Staged { rows: self.converted(&staged.rows, &self.outputs), ..staged })
+        self.write.look_at(work, &staged.rows).map(|()| staged)
     }
 
     /// Whether the source itself keeps its keys apart.
     pub(super) fn has_unique_keys(&self) -> bool {
-        let keys = self.outputs.iter().filter(|output| self.keys.contains(&output.name));
-        let columns: Vec<String> = keys
-            .filter(|key| cannot_fail(&key.expr))
-            .filter_map(|key| key.expr.first_column())
-            .map(str::to_owned)
-            .collect();
+        let keys = self
+            .write
+            .stored_outputs()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|output| self.keys.contains(&output.name));
+        let columns =
+            keys.filter(|key| cannot_fail(&key.expr)).filter_map(|key| key.expr.first_column().map(str::to_owned));
+        let columns = Vec::from_iter(columns);
         self.command.is_none() && self.stream.as_ref().is_some_and(|stream| stream.is_unique_in(&columns))
     }
 
-    pub(super) fn publish(&self, work: &mut dyn Work, change: Change, updated: u64) -> Result<Done, Problem> {
-        let published = work.publish(change)?;
-        Ok(Done { rows: published.inserted + updated, output: published.content })
-    }
-
     /// Appends or replaces. Rows that need no look go straight from the source into the table.
-    fn put(&self, work: &mut dyn Work, stored: &Source, bound: Option<&Mark>) -> Result<Done, Problem> {
-        let remove = if self.replaces { Removal::Everything } else { Removal::Nothing };
-        let change = |rows: Relation| Change { remove: remove.clone(), insert: Some(rows), ..self.change.clone() };
-        let limit = self.limit.filter(|_| self.replaces && self.change.table.exists());
-        let needs_no_look =
-            limit.is_none() && self.command.is_none() && (self.keys.is_empty() || self.has_unique_keys());
+    fn put(mut self, work: &mut dyn Work, bound: Option<&Mark>) -> Result<Done, Problem> {
+        let removes = self.write.rules.replaces && self.write.table.exists();
+        self.write.fills = !self.keys.is_empty() || self.watermark.is_some();
+        let publish = |write: &TableWrite, work: &mut dyn Work, rows: Relation| {
+            let remove = if write.rules.replaces { Removal::Everything } else { Removal::Nothing };
+            write.publish(work, Change { remove, insert: Some(rows), ..write.change() }, Tally::default())
+        };
+        let counts_first = removes && (self.limit.is_some() || self.deletes != Deletes::Ignore);
+        let needs_no_look = !counts_first
+            && self.command.is_none()
+            && !self.write.needs_look()
+            && !self.sees_uncommitted_rows()
+            && (self.keys.is_empty() || self.has_unique_keys());
         match self.extraction(bound) {
-            None if needs_no_look => self.publish(work, change(self.converted(&self.input.relation, &self.outputs)), 0),
+            None if needs_no_look => publish(&self.write, work, self.write.converted(&self.write.input.relation)?),
             Some(extraction)
                 if needs_no_look
                     && self.loaders == 1
-                    && self.outputs.iter().all(|output| cannot_fail(&output.expr)) =>
+                    && self.write.stored_outputs()?.iter().all(|output| cannot_fail(&output.expr)) =>
             {
-                work.stream(&extraction, &|work, rows| {
-                    self.publish(work, change(self.converted(&rows, &self.outputs)), 0)
-                })
+                work.stream(&extraction, &|work, rows| publish(&self.write, work, self.write.converted(&rows)?))
             }
             _ => {
                 let read = self.read(work, bound)?;
-                let rows = self.one_for_each_key(work, read)?;
-                if let Some(limit) = limit {
-                    let before = write::count(work, &stored.relation)?;
-                    limit.check(before.saturating_sub(rows.count), before, "remove")?;
+                let rows = self.one_for_each_key(work, Staged { rows: self.write.converted(&read.rows)?, ..read })?;
+                if counts_first && rows.is_counted {
+                    let before = write::count(work, &self.write.old_rows())?;
+                    write::check_removal(
+                        self.limit,
+                        (before.saturating_sub(rows.count), before),
+                        rows.count == 0,
+                        "remove",
+                    )?;
                 }
-                self.publish(work, change(rows.rows), 0)
+                publish(&self.write, work, rows.rows)
             }
         }
     }

@@ -81,6 +81,10 @@ impl Read {
     }
 
     pub fn bind(self, binder: &mut Binder, peer: &Peer, settings: &ReadSettings) -> Option<Extraction> {
+        match &self.origin {
+            Origin::Table(name) => binder.note_table(Some(peer), name, false),
+            Origin::Query { .. } => binder.note_sql(peer, &self.origin.select_all(peer.vendor)),
+        }
         let described = binder.ok(self.setting, binder.catalog.origin(peer, &self.origin))?;
         if described.kind == TableKind::Missing {
             let cause = format!(

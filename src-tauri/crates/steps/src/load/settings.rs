@@ -4,10 +4,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::write::OnMissingColumn;
+
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct ReadSettings {
-    /// How far before the watermark to read again: a duration such as 5m, or a number. Without it, a row that is
-    /// committed after a later one has been loaded is missed.
+    /// How far before the watermark to read again: a duration such as 5m, or a number. Without it, a load waits for what
+    /// is still open at the source, or else reads an hour or 10,000 values again.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "5m"))]
     pub lookback: Option<String>,
     /// How the rows are divided between connections. Without it, a large table is divided on its own.
@@ -64,13 +66,17 @@ pub struct WriteSettings {
     /// What happens to a column that the source has and the table lacks.
     #[schemars(extend("x-advanced" = true))]
     pub on_new_column: Option<OnNewColumn>,
+    /// What happens to a column that the step has filled before, and that the source no longer has. It fails unless set.
+    #[schemars(extend("x-advanced" = true, "x-placeholder" = "Fail"))]
+    pub on_missing_column: Option<OnMissingColumn>,
     /// What happens to a row whose key the source no longer has.
     #[schemars(extend("x-advanced" = true))]
     pub deletes: Option<Deletes>,
     /// The BOOLEAN column that marks such a row.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "_deleted"))]
     pub deleted_column: Option<String>,
-    /// Fail if more rows than this would be removed or marked: a number of rows, or a share such as 20%.
+    /// Fail if more rows than this would be removed or marked: a number of rows, or a share such as 20%. Without it,
+    /// deletes refuses only a source that has no rows at all.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "20%"))]
     pub max_removed: Option<String>,
     /// The query, in the target's own SQL, that gives the watermark.
@@ -130,4 +136,4 @@ macro_rules! overridable {
 }
 
 overridable!(ReadSettings: lookback, partition, threads, staging, standardize, delimiter, encode, zero_pad);
-overridable!(WriteSettings: on_new_column, deletes, deleted_column, max_removed, watermark_sql, load_command, staging_connection, iam_role, upload_command, clean_command);
+overridable!(WriteSettings: on_new_column, on_missing_column, deletes, deleted_column, max_removed, watermark_sql, load_command, staging_connection, iam_role, upload_command, clean_command);

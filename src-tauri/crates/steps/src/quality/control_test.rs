@@ -10,9 +10,9 @@ use crate::control::Sql;
 use crate::step::Kind;
 use crate::{Binder, Bound, Conduct, Done, Effort, Info, Work};
 
-/// Compares the value of one query with that of another, and fails if they are too far apart.
+/// Compares the row of one query with that of another, column by column, and fails if they are too far apart.
 ///
-/// No row, or NULL, is a miss. Every result is kept. See [Data quality](quality.md).
+/// No row, NULL or NaN is a miss. Every result is kept. See [Data quality](quality.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct ControlTest {
     /// Tests from the project's catalog, or groups of them.
@@ -61,7 +61,7 @@ struct Query {
     /// The connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection"))]
     connection: Option<String>,
-    /// A query of one value, in the database's own SQL.
+    /// A query of one row, in the database's own SQL.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: String,
 }
@@ -158,37 +158,57 @@ impl Comparison {
         exactly().or_else(roughly).unwrap_or_else(|| actual.cmp(expected))
     }
 
+    fn holds(&self, expected: &Option<String>, actual: &Option<String>) -> bool {
+        let Some((expected, actual)) = expected.as_ref().zip(actual.as_ref()) else { return false };
+        let [wanted, found] = [expected, actual].map(|text| text.trim().parse::<f64>().ok());
+        // NaN and a word are neither below a number nor above it.
+        if wanted.is_some() != found.is_some() || wanted.into_iter().chain(found).any(f64::is_nan) {
+            return false;
+        }
+        matches!(
+            (self.compare(expected, actual), self.test.bound),
+            (Ordering::Equal, _) | (Ordering::Greater, Side::Lower) | (Ordering::Less, Side::Upper)
+        )
+    }
+
     fn run(&self, work: &mut dyn Work) -> (Finding, Option<Problem>) {
-        let mut value = |which: &str, query: &Sql| match query.first_column(work, 1) {
-            Ok((_, true)) => {
+        let mut row = |which: &str, query: &Sql| match query.rows(work, 1)? {
+            found if found.more => {
                 Err(Problem::error(format!("The {which} query gives several rows.")).cure("Make it give one."))
             }
-            Ok((mut cells, _)) => Ok(cells.pop().flatten()),
-            Err(problem) => Err(problem),
+            found => Ok(found.rows.concat()),
         };
-        let (expected, actual) =
-            (self.expected.as_ref().map_or(Ok(None), |query| value("expected", query)), value("actual", &self.actual));
-        let error = expected.as_ref().err().or(actual.as_ref().err()).cloned();
+        let (expected, actual) = (
+            self.expected.as_ref().map_or(Ok(Vec::new()), |query| row("expected", query)),
+            row("actual", &self.actual),
+        );
+        let mut error = expected.as_ref().err().or(actual.as_ref().err()).cloned();
         let (expected, actual) = (expected.unwrap_or_default(), actual.unwrap_or_default());
-        let misses = match (
-            expected.as_ref().zip(actual.as_ref()).map(|(expected, actual)| self.compare(expected, actual)),
-            self.test.bound,
-        ) {
-            _ if self.test.measure => false,
-            (Some(Ordering::Equal), _)
-            | (Some(Ordering::Greater), Side::Lower)
-            | (Some(Ordering::Less), Side::Upper) => false,
-            _ => true,
-        };
-        let shown = |value: &Option<String>| value.clone().unwrap_or("nothing".into());
+        if !self.test.measure && !expected.is_empty() && !actual.is_empty() && expected.len() != actual.len() {
+            let cause =
+                format!("The expected query has {} columns, and the actual one {}.", expected.len(), actual.len());
+            error = Some(Problem::error(cause).cure("Give both the same columns, in the same order."));
+        }
+        let missed = expected.iter().zip(&actual).position(|(expected, actual)| !self.holds(expected, actual));
+        let misses = !self.test.measure && (missed.is_some() || expected.is_empty() || actual.is_empty());
         let miss = misses.then(|| {
+            let shown =
+                |row: &[Option<String>]| row.get(missed.unwrap_or(0)).cloned().flatten().unwrap_or("nothing".into());
+            let place = missed
+                .filter(|_| actual.len() > 1)
+                .map(|index| format!(" in column {}", index + 1))
+                .unwrap_or_default();
             Problem::error(format!(
-                "Expected {} within {}, and got {}.",
+                "Expected {}{place} within {}, and got {}.",
                 shown(&expected),
                 self.tolerance,
                 shown(&actual)
             ))
             .cure("Look at the rows, or raise the tolerance.")
+        });
+        let [expected, actual] = [expected, actual].map(|row| match row.len() {
+            0 | 1 => row.into_iter().flatten().next(),
+            _ => Some(Vec::from_iter(row.iter().map(|cell| cell.as_deref().unwrap_or("NULL"))).join(", ")),
         });
         let light = if error.is_some() || (misses && self.test.on_miss == OnMiss::Fail) {
             Light::Red
@@ -247,11 +267,16 @@ impl Kind for ControlTest {
             for comparison in &comparisons {
                 let (finding, failure) = comparison.run(work);
                 if let (Finding::Control { miss, actual, .. }, false) = (&finding, work.effort() == Effort::Print) {
-                    work.log(format!(
+                    let said = format!(
                         "{}: {}",
                         comparison.name,
                         miss.clone().unwrap_or(format!("It is {}.", actual.as_deref().unwrap_or("nothing")))
-                    ));
+                    );
+                    if miss.is_some() && failure.is_none() {
+                        work.warn(said)
+                    } else {
+                        work.log(said)
+                    }
                     work.record(comparison.subject, vec![(comparison.name.clone(), finding)])?;
                     failures.extend(failure.map(|failure| failure.about(format_args!("Test {}", comparison.name))));
                 }

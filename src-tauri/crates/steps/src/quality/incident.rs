@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tutti_model::quality::Finding;
+use tutti_model::run::RowCounts;
 use tutti_model::variables::built_in::RUN_NUMBER;
 use tutti_model::{DataType, Problem, names};
 use tutti_sql::bind::Scope;
@@ -9,7 +10,7 @@ use tutti_sql::{Change, Expr, Output, Source};
 
 use super::measure::measure;
 use crate::step::Kind;
-use crate::write::{self, RemovalLimit, Target};
+use crate::write::{self, OnMissingColumn, RemovalLimit, Rules, Tally, Target};
 use crate::{Binder, Bound, Done, Effort, Info, Lifetime};
 
 const RULES: &str = "incident_rules";
@@ -100,18 +101,20 @@ impl Kind for WriteIncident {
             Output::new("incident_run", widen(Expr::integer(batch), DataType::BigInt)),
             Output::new("incident_at", Expr::literal(binder.started_at, DataType::Timestamp)),
         ];
-        let (mut outputs, passing) = ([rows.outputs_named(&own), added.into()].concat(), input[0].relation.clone());
+        let (outputs, passing) = ([rows.outputs_named(&own), added.into()].concat(), input[0].relation.clone());
         let (Some(mut table), Some(peer)) = (Target::find(binder, "table", &self.table, true), binder.peer(None))
         else {
             return passing.into();
         };
-        let old_columns = table.columns.clone();
-        let has_grown = table.exists()
-            && !crate::load::drift::follow(binder, &mut table, &mut outputs, Default::default()).is_empty();
         if !table.exists() {
             table.columns = write::new_columns(binder, &outputs, &[]);
         }
-        let (outputs, writes) = (write::fitted(binder, outputs, &table), Some(table.clone()));
+        // It is there for the rows that are not as expected.
+        let rules =
+            Rules { follows: true, takes_anything: true, on_missing: Some(OnMissingColumn::Keep), ..Rules::default() };
+        let Target { table, mut write, .. } = Target::fit(binder, &rows, outputs, table, rules);
+        // The step passes its input on, so that is what the editor shows of it.
+        let (_, writes) = (binder.aim.take(), Some(table.clone()));
         let bound = Bound::effect(passing, move |work| {
             let (is_written, rows) =
                 (work.already_written()?.is_some(), work.stage(&judged, Lifetime::Run)?.rows.aliased("judged"));
@@ -147,10 +150,10 @@ impl Kind for WriteIncident {
                 measure(work, &rows, &counts)?.into_iter().map(number).collect::<Result<Vec<u64>, Problem>>()?;
             let (total, rejected) = (counts[0], counts[1]);
             if !is_written {
-                work.publish(Change {
-                    grows_from: has_grown.then_some(old_columns),
-                    ..Change::append(&table, rows.select(outputs).filter(is_good.negated()).finish())
-                })?;
+                write.open(work)?;
+                let bad = write.fit(work, &rows.select_all().filter(is_good.negated()).finish())?;
+                write.publish_quietly(work, Change { insert: Some(bad), ..write.change() }, Tally::default())?;
+                work.add_counts(RowCounts::quarantined(rejected));
                 let rules = self.rules.iter().map(|rule| rule.name.clone()).zip(counts[2..].iter().copied()).collect();
                 let finding = Finding::Incidents {
                     connection: peer.name,

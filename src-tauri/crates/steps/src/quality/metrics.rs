@@ -99,7 +99,8 @@ type Pass = (Source, Vec<(String, Result<Expr, String>)>);
 fn aggregate(binder: &Binder, rows: &Source, column: Expr, metric: &Metric) -> Result<Expr, String> {
     let (inputs, mut variables) = ([rows.clone()], binder.variables.clone());
     variables.set("NOW", binder.started_at);
-    let mut own = Binder { inputs: &inputs, variables: &variables, problems: Vec::new(), aim: None, ..*binder };
+    let mut own =
+        Binder { inputs: &inputs, variables: &variables, problems: Vec::new(), aim: None, accesses: None, ..*binder };
     let value = own.template("metrics", "", column, &metric.expression);
     match own.problems.iter().find(|problem| problem.is_error()) {
         Some(problem) => Err(problem.cause.clone()),

@@ -33,7 +33,7 @@ pub struct DataSource {
     /// on are read.
     #[schemars(extend("x-widget" = "source_column"))]
     delta_column: Option<String>,
-    /// How far before the watermark to read again: a duration such as 5m, or a number.
+    /// How far before the watermark to read again: a duration such as 5m, or a number. Unless set it is an hour, or 10,000 values.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "5m"))]
     lookback: Option<String>,
 }

@@ -28,10 +28,9 @@ pub struct DeltaLoop {
     /// A column that rises with every new or changed row.
     #[schemars(extend("x-widget" = "source_column"))]
     watermark: String,
-    /// The columns that identify a row, if they are not the primary key.
-    #[serde(default)]
-    #[schemars(extend("x-widget" = "source_column"))]
-    keys: Vec<String>,
+    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version.
+    #[schemars(extend("x-widget" = "source_column", "x-empty" = "Keep every version"))]
+    keys: Option<Vec<String>>,
     /// The pause between two rounds.
     #[serde(default = "usual_delay")]
     delay: String,
@@ -120,7 +119,7 @@ impl DeltaLoop {
         let Some((extraction, table)) = extraction.zip(table) else { return Bound::unknown() };
         let load = Load {
             setting: "target",
-            keys: if self.keys.is_empty() { extraction.primary_key() } else { self.keys.clone() },
+            keys: self.keys.clone(),
             mapping: self.mapping.clone(),
             start: binder.optional_text("start", &self.start),
             reload: if is_first { binder.reload.clone() } else { Reload::FromWatermark },

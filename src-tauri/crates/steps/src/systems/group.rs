@@ -4,10 +4,10 @@ use tutti_model::{Problem, TableName, names};
 use tutti_sql::extraction::Origin;
 use tutti_sql::{Relation, TableKind};
 
-use crate::files::folder_load::{ExportSettings, FolderLoad};
+use crate::files::folder_load::{ExportSettings, FolderLoad, folder_name};
 use crate::load::{Load, Read, ReadSettings, WriteSettings};
 use crate::step::Kind;
-use crate::{Binder, Bound, Conduct, Done, Info, Layer, Peer};
+use crate::{Access, Binder, Bound, Conduct, Done, Info, Layer, Peer};
 
 /// Loads many tables of a schema, each into a table of the same name.
 ///
@@ -55,10 +55,9 @@ struct GroupTable {
     /// A column that rises with every new or changed row.
     #[schemars(extend("x-widget" = "source_column"))]
     watermark: Option<String>,
-    /// The columns that identify a row, if they are not the primary key.
-    #[serde(default)]
-    #[schemars(extend("x-widget" = "source_column"))]
-    keys: Vec<String>,
+    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version.
+    #[schemars(extend("x-widget" = "source_column", "x-empty" = "Keep every version"))]
+    keys: Option<Vec<String>>,
     /// A condition in the source's own SQL, which chooses the rows in place of the watermark.
     #[schemars(extend("x-widget" = "native_sql"))]
     filter: Option<String>,
@@ -143,18 +142,18 @@ impl Kind for SchemaLoader {
                 binder.under(&format!("tables[{index}]"), |binder| drop(group.bind(binder, table)));
             }
         }
-        if let Some(twice) =
-            (1..tables.len()).find(|&at| tables[..at].iter().any(|earlier| earlier.name == tables[at].name))
-        {
-            let cause = format!("The table {} is listed twice.", names::show(&tables[twice].name));
-            binder.report(&format!("tables[{twice}].name"), Problem::error(cause).cure("Remove one."));
-        }
         if tables.is_empty() {
+            binder.note_table(Some(&group.peer), &TableName::new(group.schema.as_deref(), Access::ANY), false);
+            group
+                .folder
+                .is_none()
+                .then(|| binder.note_table(None, &TableName::new(group.target_schema.as_deref(), Access::ANY), true));
             let listed = binder.catalog.tables_in(&group.peer, group.schema.as_deref());
             let listed = binder.ok("schema", listed).unwrap_or_default().into_iter();
             let own = listed.filter(|(_, kind)| *kind == TableKind::Table);
             tables.extend(own.map(|(table, _)| GroupTable { name: table.name, ..GroupTable::default() }));
         }
+        group.refuse_one_target(binder, &tables);
         binder.aim = None;
         Bound::effect(Relation::nothing(), move |work| {
             let names: Vec<String> = tables.iter().map(|table| table.name.clone()).collect();
@@ -176,6 +175,24 @@ impl Kind for SchemaLoader {
 }
 
 impl Group {
+    /// Few platforms tell tables apart by their case, nor do the folders of Windows and macOS.
+    fn refuse_one_target(&self, binder: &mut Binder, tables: &[GroupTable]) {
+        let target =
+            |name: &str| if self.folder.is_some() { folder_name(name) } else { name.to_owned() }.to_lowercase();
+        let named = tables.iter().map(|table| table.name.as_str()).filter(|name| !name.is_empty());
+        let Some([first, second]) = names::alike(named, target) else { return };
+        let problem = match first == second {
+            true => Problem::error(format!("The table {} is listed twice.", names::show(first))).cure("Remove one."),
+            false => Problem::error(format!(
+                "The tables {} and {} would be loaded into one.",
+                names::show(first),
+                names::show(second)
+            ))
+            .cure("List the tables without one of them, and load that under another name with a Database target.")
+            .outside(),
+        };
+        binder.report("tables", problem);
+    }
     fn bind(&self, binder: &mut Binder, table: &GroupTable) -> Bound {
         let read = Read {
             delta: ("watermark", table.watermark.clone()),
@@ -188,8 +205,8 @@ impl Group {
             return Bound::unknown();
         };
         let name = if let Origin::Table(found) = &extraction.origin { &found.name } else { &table.name };
-        let keys = if table.keys.is_empty() { extraction.primary_key() } else { table.keys.clone() };
-        if extraction.filter.is_some() && keys.is_empty() && extraction.described.exists() {
+        let keys = table.keys.clone().or(Some(extraction.primary_key()).filter(|keys| !keys.is_empty()));
+        if extraction.filter.is_some() && keys.as_ref().is_none_or(Vec::is_empty) && extraction.described.exists() {
             let problem = Problem::error("A table with a filter is merged by its keys, and this one has none.");
             binder.report("keys", problem.cure("Choose the columns that identify a row.").outside());
         }

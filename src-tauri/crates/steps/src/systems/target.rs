@@ -13,9 +13,8 @@ use crate::{Binder, Bound, Info, Layer};
 
 /// Loads its input into a table, by the platform's bulk path.
 ///
-/// It appends, unless it truncates, merges by keys, or its source has a delta column. The watermark is the table's own
-/// greatest delta, so it cannot get ahead of the rows. A load takes effect whole or not at all, and a column whose type
-/// has grown at the source is widened. The output is the table's content.
+/// It appends, unless it truncates, merges by keys, or its source has a delta column. A load takes effect whole or not at
+/// all, and the table's columns follow the source's. The output is the table's content. See [Loading](loading.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct DatabaseTarget {
     /// The table, as name or schema.name.
@@ -27,10 +26,10 @@ pub struct DatabaseTarget {
     /// Where the folder goes after each load.
     #[schemars(extend("x-advanced" = true))]
     export: Option<ExportSettings>,
-    /// The columns that identify a row. Of rows with one key, the one with the greatest delta is kept.
-    #[serde(default)]
-    #[schemars(extend("x-widget" = "own_column"))]
-    keys: Vec<String>,
+    /// The columns that identify a row. Of rows with one key, the one with the greatest delta is kept. Left out, a
+    /// source with a delta column is merged by its primary key. An empty list keeps every version.
+    #[schemars(extend("x-widget" = "own_column", "x-empty" = "Keep every version"))]
+    keys: Option<Vec<String>>,
     /// Replace all of the table's rows with all of the source's.
     #[serde(default)]
     truncate: bool,

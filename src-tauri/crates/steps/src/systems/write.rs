@@ -1,12 +1,12 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tutti_model::{Problem, TableName};
-use tutti_sql::RowWrite;
+use tutti_sql::{RowWrite, writable};
 
 use crate::load::{Load, WriteSettings};
 use crate::step::Kind;
-use crate::write::{self, RemovalLimit, Target};
+use crate::write::{self, OnMissingColumn, RemovalLimit, Rules, Target};
 use crate::{Binder, Bound, Done, Info, Layer, Lifetime, Peer};
 
 /// Writes its input to a table in another database, in one transaction.
@@ -41,6 +41,29 @@ pub struct WriteDatabase {
     /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
     #[schemars(extend("x-advanced" = true, "x-placeholder" = "20%"))]
     max_removed: Option<String>,
+    /// What happens to a column that the step has filled before, and that the input no longer has.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    on_missing_column: OnMissing,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OnMissing {
+    /// The step fails, and names it.
+    #[default]
+    Fail,
+    /// It stays. Old rows keep their values in it, and new rows have none.
+    Keep,
+}
+
+impl From<OnMissing> for Option<OnMissingColumn> {
+    fn from(choice: OnMissing) -> Self {
+        Some(match choice {
+            OnMissing::Fail => OnMissingColumn::Fail,
+            OnMissing::Keep => OnMissingColumn::Keep,
+        })
+    }
 }
 
 fn usual_batch() -> u32 {
@@ -80,8 +103,12 @@ impl Kind for WriteDatabase {
             return input.into();
         }
         let bound = if peer.vendor.platform().is_some() {
-            let settings = WriteSettings { max_removed: self.max_removed, ..WriteSettings::default() };
-            let (keys, mapping) = (self.keys, self.mapping);
+            let settings = WriteSettings {
+                max_removed: self.max_removed,
+                on_missing_column: self.on_missing_column.into(),
+                ..WriteSettings::default()
+            };
+            let (keys, mapping) = (Some(self.keys), self.mapping);
             let load = Load::new(binder, table, settings);
             Load {
                 may_create: self.create,
@@ -113,23 +140,33 @@ impl WriteDatabase {
             table.columns = write::new_columns(binder, &outputs, &[]);
             binder.ok("table", peer.vendor.check_columns(&table.relation().columns));
         }
-        let target = Target::fit(binder, &input, outputs, table);
-        let keys = target.keys(binder, &self.keys, &self.mapping);
+        let rules = Rules {
+            on_missing: self.on_missing_column.into(),
+            connection: Some(peer.name.clone()),
+            ..Rules::default()
+        };
+        let target = Target::fit(binder, &input, outputs, table, rules);
+        let mut keys = target.keys(binder, &self.keys, &self.mapping);
         binder.aim.iter_mut().for_each(|aim| aim.connection = Some(peer.name.clone()));
         let only_appends = !self.truncate && self.keys.is_empty();
         let bound = Bound::effect(input.relation, move |work| {
-            let Target { table, mut rows } = target;
+            let Target { table, mut rows, write: mut recorded } = target;
             if let Some(written) = work.already_written()? {
                 return Ok(Done { rows: written, output: rows });
+            }
+            recorded.open(work)?;
+            if self.truncate && table.outer_references().next().is_some() {
+                keys = table.identifying(&keys, &Vec::from_iter(rows.names().map(str::to_owned)));
             }
             if !keys.is_empty() {
                 rows = work.stage(&rows, Lifetime::Step)?.rows;
                 write::refuse_duplicates(work, &rows.aliased("input"), &keys)?;
             }
             let (truncate, batch_rows) = (self.truncate, self.batch_rows as usize);
-            let write = RowWrite { connection: peer.name, table, rows, truncate, keys, batch_rows };
+            let mut write = RowWrite { connection: peer.name, table, rows, truncate, keys, batch_rows };
+            write.rows = writable(&write.table, &write.rows, if write.merges() { &write.keys } else { &[] });
             let check = |going, total| limit.map_or(Ok(()), |limit| limit.check(going, total, "remove"));
-            Ok(Done { rows: work.write_rows(&write, &check)?, output: write.rows })
+            Ok(Done { rows: recorded.recorded(work, |work| work.write_rows(&write, &check))?, output: write.rows })
         });
         Bound { only_appends, ..bound }
     }

@@ -50,6 +50,7 @@ impl Kind for ExportStep {
     fn bind(self, binder: &mut Binder) -> Bound {
         let input = binder.input();
         let folder = binder.text("path", &self.path).unwrap_or_default();
+        binder.note_folder(&tutti_model::files::Folder { store: None, path: folder.clone() }, true);
         let order_by =
             input.columns(&binder.columns("keys", &input, &self.keys)).into_iter().map(Expr::ascending).collect();
         let is_guarded = self.guard_formulas && self.format == FileFormat::Csv;

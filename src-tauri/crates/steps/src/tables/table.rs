@@ -2,18 +2,19 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tutti_model::run::Reload;
 use tutti_model::{Column, Problem, Settings};
 use tutti_sql::{Change, ColumnFlags, JoinKind, KeyedRows, Relation, Removal, Select, Source};
 
 use crate::step::Kind;
-use crate::write::{self, Declared, RemovalLimit, Target};
+use crate::write::{self, Declared, OnMissingColumn, RemovalLimit, Rules, TableWrite, Tally, Target};
 use crate::{Binder, Bound, Done, Info, Layer, Lifetime, Work, outputs};
 
 /// Reads a table, or writes its input to one.
 ///
 /// With no input it reads. With one it appends, unless it truncates, upserts or replaces, and then outputs the table's
 /// content. A write takes effect whole or not at all. Columns are matched by name, and a value that its column cannot
-/// hold unchanged fails the step.
+/// hold unchanged fails the step. A table that the step may create [follows its input](loading.md#columns-that-change).
 #[derive(Deserialize, JsonSchema)]
 pub struct TableStep {
     /// The table, as name or schema.name.
@@ -42,6 +43,10 @@ pub struct TableStep {
     /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-placeholder" = "20%"))]
     max_removed: Option<String>,
+    /// What happens to a column that the step has filled before, and that the input no longer has. Unless set it fails,
+    /// or with truncate is left empty.
+    #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-placeholder" = "Fail, unless it truncates"))]
+    on_missing_column: Option<OnMissingColumn>,
     /// For a column of the table, the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-needs-input" = true, "x-advanced" = true))]
@@ -66,7 +71,7 @@ enum Construct {
     /// It must be there already.
     #[default]
     Existing,
-    /// It is created, with its schema, if it is missing.
+    /// It is created, with its schema, if it is missing. New columns are added, and types widen.
     #[schemars(title = "Create if missing")]
     Create,
     /// It is created, and is gone after the run.
@@ -131,7 +136,7 @@ impl Kind for TableStep {
                 setting,
                 name: column.name.clone(),
                 data_type,
-                flags: ColumnFlags { key, cluster, sort, dist, identity, generated: false, inferred: false },
+                flags: ColumnFlags { key, cluster, sort, dist, identity, ..ColumnFlags::default() },
             }
         };
         let declared: Vec<Declared> = self.columns.iter().enumerate().map(declare).collect();
@@ -179,14 +184,23 @@ impl TableStep {
             may_create: self.construct != Construct::Existing,
             mapping: &self.mapping,
             declared,
+            rules: Rules {
+                follows: self.construct != Construct::Existing,
+                on_missing: self.on_missing_column,
+                replaces: self.truncate,
+                refreshes: self.truncate && *binder.reload == Reload::Everything,
+                own: declared.iter().filter(|column| column.flags.identity).map(|column| column.name.clone()).collect(),
+                ..Rules::default()
+            },
         };
-        let Some(target) = Target::bind(binder, &binder.input(), request) else { return Bound::unknown() };
+        let Some(mut target) = Target::bind(binder, &binder.input(), request) else { return Bound::unknown() };
         let keys = if self.upsert {
             target.columns(binder, "keys", keys)
         } else {
             binder.columns("keys", &target.table.relation().aliased("table"), keys)
         };
         let mode = self.mode(binder, &target, &keys);
+        target.write.rules.keys.clone_from(&keys);
         let (is_temporary, statistics, vacuum) = (self.construct == Construct::Temp, self.statistics, self.vacuum);
         let is_row_by_row = matches!(mode, Mode::Append | Mode::Truncate) && limit.is_none();
         let (marked, only_appends) = (keys.clone(), matches!(mode, Mode::Append) && !is_temporary);
@@ -194,7 +208,7 @@ impl TableStep {
             if is_temporary {
                 work.make_temporary(&target.table)?;
             }
-            let done = run(work, &target, mode, limit)?;
+            let done = run(work, &mut target.write, mode, limit)?;
             work.maintain(&target.table, statistics, vacuum);
             Ok(Done { output: with_keys(done.output, &keys), ..done })
         });
@@ -207,13 +221,7 @@ impl TableStep {
             binder.report("truncate", Problem::error("Only one of truncate, upsert and replace_by can be set."));
         }
         if self.upsert && keys.is_empty() && self.keys.is_empty() {
-            let own: Vec<String> = target
-                .table
-                .columns
-                .iter()
-                .filter(|column| column.flags.key)
-                .map(|column| column.name.clone())
-                .collect();
+            let own = target.table.primary_key();
             if own.is_empty() {
                 binder.report(
                     "keys",
@@ -237,40 +245,48 @@ fn with_keys(rows: Relation, keys: &[String]) -> Relation {
     if keys.is_empty() { rows } else { Relation { columns: rows.columns.iter().map(marked).collect(), ..rows } }
 }
 
-fn run(work: &mut dyn Work, target: &Target, mode: Mode, limit: Option<RemovalLimit>) -> Result<Done, Problem> {
-    let (table, old) = (&target.table, target.table.relation());
+fn run(work: &mut dyn Work, write: &mut TableWrite, mode: Mode, limit: Option<RemovalLimit>) -> Result<Done, Problem> {
     if let Some(rows) = work.already_written()? {
-        return Ok(Done { rows, output: old });
+        return Ok(Done { rows, output: write.old_rows() });
     }
-    let change = match (mode, limit) {
-        (Mode::Upsert(keys), _) => {
-            let changing: Vec<String> =
-                target.rows.names().filter(|name| !keys.iter().any(|key| key == name)).map(str::to_owned).collect();
-            return write::upsert(work, target, &keys, &changing);
-        }
-        (Mode::ReplaceBy(keys), _) if table.exists() => {
-            let staged = work.stage(&target.rows, Lifetime::Step)?;
-            let input = staged.rows.aliased("input");
-            let values = Select { distinct: true, ..input.select(input.outputs_named(&keys)) }.finish();
-            let removed = KeyedRows { has_null_keys: write::has_null(work, &input, &keys)?, rows: values, keys };
+    write.open(work)?;
+    if let Mode::Upsert(keys) = &mode {
+        let changing =
+            Vec::from_iter(write.outputs.iter().map(|output| output.name.clone()).filter(|name| !keys.contains(name)));
+        return write::upsert(work, write, keys, &changing);
+    }
+    let (mut rows, mut tally) = (write.fit(work, &write.input.relation.clone())?, Tally::default());
+    let remove = match mode {
+        Mode::ReplaceBy(keys) if write.table.exists() => {
+            let staged = work.stage(&rows, Lifetime::Step)?;
+            let (input, stored) = (staged.rows.aliased("input"), write.stored());
+            let values =
+                Select { distinct: true, ..input.select(input.outputs_named(&keys)) }.finish().aliased("removed");
+            let removed =
+                KeyedRows { has_null_keys: write::has_null(work, &input, &keys)?, rows: values.relation.clone(), keys };
+            tally.removed = write::count(
+                work,
+                &stored.select_all().join(JoinKind::Semi, &values, removed.matching(&stored, &values)).finish(),
+            )?;
             if let Some(limit) = limit {
-                let (stored, values) = (old.aliased("stored"), removed.rows.aliased("removed"));
-                let going = write::count(
-                    work,
-                    &stored.select_all().join(JoinKind::Semi, &values, removed.matching(&stored, &values)).finish(),
+                limit.check(
+                    tally.removed.saturating_sub(staged.count),
+                    write::count(work, &write.old_rows())?,
+                    "remove",
                 )?;
-                limit.check(going.saturating_sub(staged.count), write::count(work, &old)?, "remove")?;
             }
-            Change { remove: Removal::Matching(removed), ..Change::append(table, staged.rows) }
+            rows = staged.rows;
+            if tally.removed > 0 || !staged.is_counted { Removal::Matching(removed) } else { Removal::Nothing }
         }
-        (Mode::Truncate, Some(limit)) if table.exists() => {
-            let (staged, before) = (work.stage(&target.rows, Lifetime::Step)?, write::count(work, &old)?);
-            limit.check(before.saturating_sub(staged.count), before, "remove")?;
-            Change::replace(table, staged.rows)
+        Mode::Truncate => {
+            if let Some(limit) = limit.filter(|_| write.table.exists()) {
+                let (staged, before) = (work.stage(&rows, Lifetime::Step)?, write::count(work, &write.old_rows())?);
+                limit.check(before.saturating_sub(staged.count), before, "remove")?;
+                rows = staged.rows;
+            }
+            Removal::Everything
         }
-        (Mode::Truncate, _) => Change::replace(table, target.rows.clone()),
-        (Mode::Append | Mode::ReplaceBy(_), _) => Change::append(table, target.rows.clone()),
+        _ => Removal::Nothing,
     };
-    let published = work.publish(change)?;
-    Ok(Done { rows: published.inserted, output: published.content })
+    write.publish(work, Change { remove, insert: Some(rows), ..write.change() }, tally)
 }

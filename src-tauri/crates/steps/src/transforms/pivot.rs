@@ -2,14 +2,15 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tutti_model::run::RowCounts;
 use tutti_model::{Column, DataType, Problem, names};
 use tutti_sql::bind::{Scope, check_grouping};
 use tutti_sql::convert::{self, Place};
 use tutti_sql::{Change, Dialect, Expr, Output, Relation, Removal, Select, Source, Table};
 
 use crate::step::Kind;
-use crate::write::Target;
-use crate::{Binder, Bound, Done, Info, Lifetime, Work};
+use crate::write::{self, Target};
+use crate::{Binder, Bound, Done, Effort, Info, Lifetime, Work};
 
 /// Turns the values of a column into columns.
 ///
@@ -163,9 +164,23 @@ impl Plan {
         let change = if is_same {
             Change::replace(&old, rows)
         } else {
-            Change { remove: Removal::Columns(old.columns), ..Change::append(&table, rows) }
+            Change { remove: Removal::Columns(old.columns.clone()), ..Change::append(&table, rows) }
         };
-        work.publish(change).map(|published| Done { rows: published.inserted, output: published.content })
+        if let Some(other) = old.outer_references().next() {
+            let cause = format!(
+                "A foreign key of {} leads to {}, whose rows and columns a pivot replaces.",
+                other.from, old.name
+            );
+            return Err(Problem::error(cause)
+                .cure("Write the pivot's output with a Table step.")
+                .at("table")
+                .outside());
+        }
+        let removed =
+            if old.exists() && work.effort() == Effort::Run { write::count(work, &old.relation())? } else { 0 };
+        let published = work.publish(change)?;
+        work.add_counts(RowCounts::written(published.inserted, 0, removed));
+        Ok(Done { rows: published.inserted, output: published.content })
     }
 
     fn value_columns(&self, work: &mut dyn Work, cells: &Source) -> Result<Vec<Output>, Problem> {

@@ -3,13 +3,11 @@
 use tutti_model::{DataType, Problem, Rows, names};
 use tutti_sql::{Change, Expr, JoinKind, KeyedRows, Output, Relation, Select, Source};
 
-use super::Target;
+use super::{TableWrite, Tally};
 use crate::{Done, Lifetime, Staged, Work};
 
 pub fn has_null(work: &mut dyn Work, rows: &Source, keys: &[String]) -> Result<bool, Problem> {
-    let is_null = Expr::any(rows.columns(keys).into_iter().map(Expr::is_null));
-    let found = rows.select(vec![Output::new("found", Expr::integer(1))]).filter(is_null).limit(1);
-    Ok(!work.fetch(&found.finish(), 1)?.rows.is_empty())
+    super::has_row(work, rows, Expr::any(rows.columns(keys).into_iter().map(Expr::is_null)))
 }
 
 /// The first row, as `name = value, …`.
@@ -59,21 +57,23 @@ pub fn agree(keyed: &KeyedRows, left: &Source, right: &Source, columns: &[String
 }
 
 /// Inserts the rows with new keys, and updates the `changing` columns of the others where they differ.
-pub fn upsert(work: &mut dyn Work, target: &Target, keys: &[String], changing: &[String]) -> Result<Done, Problem> {
-    let staged = work.stage(&target.rows, Lifetime::Step)?;
-    let (input, stored) = (staged.rows.aliased("input"), target.table.relation().aliased("stored"));
+pub fn upsert(
+    work: &mut dyn Work,
+    write: &mut TableWrite,
+    keys: &[String],
+    changing: &[String],
+) -> Result<Done, Problem> {
+    let rows = write.fit(work, &write.input.relation.clone())?;
+    let staged = work.stage(&rows, Lifetime::Step)?;
+    let input = staged.rows.aliased("input");
     refuse_duplicates(work, &input, keys)?;
-    if !target.table.exists() {
-        return Ok(Done {
-            rows: staged.count,
-            output: work.publish(Change::append(&target.table, staged.rows))?.content,
-        });
+    if !write.table.exists() {
+        return write.publish(work, Change::append(&write.table, staged.rows), Tally::default());
     }
-    let Differences { new, changed, keyed } = differences(work, &input, &stored, keys, changing)?;
-    let rows = new.count + changed.as_ref().map_or(0, |changed| changed.count);
+    let Differences { new, changed, keyed } = differences(work, &input, &write.stored(), keys, changing)?;
+    let tally = Tally { updated: changed.as_ref().map_or(0, |changed| changed.count), ..Tally::default() };
     let update = changed.filter(Staged::may_have_rows).map(|changed| KeyedRows { rows: changed.rows, ..keyed });
-    let insert = new.may_have_rows().then_some(new.rows);
-    Ok(Done { rows, output: work.publish(Change { update, insert, ..Change::keep(&target.table) })?.content })
+    write.publish(work, Change { update, insert: new.may_have_rows().then_some(new.rows), ..write.change() }, tally)
 }
 
 pub struct Differences {

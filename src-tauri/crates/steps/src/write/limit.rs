@@ -47,3 +47,22 @@ impl RemovalLimit {
         .outside())
     }
 }
+
+/// For a write that removes what its input lacks: `going` of `total` rows. With no limit, only an empty input is refused.
+pub fn check_removal(
+    limit: Option<RemovalLimit>,
+    (going, total): (u64, u64),
+    is_input_empty: bool,
+    verb: &str,
+) -> Result<(), Problem> {
+    match limit {
+        Some(limit) => limit.check(going, total, verb),
+        None if is_input_empty && going > 0 => Err(Problem::error(format!(
+            "The input has no rows, so the write would {verb} all {going}. Nothing was written."
+        ))
+        .cure("Check the source. If it may be empty, set max_removed to 100%.")
+        .at("max_removed")
+        .outside()),
+        None => Ok(()),
+    }
+}

@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 use tutti_model::{Column, DataType, Problem, TableName, names};
-use tutti_sql::{Body, ColumnFlags, Output, Relation, Source, Table, TableColumn, TableKind, convert};
+use tutti_sql::{ColumnFlags, Output, Relation, Source, Table, TableColumn, TableKind};
 
+use super::{Rules, TableWrite};
 use crate::binder::broken;
 use crate::{Binder, Peer, outputs};
 
@@ -34,12 +35,15 @@ pub struct Request<'a> {
     pub may_create: bool,
     pub mapping: &'a IndexMap<String, String>,
     pub declared: &'a [Declared],
+    pub rules: Rules,
 }
 
 pub struct Target {
-    /// With the columns that it has, or will be created with.
+    /// With the columns that it is expected to have. A type that only the input's values can decide is unknown.
     pub table: Table,
+    /// What is expected to be written.
     pub rows: Relation,
+    pub write: TableWrite,
 }
 
 impl Target {
@@ -49,7 +53,7 @@ impl Target {
         if !table.exists() {
             table.columns = new_columns(binder, &outputs, request.declared);
         }
-        Some(Target::fit(binder, input, outputs, table))
+        Some(Target::fit(binder, input, outputs, table, request.rules))
     }
 
     pub fn find(binder: &mut Binder, setting: &str, name: &str, may_create: bool) -> Option<Table> {
@@ -65,6 +69,7 @@ impl Target {
         name: &TableName,
         may_create: bool,
     ) -> Option<Table> {
+        binder.note_table(peer, name, true);
         let table = match peer.filter(|peer| !peer.is_own) {
             Some(peer) => binder.catalog.table_of(peer, name),
             None => name
@@ -90,30 +95,42 @@ impl Target {
                     if binder.catalog.may_appear(Some(name)) { problem.into_warning() } else { problem },
                 );
             }
-            _ => binder.dialect.write_warning(&table).into_iter().for_each(|warning| binder.report(setting, warning)),
+            _ => {}
         }
         Some(table)
     }
 
-    pub fn fit(binder: &mut Binder, input: &Source, outputs: Vec<Output>, table: Table) -> Target {
-        binder.aim = Some(Aim {
-            connection: None,
-            table: table.clone(),
-            old_columns: table.names().filter(|_| table.exists()).map(str::to_owned).collect(),
-            sources: input.relation.columns.to_vec(),
-            outputs: outputs.clone(),
+    /// Reports what would keep the outputs from being written.
+    pub fn fit(binder: &mut Binder, input: &Source, outputs: Vec<Output>, table: Table, rules: Rules) -> Target {
+        let old_columns = table.names().filter(|_| table.exists()).map(str::to_owned).collect();
+        let mut write = TableWrite::new(table, input, outputs.clone(), rules, (binder.step, binder.dialect));
+        let (mut table, undecided, sources) = (write.table.clone(), write.undecided(), input.relation.columns.to_vec());
+        binder.aim = Some(Aim { connection: None, table: table.clone(), old_columns, sources, outputs });
+        table
+            .columns
+            .iter_mut()
+            .filter(|column| undecided.contains(&column.name))
+            .for_each(|column| *column = TableColumn { flags: column.flags, ..TableColumn::new(&column.name, None) });
+        write.outputs.retain(|Output { name, .. }| {
+            binder
+                .ok(
+                    "table",
+                    names::find(name, table.names()).and_then(|found| found.ok_or_else(|| lacking(&table, name))),
+                )
+                .is_some()
         });
-        let fitted = fitted(binder, outputs, &table);
-        let rows = if fitted == input.outputs() { input.select_all() } else { input.select(fitted) };
-        Target { table, rows: Relation { open: input.relation.open, ..rows.finish() } }
-    }
-
-    /// What is written, from the columns of the input that it was fitted to.
-    pub fn outputs(&self, input: &Source) -> Vec<Output> {
-        match &self.rows.body {
-            Body::Select(select) if !select.outputs.is_empty() => select.outputs.clone(),
-            _ => input.outputs(),
+        let mut fitted: Vec<Output> = Vec::with_capacity(write.outputs.len());
+        for output in &write.outputs {
+            if table.exists() && fitted.iter().any(|earlier| earlier.name == output.name) {
+                let cause = format!("Two input columns would fill the column {}.", names::show(&output.name));
+                binder.report("mapping", Problem::error(cause).cure("Rename or drop one in an earlier step."));
+            }
+            let stored =
+                if undecided.contains(&output.name) { Ok(output.clone()) } else { write.stored_output(output) };
+            fitted.push(binder.ok("table", stored).unwrap_or_else(|| Output::new(&output.name, broken())));
         }
+        let rows = if fitted == input.outputs() { input.select_all() } else { input.select(fitted) };
+        Target { table, rows: Relation { open: input.relation.open, ..rows.finish() }, write }
     }
 
     /// The column that an input column fills.
@@ -136,25 +153,6 @@ impl Target {
     pub fn columns(&self, binder: &mut Binder, setting: &str, names: &[String]) -> Vec<String> {
         binder.columns(setting, &self.rows.aliased("input"), names)
     }
-}
-
-/// Each output converted to its column of the table. No value is changed on the way.
-pub fn fitted(binder: &mut Binder, outputs: Vec<Output>, table: &Table) -> Vec<Output> {
-    let mut fitted: Vec<Output> = Vec::with_capacity(outputs.len());
-    for Output { name, expr } in outputs {
-        let found = names::find(&name, table.names()).and_then(|found| found.ok_or_else(|| lacking(table, &name)));
-        let Some(column) = binder.ok("table", found).map(|index| &table.columns[index]) else { continue };
-        if table.exists() && fitted.iter().any(|earlier| earlier.name == column.name) {
-            let cause = format!("Two input columns would fill the column {}.", names::show(&column.name));
-            binder.report("mapping", Problem::error(cause).cure("Rename or drop one in an earlier step."));
-        }
-        let stored =
-            column.data_type.map_or(Ok(expr.clone()), |to| convert::store(expr, to, binder.place(&column.name)));
-        let stored =
-            stored.map_err(|problem| problem.about(format_args!("Column {}", names::show(&column.name))).outside());
-        fitted.push(Output::new(&column.name, binder.ok("table", stored).unwrap_or_else(broken)));
-    }
-    fitted
 }
 
 fn lacking(table: &Table, name: &str) -> Problem {

@@ -19,10 +19,10 @@ a value is never changed to fit:
   given: {src: {columns: "i varchar, d varchar, s varchar, day varchar", rows: "('1', '1.25', 'abc', '2024-01-01')"}}
   steps:
     - {id: f, type: FUNCTION2, from: [src], keep_input: true, columns: [{name: i, expr: i, type: "DECIMAL(20,1)"}, {name: d, expr: d, type: DOUBLE}, {name: day, expr: day, type: TIMESTAMP}]}
-    - {id: w, type: TABLE, from: [f], table: "@table", construct: create, truncate: true}
+    - {id: w, type: TABLE, from: [f], table: "@table", truncate: true}
   rows: [1|1.25|abc|2024-01-01]
   rounds:
-    - with: {columns: [{name: i, type: SMALLINT}, {name: d, type: "DECIMAL(5,2)"}, {name: s, type: VARCHAR(3)}, {name: day, type: DATE}]}
+    - with: {construct: create, columns: [{name: i, type: SMALLINT}, {name: d, type: "DECIMAL(5,2)"}, {name: s, type: VARCHAR(3)}, {name: day, type: DATE}]}
       columns: i SMALLINT, d DECIMAL(5,2), s VARCHAR(3), day DATE
     - {given: {src: "('2.5', NULL, NULL, NULL)"}, fails: ['"2.5" of column "i"']}
     - {given: {src: "('32768', NULL, NULL, NULL)"}, fails: ["32768", '"i"']}
@@ -42,8 +42,9 @@ columns are matched by name:
   rounds:
     - rows: [1|2]
     - {with: {from: [swapped]}, rows: [1|2, 3|4]}
-    - {with: {from: [other]}, fails: ['no column "x"', mapping], rows: [1|2, 3|4]}
-    - {with: {from: [other], mapping: {b: x}}, rows: [1|2, 3|4, NULL|5]}
+    - {with: {from: [other], construct: existing}, fails: ['no column "x"', mapping], rows: [1|2, 3|4]}
+    - {with: {from: [other], mapping: {b: x}}, fails: ['no longer has the column "a"'], rows: [1|2, 3|4]}
+    - {with: {from: [other], mapping: {b: x}, on_missing_column: keep}, rows: [1|2, 3|4, NULL|5]}
     - {with: {mapping: {a: b, b: a}}, rows: [1|2, 3|4, NULL|5, 2|1]}
 
 column flags shape a new table:

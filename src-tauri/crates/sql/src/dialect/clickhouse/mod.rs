@@ -1,17 +1,20 @@
 //! ClickHouse gives many wrong answers without an error, so little here is the obvious spelling.
 
+mod exchange;
 mod functions;
 mod publish;
 
 use tutti_model::{Column, DataType, Problem, TableName};
 
+pub use self::exchange::Exchange;
+pub use self::publish::LAST_BLOCK;
 use super::{Dialect, Features, Publication, SemiJoins, Statement, Template};
 use crate::{Change, Expr, JoinKind, Renderer, Table, TableColumn};
 
 pub struct ClickHouse;
 
 /// The SQL of this dialect is right only under these settings.
-pub const SETTINGS: [(&str, &str); 14] = [
+pub const SETTINGS: [(&str, &str); 15] = [
     ("join_use_nulls", "1"),
     ("cast_keep_nullable", "1"),
     ("session_timezone", "UTC"),
@@ -26,6 +29,7 @@ pub const SETTINGS: [(&str, &str); 14] = [
     ("async_insert", "0"),
     ("insert_deduplicate", "0"),
     ("enable_analyzer", "1"),
+    ("max_partitions_per_insert_block", "0"),
 ];
 
 /// What the driver notes in [`crate::Table::traits`].
@@ -37,7 +41,10 @@ pub mod traits {
     pub const FOREIGN: &str = "foreign";
     /// The server's timestamps span only 1900 to 2299.
     pub const NARROW_TIMESTAMPS: &str = "narrow_timestamps";
-    pub const FEEDS_VIEWS: &str = "feeds_materialized_views";
+    /// Its merges make new rows of old ones, as by summing them.
+    pub const COMBINES_ROWS: &str = "combines_rows";
+    /// Starts a trait for each materialized view that reads it. The view's name follows.
+    pub const FEEDS_VIEW: &str = "feeds ";
 }
 
 /// The type in which a column travels, and the SQL that restores it from `{}`. Dates travel as plain numbers,
@@ -177,12 +184,8 @@ impl Dialect for ClickHouse {
         publish::publish(change, renderer, aside)
     }
 
-    fn write_warning(&self, table: &Table) -> Option<Problem> {
-        let cause =
-            "A materialized view reads this table, and will not see these rows: they are switched in, not inserted.";
-        table
-            .has_trait(traits::FEEDS_VIEWS)
-            .then(|| Problem::warning(cause).cure("Write the view's target in this job too."))
+    fn checksum(&self, table: &TableName) -> Option<String> {
+        Some(format!("SELECT count(), sum(sipHash64(toString(tuple(*)))) FROM {}", self.table(table)))
     }
 
     fn end_of_time(&self, table: &Table, data_type: DataType) -> Expr {

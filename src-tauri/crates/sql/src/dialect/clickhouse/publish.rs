@@ -2,13 +2,19 @@
 
 use tutti_model::{DataType, Problem, TableName};
 
-use super::{ClickHouse, traits};
-
-use crate::dialect::aside::{kept_rows, numbered};
-use crate::dialect::transactional::{as_written, declared_type};
+use super::{ClickHouse, Exchange, traits};
+use crate::dialect::aside::numbered;
+use crate::dialect::transactional::{as_written, declared_type, drop_column, is_widened};
 use crate::dialect::{Dialect, Proof, Publication, Statement};
 use crate::render::parenthesised;
 use crate::{Change, Expr, Relation, Removal, Renderer, Table, TableColumn};
+
+/// In a proof's query: the number of the target's last block before the write.
+pub const LAST_BLOCK: &str = "tutti_last_block";
+
+/// One block is stored and shown to the views at once.
+const ONE_BLOCK: &str = "max_insert_threads = 1, min_insert_block_size_rows = 1000000000000, min_insert_block_size_bytes = 0, \
+    min_insert_block_size_rows_for_materialized_views = 1000000000000, min_insert_block_size_bytes_for_materialized_views = 1000000000000000";
 
 fn definition(column: &TableColumn) -> String {
     let declared = declared_type(column);
@@ -23,16 +29,57 @@ fn definition(column: &TableColumn) -> String {
     format!("{} Nullable({}){note}", ClickHouse.quote(&column.name), ClickHouse.type_name(declared))
 }
 
-/// No row changes by it, so it need not be part of the switch.
-fn grow(table: &str, column: &TableColumn, old: Option<&TableColumn>) -> String {
-    let change = match declared_type(column) {
-        _ if old.is_none() => format!("ADD COLUMN {}", definition(column)),
-        text @ DataType::Varchar(_) if old.is_some_and(|old| declared_type(old).is_text()) => {
-            format!("COMMENT COLUMN {} '{text}'", ClickHouse.quote(&column.name))
+/// Changes the columns of `table`, which is the change's own or an empty copy.
+fn alterations(change: &Change, table: &Table) -> Vec<Statement> {
+    let alter = |(column, old): (&TableColumn, Option<&TableColumn>)| {
+        let (name, declared) = (ClickHouse.quote(&column.name), declared_type(column));
+        let Some(old) = old else { return vec![format!("ADD COLUMN {}", definition(column))] };
+        let (modify, note) =
+            (format!("MODIFY COLUMN {}", definition(column)), format!("COMMENT COLUMN {name} '{declared}'"));
+        match declared {
+            _ if declared.is_text() && declared_type(old).is_text() => vec![note],
+            _ if change.keeps_rows() || is_widened(column, old) => vec![modify, note],
+            // Even with no rows, some types only convert by way of text.
+            _ => vec![format!("MODIFY COLUMN {name} Nullable(String)"), modify, note],
         }
-        _ => format!("MODIFY COLUMN {}", definition(column)),
     };
-    format!("ALTER TABLE {table} {change}")
+    let altered =
+        change.grown().flat_map(alter).map(|how| format!("ALTER TABLE {} {how}", ClickHouse.table(&table.name)));
+    altered.chain(change.dropped().map(|column| drop_column(&ClickHouse, table, column))).map(Statement::from).collect()
+}
+
+pub(super) fn insert(table: &TableName, rows: &Relation, renderer: &Renderer) -> Result<String, Problem> {
+    Ok(format!("INSERT INTO {} ({})\n{}", ClickHouse.table(table), column_list(rows), renderer.query(rows)?.text))
+}
+
+fn column_list(rows: &Relation) -> String {
+    rows.names().map(|name| ClickHouse.quote(name)).collect::<Vec<_>>().join(", ")
+}
+
+fn views(table: &Table) -> Vec<&str> {
+    table.traits.iter().filter_map(|held| held.strip_prefix(traits::FEEDS_VIEW)).collect()
+}
+
+fn refuse_unfit(change: &Change) -> Result<(), Problem> {
+    let (table, views) = (&change.table, views(&change.table));
+    let keeps_columns = change.dropped().next().is_none() && change.grown().all(|(_, old)| old.is_none());
+    let problem = if table.has_trait(traits::FOREIGN) {
+        Problem::error(format!(
+            "The engine of {} keeps its rows elsewhere, so it cannot be written all at once.",
+            table.name
+        ))
+        .cure("Write to a table of the MergeTree family.")
+    } else if !(views.is_empty() || (change.only_appends() && keeps_columns)) {
+        Problem::error(format!(
+            "The write would change {}, and the materialized view {} only sees rows that are added. Nothing was written.",
+            table.name,
+            views.join(", ")
+        ))
+        .cure("Only append to this table, or make the view a refreshable one.")
+    } else {
+        return Ok(());
+    };
+    Err(problem.outside())
 }
 
 pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
@@ -47,67 +94,126 @@ pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
 
 pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
     let (change, table) = (&change.checked(&|_, value| beyond_range(&change.table, value)), &change.table);
-    if table.has_trait(traits::FOREIGN) {
-        return Err(Problem::error(format!(
-            "The engine of {} keeps its rows elsewhere, so it cannot be written all at once.",
-            table.name
-        ))
-        .cure("Write to a table of the MergeTree family.")
-        .outside());
-    }
+    refuse_unfit(change)?;
     let (target, work) = (ClickHouse.table(&table.name), ClickHouse.table(aside));
-    let only_appends = change.keeps_rows() && matches!(change.remove, Removal::Nothing) && change.update.is_none();
-    let has_parts = only_appends && !table.has_trait(traits::NO_PARTS);
-    let (moves, clones) =
-        (has_parts && !table.has_trait(traits::PARTITIONED), has_parts && table.has_trait(traits::PARTITIONED));
-    let mut before: Vec<Statement> = change.grown().map(|(column, old)| grow(&target, column, old).into()).collect();
+    let rows = change
+        .insert
+        .as_ref()
+        .map(|rows| as_written(table, &numbered(table, rows, "ifNull({0}, 0) + row_number() OVER ()")));
+    let filling =
+        rows.as_ref().map(|rows| insert(aside, rows, renderer)).transpose()?.map(|sql| Statement { sql, counts: true });
+    let (mut before, like_target) = (Vec::<Statement>::new(), format!("CREATE TABLE {work} AS {target}"));
+    let (mut proof, exchange_tables) =
+        (Proof::of_switch(&table.name, aside), format!("EXCHANGE TABLES {target} AND {work}"));
     if let Some(schema) = table.name.schema.as_ref().filter(|_| !table.exists() && !table.schema_exists) {
         before.push(format!("CREATE DATABASE IF NOT EXISTS {}", ClickHouse.quote(schema)).into());
     }
-    before.push(Statement::from(match change.remove {
-        _ if !table.exists() => create(aside, &table.columns),
-        Removal::Columns(_) => create(aside, &table.columns),
-        _ => format!("CREATE TABLE {work} {}AS {target}", if clones { "CLONE " } else { "" }),
-    }));
-    let insert = |rows: &Relation| -> Result<String, Problem> {
-        let columns: Vec<String> = rows.names().map(|name| ClickHouse.quote(name)).collect();
-        Ok(format!("INSERT INTO {work} ({})\n{}", columns.join(", "), renderer.query(rows)?.text))
-    };
-    if let Some(kept) = kept_rows(change).filter(|_| !has_parts) {
-        before.push(insert(&kept)?.into());
+    if change.keeps_rows() {
+        // No row changes by these, so they need not be part of the switch.
+        before.extend(alterations(change, table));
     }
-    if let Some(rows) = &change.insert {
-        let rows = as_written(table, &numbered(table, rows, "ifNull({0}, 0) + row_number() OVER ()"));
-        before.push(Statement { sql: insert(&rows)?, counts: true });
-    }
-    let switch = if !table.exists() {
-        format!("RENAME TABLE {work} TO {target}")
-    } else if moves {
-        format!("ALTER TABLE {work} MOVE PARTITION tuple() TO TABLE {target}")
-    } else {
-        format!("EXCHANGE TABLES {target} AND {work}")
+    let switch = match &rows {
+        _ if !table.exists() || matches!(change.remove, Removal::Columns(_)) => {
+            before.push(create(aside, &table.columns).into());
+            if table.exists() { exchange_tables } else { format!("RENAME TABLE {work} TO {target}") }
+        }
+        _ if !change.keeps_rows() => {
+            before.push(like_target.into());
+            before.extend(alterations(change, &Table { name: aside.clone(), ..table.clone() }));
+            exchange_tables
+        }
+        None if change.only_appends() => {
+            return Ok(Publication { before, proof: Some(proof), ..Publication::default() });
+        }
+        // Only an insert feeds a view.
+        Some(rows) if !views(table).is_empty() => {
+            let columns = column_list(rows);
+            before.push(
+                format!(
+                    "CREATE TABLE {work} ENGINE = MergeTree ORDER BY tuple() EMPTY AS SELECT {columns} FROM {target}"
+                )
+                .into(),
+            );
+            proof = proof.by_content(table, aside, &columns);
+            format!("INSERT INTO {target} ({columns}) SELECT {columns} FROM {work}\nSETTINGS {ONE_BLOCK}")
+        }
+        Some(rows) if change.only_appends() && !table.has_trait(traits::NO_PARTS) => {
+            before.push(like_target.into());
+            if table.has_trait(traits::PARTITIONED) {
+                proof = proof.by_content(table, aside, &column_list(rows));
+                format!("ALTER TABLE {target} ATTACH PARTITION ALL FROM {work}")
+            } else {
+                proof.query =
+                    format!("SELECT sum(total_rows) FROM system.tables WHERE {}", among(&[aside, &fenced(aside)]));
+                format!("ALTER TABLE {work} MOVE PARTITION tuple() TO TABLE {target}")
+            }
+        }
+        _ => {
+            before.push(like_target.into());
+            let exchange = Some(Exchange::new(change, renderer, aside, filling)?);
+            return Ok(Publication {
+                before,
+                exchange,
+                atomic: vec![exchange_tables.into()],
+                proof: Some(proof),
+                ..Publication::default()
+            });
+        }
     };
-    Ok(Publication {
-        before,
-        atomic: vec![switch.into()],
-        proof: Some(proof(&table.name, aside, moves)),
-        ..Publication::default()
-    })
+    before.extend(filling);
+    Ok(Publication { before, atomic: vec![switch.into()], proof: Some(proof), ..Publication::default() })
 }
 
-/// A move empties the table aside, and any other switch gives the target's name to another table.
-fn proof(target: &TableName, aside: &TableName, moves: bool) -> Proof {
-    let fenced = TableName { name: format!("{}_fenced", aside.name), ..aside.clone() };
-    let (asked, names) = if moves { ("sum(total_rows)", vec![aside, &fenced]) } else { ("uuid", vec![target]) };
-    let names: Vec<String> = names.iter().map(|table| ClickHouse.text(&table.name)).collect();
-    let database = ClickHouse.text(target.schema.as_deref().unwrap_or_default());
-    Proof {
-        query: format!(
-            "SELECT {asked} FROM system.tables WHERE database = {database} AND name IN ({})",
-            names.join(", ")
-        ),
-        fence: format!("RENAME TABLE IF EXISTS {} TO {}", ClickHouse.table(aside), ClickHouse.table(&fenced)),
-        tidy: ClickHouse.drop_table(&fenced),
+pub(super) fn fenced(aside: &TableName) -> TableName {
+    TableName { name: format!("{}_fenced", aside.name), ..aside.clone() }
+}
+
+/// The condition on `system.tables` for these tables of one database.
+fn among(tables: &[&TableName]) -> String {
+    let names: Vec<String> = tables.iter().map(|table| ClickHouse.text(&table.name)).collect();
+    format!(
+        "database = {} AND name IN ({})",
+        ClickHouse.text(tables[0].schema.as_deref().unwrap_or_default()),
+        names.join(", ")
+    )
+}
+
+impl Proof {
+    /// A switch gives the target's name to another table.
+    fn of_switch(target: &TableName, aside: &TableName) -> Proof {
+        Proof {
+            query: format!("SELECT uuid FROM system.tables WHERE {}", among(&[target])),
+            last_block: None,
+            fence: format!(
+                "RENAME TABLE IF EXISTS {} TO {}",
+                ClickHouse.table(aside),
+                ClickHouse.table(&fenced(aside))
+            ),
+            tidy: ClickHouse.drop_table(&fenced(aside)),
+        }
+    }
+
+    /// Rows that are added leave no other trace than themselves, in the target's new parts.
+    fn by_content(self, table: &Table, aside: &TableName, columns: &str) -> Proof {
+        let text = |name: &Option<String>| ClickHouse.text(name.as_deref().unwrap_or_default());
+        let parts = format!(
+            "system.parts WHERE database = {} AND table = {}",
+            text(&table.name.schema),
+            ClickHouse.text(&table.name.name)
+        );
+        let (hash, either) = (
+            format!("sipHash128(toString(tuple({columns})))"),
+            ClickHouse.text(&format!("^{}(_fenced)?$", aside.name)),
+        );
+        let query = format!(
+            "SELECT count() > 0 FROM {} WHERE _part IN (SELECT name FROM {parts} AND max_block_number > {LAST_BLOCK}) \
+             AND {hash} IN (SELECT {hash} FROM merge({}, {either}))",
+            ClickHouse.table(&table.name),
+            text(&aside.schema)
+        );
+        let keeps_rows = !table.has_trait(traits::NO_PARTS) && !table.has_trait(traits::COMBINES_ROWS);
+        let last_block = Some(format!("SELECT max(max_block_number) FROM {parts}"));
+        Proof { query: if keeps_rows { query } else { String::new() }, last_block, ..self }
     }
 }
 

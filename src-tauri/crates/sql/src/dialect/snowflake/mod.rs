@@ -139,6 +139,10 @@ impl Dialect for Snowflake {
     }
 
     /// It keeps its statistics and its space by itself.
+    fn checksum(&self, table: &TableName) -> Option<String> {
+        Some(format!("SELECT count(*), HASH_AGG(*) FROM {}", self.table(table)))
+    }
+
     fn maintain(&self, _table: &TableName, _statistics: bool, _vacuum: bool) -> Vec<String> {
         Vec::new()
     }

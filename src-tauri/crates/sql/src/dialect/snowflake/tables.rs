@@ -32,8 +32,9 @@ fn note(column: &TableColumn) -> Option<String> {
 fn widens_in_place(column: &TableColumn, old: &TableColumn) -> bool {
     let (new, old) = (declared_type(column), declared_type(old));
     match (new.digits(), old.digits()) {
+        _ if !new.holds(old) => false,
         (Some((_, places)), Some((_, scale))) => places == scale && (new.is_integer() || !old.is_integer()),
-        _ => new.is_text() || new.is_float(),
+        _ => new.is_text() || old.is_float(),
     }
 }
 
@@ -87,7 +88,11 @@ fn beyond_bigint(column: &TableColumn, value: &Expr) -> Option<(Expr, String)> {
 pub(super) fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
     let (change, table) = (change.checked(&beyond_bigint), &change.table);
     let is_retyped = change.grown().any(|(column, old)| old.is_some_and(|old| !widens_in_place(column, old)));
-    if table.exists() && !is_retyped && !matches!(change.remove, Removal::Columns(_)) {
+    if table.exists()
+        && !is_retyped
+        && change.dropped().next().is_none()
+        && !matches!(change.remove, Removal::Columns(_))
+    {
         return transactional::publish(&Snowflake, &change, renderer);
     }
     let (target, work) = (Snowflake.table(&table.name), Snowflake.table(aside));
@@ -123,6 +128,7 @@ fn proof(target: &TableName, aside: &TableName) -> Proof {
             native(target.schema.as_deref().unwrap_or_default()),
             native(&target.name)
         ),
+        last_block: None,
         fence: format!("ALTER TABLE IF EXISTS {} RENAME TO {}", Snowflake.table(aside), Snowflake.table(&fenced)),
         tidy: Snowflake.drop_table(&fenced),
     }

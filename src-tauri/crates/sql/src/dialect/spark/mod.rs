@@ -143,6 +143,17 @@ impl Dialect for Spark {
         publish::publish(change, renderer, aside)
     }
 
+    fn retypes_freely(&self, _table: &Table) -> bool {
+        false
+    }
+
+    fn checksum(&self, table: &TableName) -> Option<String> {
+        Some(format!(
+            "SELECT count(*), sum(CAST(xxhash64(to_json(struct(*))) AS DECIMAL(38,0))) FROM {}",
+            self.table(table)
+        ))
+    }
+
     fn maintain(&self, table: &TableName, statistics: bool, _vacuum: bool) -> Vec<String> {
         statistics.then(|| format!("ANALYZE TABLE {} COMPUTE STATISTICS", self.table(table))).into_iter().collect()
     }

@@ -4,7 +4,7 @@
 use tutti_model::{DataType, Problem, TableName, names};
 
 use super::{NEW_FOLDER, Spark, count_of, traits};
-use crate::dialect::aside::{kept_rows, numbered};
+use crate::dialect::aside::{kept_rows, numbered, stored_rows};
 use crate::dialect::transactional::{as_written, declared_type};
 use crate::dialect::{Dialect, Publication, Statement, Switched};
 use crate::render::parenthesised;
@@ -55,7 +55,7 @@ fn without_dropping(change: &Change) -> Change {
     let columns = change.table.columns.iter().chain(old.iter().filter(is_kept)).cloned().collect();
     Change {
         table: Table { columns, ..change.table.clone() },
-        grows_from: Some(old.clone()),
+        old_columns: Some(old.clone()),
         remove: Removal::Everything,
         ..change.clone()
     }
@@ -70,6 +70,7 @@ struct Writer<'a> {
     /// The new rows, as the table stores them.
     inserted: Option<Relation>,
     before: Vec<Statement>,
+    keeping: Option<String>,
 }
 
 pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
@@ -78,11 +79,11 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
     let next = "coalesce({0}, 0) + row_number() OVER (ORDER BY monotonically_increasing_id())";
     let inserted = change.insert.as_ref().map(|rows| as_written(table, &numbered(table, rows, next)));
     let (target, work) = (Spark.table(&table.name), Spark.table(aside));
-    let mut writer = Writer { change, renderer, aside, target, work, inserted, before: Vec::new() };
+    let mut writer = Writer { change, renderer, aside, target, work, inserted, before: Vec::new(), keeping: None };
     let is_retyped = change.grown().any(|(new, old)| old.is_some_and(|old| !is_stored_alike(new, old)));
     let atomic = if !table.exists() {
         writer.create()?
-    } else if is_retyped || matches!(change.remove, Removal::Columns(_)) {
+    } else if is_retyped || change.dropped().next().is_some() || matches!(change.remove, Removal::Columns(_)) {
         writer.rebuild()?
     } else {
         writer.grow();
@@ -93,7 +94,7 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
             _ => writer.replace()?,
         }
     };
-    let switched = Some(Switched { target: table.name.clone(), aside: aside.clone() });
+    let switched = Some(Switched { target: table.name.clone(), aside: aside.clone(), keeping: writer.keeping });
     Ok(Publication {
         before: writer.before,
         atomic: atomic.into_iter().map(Statement::from).collect(),
@@ -114,8 +115,7 @@ impl Writer<'_> {
         if let Some(rows) = &self.inserted {
             self.before.extend([self.insert("INTO", &self.work, rows)?.into(), count_of(&self.work)]);
         }
-        let kept = kept.map(|rows| self.insert("INTO", &self.work, &rows)).transpose()?;
-        self.before.extend(kept.map(Statement::from));
+        self.keeping = kept.map(|rows| self.insert("INTO", &self.work, &rows)).transpose()?;
         Ok(())
     }
 
@@ -197,7 +197,10 @@ impl Writer<'_> {
                 .refusal("rewrite the partitioned or external table")
                 .cure("Append to it, keep it as Delta or Iceberg, or set the connection's option allow_non_atomic."));
         }
-        self.fill(format!("CREATE TABLE {} LIKE {}", self.work, self.target), kept_rows(self.change))?;
+        self.fill(
+            format!("CREATE TABLE {} LIKE {}", self.work, self.target),
+            kept_rows(self.change, &stored_rows(&self.change.table, &self.change.table.name)),
+        )?;
         Ok(vec![match is_fixed {
             true => format!("INSERT OVERWRITE {} SELECT * FROM {}", self.target, self.work),
             false => format!("ALTER TABLE {} SET LOCATION {NEW_FOLDER}", self.target),

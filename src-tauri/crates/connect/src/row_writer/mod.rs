@@ -1,14 +1,21 @@
 //! Writing rows, in one transaction, to a database that is no platform.
 
-use std::ops::ControlFlow;
+mod merge;
 
+pub use merge::{Merging, fill_and_merge};
 use tutti_model::{Cancel, Column, DataType, Problem, TableName, names};
-use tutti_sql::{RowWrite, Table, TableColumn, Vendor};
+use tutti_sql::{Reference, RowWrite, Table, TableColumn, Vendor};
 
 use crate::arrow::array::ArrayRef;
-use crate::arrow::record_batch::RecordBatch;
-use crate::driver::check_count;
 use crate::{Batches, Database, Witness, batch, network};
+
+#[derive(Clone, Copy, Default)]
+pub struct Filled {
+    pub inserted: u64,
+    /// Those whose keys the table had.
+    pub updated: u64,
+    pub removed: u64,
+}
 
 /// The receipt of a write whose outcome nothing can tell.
 const UNMARKED: &str = "";
@@ -32,23 +39,62 @@ pub trait RowWriter: Database {
             .try_for_each(|sql| self.execute(sql).map(drop).map_err(|problem| problem.with_sql(sql)))
     }
 
-    /// Inserts or merges the rows, and gives their number.
-    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<u64, Problem>;
+    /// Inserts or merges the rows. A merge that truncates also removes those that the input lacks.
+    fn fill(&mut self, vendor: Vendor, write: &RowWrite, batches: Batches) -> Result<Filled, Problem>;
 }
 
-/// A database whose rows are merged by way of a temporary table.
-pub trait Merging: Database {
-    /// `start` is the statement up to its rows.
-    fn insert(&mut self, start: &str, columns: &[TableColumn], rows: &RecordBatch) -> Result<u64, Problem>;
+/// `key` has a value for each of the write's keys.
+pub fn keys_alike(write: &RowWrite, key: &[String]) -> Problem {
+    Problem::error(format!(
+        "Several input rows have the key {}, by the collation of {}. Nothing was written.",
+        shown_key(&write.keys, key),
+        write.table.name
+    ))
+    .cure("Keep one row for each key, or give the column a collation that tells them apart.")
+    .outside()
+}
 
-    /// Makes an empty temporary table with these columns of `table`, in which rows are found quickly by their keys.
-    fn keyed_copy(&self, copy: &str, table: &str, columns: &[TableColumn], keys: &[String]) -> String;
+fn shown_key(names: &[String], values: &[String]) -> String {
+    Vec::from_iter(names.iter().zip(values).map(|(name, value)| format!("{name} = {}", names::show(value)))).join(", ")
+}
 
-    /// The equality in which NULL equals NULL.
-    fn same(&self) -> &'static str;
+/// Fails if a row is referred to for which `is_lost` holds. There the table is named `old`.
+pub fn refuse_referenced(
+    database: &mut (impl Database + ?Sized),
+    vendor: Vendor,
+    table: &Table,
+    reference: &Reference,
+    is_lost: &str,
+) -> Result<(), Problem> {
+    let (name, old) = (vendor.table(&table.name), |column: &String| format!("old.{}", vendor.quote(column)));
+    let pairs = Vec::from_iter(
+        reference.columns.iter().map(|(own, referenced)| format!("other.{} = {}", vendor.quote(own), old(referenced))),
+    );
+    let (referenced, mut ending) = (reference.referenced(), "");
+    if vendor == Vendor::MySql {
+        // Whoever adds a reference takes a share lock on its row. A read that locks sees what is committed by then.
+        database.value(&format!("SELECT count(*) FROM {name} old WHERE {is_lost} FOR UPDATE"))?;
+        ending = " LIMIT 1 LOCK IN SHARE MODE";
+    }
+    let sql = format!(
+        "SELECT {} FROM {name} old JOIN {} other ON {} WHERE {is_lost}{ending}",
+        Vec::from_iter(referenced.iter().map(old)).join(", "),
+        vendor.table(&reference.from),
+        pairs.join(" AND ")
+    );
+    let found = database.query(&sql, 1).map_err(|problem| problem.with_sql(&sql))?.rows.pop();
+    let key = found.map(|key| Vec::from_iter(key.into_iter().map(Option::unwrap_or_default)));
+    key.map_or(Ok(()), |key| Err(reference.refusal(&table.name, &shown_key(&referenced, &key))))
+}
 
-    /// Updates `table`, named `old`, from `copy`, named `new`.
-    fn update(&self, table: &str, copy: &str, matching: &str, assignments: &[String]) -> String;
+fn remove_all(writer: &mut dyn RowWriter, vendor: Vendor, table: &Table) -> Result<u64, Problem> {
+    // MySQL shows a user no foreign key of a table that the user has no right to. Unchecked, none cascades.
+    let checks = |writer: &mut dyn RowWriter, flag: u8| {
+        (vendor == Vendor::MySql).then(|| writer.execute(&format!("SET foreign_key_checks = {flag}"))).transpose()
+    };
+    checks(writer, 0)?;
+    let removed = writer.execute(&format!("DELETE FROM {}", vendor.table(&table.name)))?;
+    checks(writer, 1).map(|_| removed)
 }
 
 /// A cell as SQL spells it, with a timestamp in UTC.
@@ -101,7 +147,7 @@ pub fn write_rows(
     batches: Batches,
     check_removal: &dyn Fn(u64, u64) -> Result<(), Problem>,
     witness: Option<Witness>,
-) -> Result<u64, Problem> {
+) -> Result<Filled, Problem> {
     let RowWrite { table, .. } = write;
     let is_created_first = !table.exists() && !writer.creates_in_transaction();
     if is_created_first {
@@ -114,10 +160,10 @@ pub fn write_rows(
         if !table.exists() && !is_created_first {
             writer.create(vendor, write)?;
         }
-        let removed =
-            if write.truncate { writer.execute(&format!("DELETE FROM {}", vendor.table(&table.name)))? } else { 0 };
-        let rows = writer.fill(vendor, write, batches)?;
-        check_removal(removed.saturating_sub(rows), removed)?;
+        let emptied = if write.truncate && !write.merges() { remove_all(writer, vendor, table)? } else { 0 };
+        let mut rows = writer.fill(vendor, write, batches)?;
+        rows.removed += emptied;
+        check_removal(rows.removed.saturating_sub(rows.inserted), rows.removed + rows.updated)?;
         match (marking, witness) {
             (Some(sql), _) => writer.execute(&sql).map(drop)?,
             (None, Some(witness)) => (witness.record)(UNMARKED)?,
@@ -136,52 +182,4 @@ pub fn write_rows(
         let _ = writer.execute(&format!("DROP TABLE {}", vendor.table(&table.name)));
     }
     outcome
-}
-
-pub fn fill_and_merge(
-    writer: &mut dyn Merging,
-    vendor: Vendor,
-    RowWrite { table, rows, truncate, keys, batch_rows, .. }: &RowWrite,
-    batches: Batches,
-) -> Result<u64, Problem> {
-    // The database's own types, with Tutti's as the batches have them.
-    let stored = writer.table(&table.name)?;
-    let column = |column: &Column| {
-        let own = stored.column(&column.name).cloned().unwrap_or_default();
-        TableColumn { name: column.name.clone(), data_type: column.data_type, ..own }
-    };
-    let columns: Vec<TableColumn> = rows.columns.iter().map(column).collect();
-    let (name, names, copy) = (vendor.table(&table.name), vendor.quote_all(rows.names()), "tutti_work_rows");
-    let merges = !keys.is_empty() && !truncate && table.exists();
-    if merges {
-        writer.execute(&writer.keyed_copy(copy, &name, &columns, keys))?;
-    }
-    let start = format!("INSERT INTO {} ({names}) VALUES ", if merges { copy } else { &name });
-    let (mut sent, mut inserted) = (0, 0);
-    batches(&mut |batch| {
-        for first in (0..batch.num_rows()).step_by(*batch_rows) {
-            inserted +=
-                writer.insert(&start, &columns, &batch.slice(first, (batch.num_rows() - first).min(*batch_rows)))?;
-        }
-        sent += batch.num_rows() as u64;
-        Ok(ControlFlow::Continue(()))
-    })?;
-    check_count(sent, inserted)?;
-    if merges {
-        let pair = |name: &str, sign: &str| format!("{0} {sign} new.{0}", vendor.quote(name));
-        let matching: Vec<String> = keys.iter().map(|key| format!("old.{}", pair(key, writer.same()))).collect();
-        let matching = matching.join(" AND ");
-        let changing: Vec<String> =
-            rows.names().filter(|name| !keys.iter().any(|key| key == name)).map(|name| pair(name, "=")).collect();
-        if !changing.is_empty() {
-            writer.execute(&writer.update(&name, copy, &matching, &changing))?;
-        }
-        // Matched rows leave the copy, which has the index that the table may lack.
-        writer.execute(&match vendor {
-            Vendor::MySql => format!("DELETE new FROM {name} AS old JOIN {copy} AS new ON {matching}"),
-            _ => format!("DELETE FROM {copy} WHERE rowid IN (SELECT new.rowid FROM {name} AS old JOIN {copy} AS new ON {matching})"),
-        })?;
-        writer.execute(&format!("INSERT INTO {name} ({names}) SELECT {names} FROM {copy}"))?;
-    }
-    Ok(sent)
 }

@@ -1,0 +1,220 @@
+//! One write to a table, from the table as it is to the change that is published.
+
+use tutti_model::run::RowCounts;
+use tutti_model::{Problem, names};
+use tutti_sql::convert::{self, Place};
+use tutti_sql::{Change, Dialect, Output, Relation, Removal, Source, Table};
+
+use super::record::{Record, Typing};
+use super::{Rules, count, referenced};
+use crate::load::Hold;
+use crate::{Done, Effort, Published, Work};
+
+#[derive(Clone)]
+pub struct TableWrite {
+    pub rules: Rules,
+    /// With the columns that it will have, as far as they are settled.
+    pub table: Table,
+    pub input: Source,
+    /// Under the table's names, and still in the input's types.
+    pub outputs: Vec<Output>,
+    /// What is stored before the write is made final, and so holds whether or not that takes effect.
+    pub record: Record,
+    /// The record's, once it has.
+    pub next_hold: Option<Hold>,
+    /// The write gives old rows their values in the unfilled columns.
+    pub fills: bool,
+    pub(super) old: Table,
+    pub(super) step: String,
+    pub(super) dialect: &'static dyn Dialect,
+    /// The record as it is stored.
+    pub(super) saved: Option<Record>,
+}
+
+/// What a change does to the table's old rows.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub updated: u64,
+    /// Updated to say that they are gone.
+    pub marked: u64,
+    pub removed: u64,
+}
+
+impl TableWrite {
+    /// `table` is as it is now, or as it is to be created. A new column is added if the rules allow that.
+    pub fn new(
+        table: Table,
+        input: &Source,
+        outputs: Vec<Output>,
+        rules: Rules,
+        (step, dialect): (&str, &'static dyn Dialect),
+    ) -> TableWrite {
+        let mut write = TableWrite {
+            rules,
+            old: table.clone(),
+            table,
+            input: input.clone(),
+            outputs: Vec::new(),
+            record: Record::default(),
+            next_hold: None,
+            fills: false,
+            step: step.to_owned(),
+            dialect,
+            saved: None,
+        };
+        outputs.into_iter().for_each(|output| write.add_output(output));
+        write
+    }
+
+    /// The same step's write to another table, at a time when no binder is at hand.
+    pub fn beside(&self, table: Table, input: &Source, rules: Rules) -> TableWrite {
+        TableWrite::new(table, input, input.outputs(), rules, (&self.step, self.dialect))
+    }
+
+    /// Recalls the step's last write, and settles what needs no look at the input's rows.
+    pub fn open(&mut self, work: &mut dyn Work) -> Result<(), Problem> {
+        let text = work.write_record(self.rules.connection.as_deref(), &self.table.name)?;
+        self.saved = text.and_then(|text| serde_json::from_str(&text).ok());
+        let known = self.saved.clone().filter(|_| self.old.exists());
+        self.record = known.clone().unwrap_or_default();
+        self.record.columns.retain(|name, _| self.old.column(name).is_some());
+        if self.old.exists() && !self.input.relation.open {
+            self.settle_missing(work, known.is_some())?;
+            self.take_types(work)?;
+        }
+        for Output { name, expr } in self.outputs.iter().filter(|output| !self.rules.is_own(&output.name)) {
+            let is_new = !self.old.exists() || self.old.column(name).is_none();
+            let is_back =
+                known.as_ref().is_some_and(|known| !known.columns.contains_key(name) || known.gone.contains(name));
+            if self.old.exists() && (is_new || is_back) && !self.record.unfilled.contains(name) {
+                self.record.unfilled.push(name.clone());
+            }
+            let made = if expr.is_blank() { Typing::Guess } else { Typing::Input };
+            self.record.columns.entry(name.clone()).or_insert(if is_new { made } else { Typing::Table });
+        }
+        self.record.unfilled.retain(|name| self.outputs.iter().any(|output| output.name == *name));
+        Ok(())
+    }
+
+    /// The table's rows before the write, as they are.
+    pub fn old_rows(&self) -> Relation {
+        self.old.relation()
+    }
+
+    /// One that changes the columns, and no row yet.
+    pub fn change(&self) -> Change {
+        let is_altered = self.old.exists() && self.old.columns != self.table.columns;
+        Change { old_columns: is_altered.then(|| self.old.columns.clone()), ..Change::keep(&self.table) }
+    }
+
+    /// The table's rows before the write, in its columns after it.
+    pub fn stored(&self) -> Source {
+        self.change().content_before().aliased("stored")
+    }
+
+    /// An output in its column's type. No value is changed on the way.
+    pub(super) fn stored_output(&self, Output { name, expr }: &Output) -> Result<Output, Problem> {
+        let (to, place) = (
+            self.table.column(name).and_then(|column| column.data_type),
+            Place { step: &self.step, column: Some(name) },
+        );
+        let stored = to.map_or(Ok(expr.clone()), |to| convert::store(expr.clone(), to, place));
+        let about =
+            |problem: Problem| problem.about(format_args!("Column {}", names::show(name))).at("table").outside();
+        Ok(Output::new(name, stored.map_err(about)?))
+    }
+
+    pub fn stored_outputs(&self) -> Result<Vec<Output>, Problem> {
+        self.outputs.iter().map(|output| self.stored_output(output)).collect()
+    }
+
+    /// Rows that have the input's columns, in the table's names and types.
+    pub fn converted(&self, rows: &Relation) -> Result<Relation, Problem> {
+        let (source, outputs) = (rows.aliased(&self.input.alias), self.stored_outputs()?);
+        let select = if outputs == source.outputs() { source.select_all() } else { source.select(outputs) };
+        Ok(Relation { open: rows.open, ..select.finish() })
+    }
+
+    /// Makes the table's types hold these rows, and gives them in those.
+    pub fn fit(&mut self, work: &mut dyn Work, rows: &Relation) -> Result<Relation, Problem> {
+        let rows = if self.needs_look() && !work.is_stored(rows) {
+            work.stage(rows, crate::Lifetime::Step)?.rows
+        } else {
+            rows.clone()
+        };
+        self.look_at(work, &rows)?;
+        self.converted(&rows)
+    }
+
+    pub fn publish(&self, work: &mut dyn Work, change: Change, tally: Tally) -> Result<Done, Problem> {
+        let (Published { inserted, content }, Tally { updated, marked, removed }) =
+            self.publish_quietly(work, change, tally)?;
+        work.add_counts(RowCounts::written(inserted, updated, removed + marked));
+        Ok(Done { rows: inserted + updated + marked, output: content })
+    }
+
+    /// The same for a table whose rows the step does not count as its own.
+    pub fn publish_quietly(
+        &self,
+        work: &mut dyn Work,
+        mut change: Change,
+        mut tally: Tally,
+    ) -> Result<(Published, Tally), Problem> {
+        if let Some(kept) = referenced::by_difference(work, &change, &self.rules.keys)? {
+            (change, tally) = (
+                kept.0,
+                Tally { marked: tally.marked, updated: tally.updated + kept.1.updated, removed: kept.1.removed },
+            );
+        } else if !change.keeps_rows() && self.old.exists() && work.effort() == Effort::Run {
+            tally.removed = count(work, &self.old_rows())?;
+            // To replace no rows is to append, which more kinds of tables allow.
+            if tally.removed == 0 && change.old_columns.is_none() && matches!(change.remove, Removal::Everything) {
+                change.remove = Removal::Nothing;
+            }
+        }
+        referenced::refuse_changed(work, &change)?;
+        let published = self.recorded(work, |work| work.publish(change))?;
+        self.alterations().into_iter().for_each(|alteration| work.log(alteration));
+        Ok((published, tally))
+    }
+
+    /// Makes the write between the record that holds either way and the one that holds after it.
+    pub fn recorded<T>(
+        &self,
+        work: &mut dyn Work,
+        write: impl FnOnce(&mut dyn Work) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let keep = |work: &mut dyn Work, record: &Record| {
+            work.keep_write_record(
+                self.rules.connection.as_deref(),
+                &self.table.name,
+                &serde_json::json!(record).to_string(),
+            )
+        };
+        if self.saved.as_ref() != Some(&self.record) {
+            keep(work, &self.record)?;
+        }
+        let written = write(work)?;
+        let mut next = Record { hold: self.next_hold.clone(), ..self.record.clone() };
+        next.columns.retain(|name, _| self.table.column(name).is_some());
+        next.gone = next
+            .columns
+            .keys()
+            .filter(|name| self.outputs.iter().all(|output| output.name != **name))
+            .cloned()
+            .collect();
+        next.unfilled.retain(|_| !self.fills && !self.rules.replaces);
+        for output in self.outputs.iter().filter(|output| !output.expr.is_blank()) {
+            next.columns
+                .get_mut(&output.name)
+                .filter(|typing| **typing == Typing::Guess)
+                .into_iter()
+                .for_each(|typing| *typing = Typing::Input);
+        }
+        // The rows are in by now, and the earlier record only has more of them read again.
+        if let Some(Err(problem)) = (next != self.record).then(|| keep(work, &next)) {
+            work.log(format!("The next load may read more than it needs. {problem}"));
+        }
+        Ok(written)
+    }
+}
