@@ -112,7 +112,7 @@ fn rows_that_a_watermark_chose_are_not_appended_again_after_a_failure() {
     let load = "{id: q, type: SQLQUERY, sql: 'SELECT n FROM numbers WHERE n > $BATCH_HIGH_WATERMARK_VALUE'},
         {id: w, type: TABLE, from: [q], table: t, construct: create},
         {id: v, type: SETVARIABLE, after: [w], variable: MOST, sql: SELECT max(n) FROM t},
-        {id: mark, type: WATERMARK, after: [v], batch_high: $MOST}";
+        {id: mark, type: WATERMARK, after: [v], scope: batch, high: $MOST}";
     project.store("inner", "variables: {BATCH_HIGH_WATERMARK_VALUE: 0}", load);
     let job =
         project.job_file(&format!("{{id: sub, type: JOBSTEP, job: inner}}, {}", crate::support::noting("gate", "sub")));

@@ -49,7 +49,7 @@ pub fn clock(extraction: &Extraction, source: &mut dyn Database) -> Result<Clock
         ),
         Vendor::MySql => Some(
             "SELECT utc_timestamp(), convert_tz(utc_timestamp(), '+00:00', @@global.time_zone), \
-             @@read_only IN ('1', 'ON') OR @@innodb_read_only IN ('1', 'ON')",
+             concat(@@read_only, @@innodb_read_only) NOT IN ('00', 'OFFOFF')",
         ),
         Vendor::CLICKHOUSE => Some("SELECT toString(now('UTC')), toString(now(serverTimezone())), 0"),
         Vendor::SqlServer => Some("SELECT SYSUTCDATETIME(), SYSDATETIME(), 0"),
