@@ -121,7 +121,16 @@ fn a_new_source_column_is_filled_and_a_lost_one_is_named(platform: Platform) {
     assert_eq!(load("on_missing_column: drop").unwrap(), "1|7|a 2|NULL|NULL 3|8|c");
 }
 
+fn a_text_column_gets_a_files_values_as_they_are_spelled(platform: Platform) {
+    let project = Project::on(platform);
+    let load = |csv| load(&project, csv, "TABLE, construct: create, upsert: true, keys: [sku]");
+    load("sku,day,price A1,soon,1.5 1.1,soon,1.5 1.10,soon,1.5").unwrap();
+    assert_eq!(load("sku,day,price 1.1,13/01/2031,2.5").unwrap(), "1.10|soon|1.5 1.1|13/01/2031|2.5 A1|soon|1.5");
+    assert_mentions(&load("sku,day,price B2,soon,007").unwrap_err(), &["\"price\"", "007"]);
+}
+
 on_every_platform!(
+    a_text_column_gets_a_files_values_as_they_are_spelled,
     daily_files_need_no_declared_types,
     text_is_a_number_only_if_it_reads_back_the_same,
     a_source_column_that_becomes_text_takes_its_table_along,
@@ -143,4 +152,21 @@ fn a_column_whose_values_fit_is_left_alone() {
         project.run(&copy("table: item", settings)).unwrap();
         assert_eq!(project.table("v"), ["1|abc|1.5"]);
     }
+}
+
+#[test]
+fn a_dataframe_of_text_files_keeps_its_old_values_and_columns() {
+    let project = Project::local();
+    let load = |csv: &str, more: &str| {
+        project.write("day.csv", csv.replace(' ', "\n") + "\n");
+        let frame = format!("{{id: w, type: DATAFRAME, from: [f], path: lake, format: csv, {more}}}");
+        let all = "{id: t, type: TABLE, from: [w], table: t, construct: create, truncate: true}";
+        project
+            .run(&format!("{{id: f, type: LOCAL_FILE, path: day.csv}}, {frame}, {all}"))
+            .map(|_| project.table("t").join(" "))
+    };
+    load("zip,price 01234,1.55", "").unwrap();
+    assert_eq!(load("zip,price 1234,2.5", "write: upsert_append, keys: [zip]").unwrap(), "01234|1.55 1234|2.50");
+    assert_mentions(&load("zip,cost 5,1", "").unwrap_err(), &["\"price\"", "on_missing_column"]);
+    load("zip,cost 5,1", "on_missing_column: keep").unwrap();
 }

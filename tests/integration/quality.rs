@@ -110,6 +110,7 @@ fn a_control_test_compares_every_column_and_nan_passes_no_bound() {
     run("3, 100", "3, 101", "tolerance: 1").unwrap();
     assert_mentions(&run("3 AS n, 100 AS total", "3 AS n, 7 AS total", "").unwrap_err(), &["column 2", "100", "7"]);
     assert_mentions(&run("3, 100", "3", "").unwrap_err(), &["column"]);
+    assert_mentions(&run("'01234'", "1234", "").unwrap_err(), &["01234"]);
     for bound in ["lower", "upper", "both"] {
         assert_mentions(&run("1", "'NaN'::double", &format!("bound: {bound}")).unwrap_err(), &["NaN"]);
     }

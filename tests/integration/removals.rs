@@ -88,6 +88,9 @@ fn a_row_policy_on_clickhouse_is_refused_too() {
     let (url, job) = (source.url(source.port()).replace("//", "//limited@"), copy("table: default.filtered", ""));
     project.connect("src", &url);
     assert_mentions(&project.run(&job).unwrap_err(), &["row policy", "filtered_rows"]);
+    let on_it = Project::on(Platform::ClickHouse);
+    on_it.connect("server", &url);
+    assert_mentions(&on_it.preview("{id: t, type: TABLE, table: default.filtered}").unwrap_err(), &["row policy"]);
     project.connect("src", &format!("{url}&filtered_rows=true"));
     project.run(&job).unwrap();
     assert_eq!(project.table("t"), ["1"]);

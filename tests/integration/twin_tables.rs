@@ -36,7 +36,7 @@ fn postgres() {
          ARRAY['{"a": 1}', '[1, 2]']::jsonb[], '\x00ff', '{"\\x01"}', '1 month 2 days 3 seconds', '[2020-01-01,2020-02-01)', '10.0.0.1/8', B'101',
          '(1.5,2)', 'a fat cat', 12.34, 'ab', '10:00+02', '<a>b</a>', 1.25),
         (9, 41, '{{1,2},{3,4}}', '{}', '{}', NULL, NULL, NULL, NULL, 'null', '{}', '', NULL, NULL, 'empty', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
-        (11, 42, '[0:1]={5,6}', '{{{deep}}}', NULL, NULL, NULL, NULL, NULL, NULL, '{{1},{2}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3.75)"#;
+        (11, 42, '[0:1]={5,6}', '{{{deep}}}', NULL, NULL, NULL, NULL, NULL, NULL, '{{1},{"null"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3.75)"#;
     check_twins(&project, &source, (ddl, rows), "CAST(whole AS text)", &WRITES);
     for twin in 0..WRITES.len() {
         source.sql(&format!("INSERT INTO twin{twin} DEFAULT VALUES"));
@@ -87,8 +87,9 @@ fn clickhouse() {
     let project = Project::local();
     let ddl = "CREATE TABLE NAME (id UInt64, twice UInt64 MATERIALIZED id * 2, next UInt64 ALIAS id + 1, list Array(Nullable(Int32)), grid Array(Array(String)),
         one Tuple(n Int32, day Date), bare Tuple(Int8, String), pairs Map(String, UInt64), felt Enum8('sad' = 1, 'glad' = 2), code FixedString(3),
-        city LowCardinality(String), net IPv4, big Int128, at DateTime('Europe/Berlin'), fine DateTime64(3), days Array(Date)) ENGINE = MergeTree ORDER BY id";
+        city LowCardinality(String), net IPv4, big Int128, at DateTime('Europe/Berlin'), fine DateTime64(3), days Array(Date),
+        exact Array(Decimal(20, 3)), floats Array(Float64), prices Map(String, Decimal(20, 2))) ENGINE = MergeTree ORDER BY id";
     let rows = r#"VALUES (7, [1, NULL], [['a', 'b,''c'], [], ['"']], (1, '2020-01-02'), (2, 'x'), {'a': 18446744073709551615}, 'glad', 'abc', 'Bonn', '10.0.0.1', -5,
-        '2020-06-01 10:00:00', '2020-06-01 10:00:00.123', ['2020-01-02'])"#;
+        '2020-06-01 10:00:00', '2020-06-01 10:00:00.123', ['2020-01-02'], [12345678901234567.123], [1.5, nan, inf], {'a': 123456789012345678.12})"#;
     check_twins(&project, &project.source(Vendor::CLICKHOUSE), (ddl, rows), "toString(tuple(*, twice, next))", &WRITES);
 }

@@ -37,3 +37,4 @@ pub use step::{AfterWrite, Bound, Done, Export, Info, Layer, Lifetime, Published
 pub use transfer::{Errand, PartBinder, Peer, Taker, Transfer};
 pub use transforms::join_hints::{JoinHint, join_hints};
 pub use write::{Aim, repeated_key};
+pub use write::{Record, Typing};

@@ -20,6 +20,37 @@ pub fn column(name: &str, native: &str, comment: &str) -> TableColumn {
     portable(name, native, comment).declared_as(native)
 }
 
+/// JSON has no NaN, and ClickHouse parses its numbers as floats. So a value that would not come back the same
+/// is a JSON string with its text.
+fn nested(name: &str, family: &str, native: &str) -> TableColumn {
+    let (own, json) = (dialect().text(native), "toJSONString({0})");
+    let is_of_decimals =
+        native.contains("Decimal") && !["Map", "Tuple", "Nested"].iter().any(|other| native.contains(other));
+    let extracted = |text: &str| {
+        if is_of_decimals { format!("CAST({text}, {own})") } else { format!("JSONExtract({text}, {own})") }
+    };
+    let (read, write) = if family == "JSON" {
+        (json.into(), "CAST({0} AS JSON)".into())
+    } else {
+        // No text can be cast to a map, but it can to an array of them.
+        let list = dialect().text(&format!("Array({native})"));
+        let (empty, cause) =
+            (dialect().text("[]"), format!("The column {} has bytes that are no text", name.replace(['{', '}'], "")));
+        let text = format!(
+            "concat(toString({{0}}), left('', throwIf(NOT isValidUTF8(toString({{0}})), {})))",
+            dialect().text(&cause)
+        );
+        (
+            format!("if(toString({}) = toString({{0}}), {json}, toJSONString({text}))", extracted(json)),
+            format!(
+                "if(JSONType(ifNull({{0}}, '')) = 'String', CAST(concat('[', JSONExtractString(ifNull({{0}}, '')), ']'), {list})[1], {})",
+                extracted(&format!("ifNull({{0}}, {empty})"))
+            ),
+        )
+    };
+    TableColumn { read: Some(read), write: Some(write), ..TableColumn::new(name, DataType::Json) }
+}
+
 fn portable(name: &str, native: &str, comment: &str) -> TableColumn {
     let native = unwrapped(unwrapped(native, "LowCardinality"), "Nullable");
     let (family, sizes) =
@@ -67,22 +98,14 @@ fn portable(name: &str, native: &str, comment: &str) -> TableColumn {
             }
             "Date" => return narrower(DataType::Date, "toDate32({0})"),
             "DateTime64" if sizes.starts_with(['7', '8', '9']) => {
-                let whole = "throwIf(ifNull({0} != toDateTime64({0}, 6), false), 'A timestamp has nanoseconds, which TIMESTAMP would cut') = 0";
+                let cause =
+                    format!("The column {} has nanoseconds, which TIMESTAMP would cut", name.replace(['{', '}'], ""));
+                let whole =
+                    format!("throwIf(ifNull({{0}} != toDateTime64({{0}}, 6), false), {}) = 0", dialect().text(&cause));
                 return narrower(moment, &format!("if({whole}, toDateTime64({{0}}, 6, 'UTC'), NULL)"));
             }
             "DateTime" | "DateTime64" => return narrower(moment, "toDateTime64({0}, 6, 'UTC')"),
-            "Array" | "Map" | "Tuple" | "Nested" | "JSON" => {
-                let write = if family == "JSON" {
-                    "CAST({0} AS JSON)".into()
-                } else {
-                    format!("JSONExtract(ifNull({{0}}, ''), {})", dialect().text(native))
-                };
-                return TableColumn {
-                    write: Some(write),
-                    is_narrower: false,
-                    ..narrower(DataType::Json, "toJSONString({0})")
-                };
-            }
+            "Array" | "Map" | "Tuple" | "Nested" | "JSON" => return nested(name, family, native),
             _ => return narrower(DataType::TEXT, "toString({0})"),
         },
     )

@@ -59,7 +59,10 @@ fn problem(error: duckdb::Error) -> Problem {
         _ if has_any(&["No space left", "File too large", "quota exceeded", "not enough space"]) => {
             problem.about("The disk is full").cure("Free some space and run again.").outside()
         }
-        "Out of Memory" => problem.cure(OUT_OF_MEMORY_CURE).outside(),
+        _ if has_any(&["foreign key limitations"]) => problem
+.cure("DuckDB cannot change an indexed column of a row that another table refers to. Drop that index or the foreign key.")
+.outside(),
+"Out of Memory" => problem.cure(OUT_OF_MEMORY_CURE).outside(),
         "IO" | "INTERRUPT" | "FATAL" | "Constraint" | "TransactionContext" => problem.outside(),
         "Conversion" => {
             let names =

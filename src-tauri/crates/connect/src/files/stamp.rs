@@ -39,9 +39,12 @@ impl Stamp {
     }
 }
 
-/// The files that DuckDB reads where they are, by the step that has looked at them.
+/// A step, and the files that it has looked at.
+type Looked = (String, Arc<[Stamp]>);
+
+/// The files that DuckDB reads where they are.
 #[derive(Clone, Default)]
-pub struct WatchedFiles(Arc<Mutex<Vec<(String, Arc<[Stamp]>)>>>);
+pub struct WatchedFiles(Arc<Mutex<Vec<Looked>>>);
 
 impl WatchedFiles {
     pub fn add(&self, step: &str, stamps: Arc<[Stamp]>) {
@@ -52,9 +55,8 @@ impl WatchedFiles {
     }
 
     pub fn check(&self) -> Result<(), Problem> {
-        let check = |(step, stamps): &(String, Arc<[Stamp]>)| {
-            stamps.iter().try_for_each(Stamp::check).map_err(|problem| problem.in_step(step))
-        };
+        let check =
+            |(step, stamps): &Looked| stamps.iter().try_for_each(Stamp::check).map_err(|problem| problem.in_step(step));
         self.0.lock().iter().try_for_each(check)
     }
 }

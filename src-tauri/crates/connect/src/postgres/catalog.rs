@@ -28,9 +28,9 @@ fn column(name: &str, native: &str, category: &str) -> TableColumn {
         None => (None, native.to_owned()),
     };
     // An array whose dimensions JSON would lose, such as one that starts at 0, is a JSON string with its text.
-    let array = |dimensions: &str| {
+    let array = |dimensions: &str, more: &str| {
         let read = format!(
-            "CASE WHEN array_dims({{0}}) !~ '^{dimensions}$' THEN to_json(CAST({{0}} AS TEXT)) ELSE to_json({{0}}) END"
+            "CASE WHEN array_dims({{0}}) !~ '^{dimensions}$'{more} THEN to_json(CAST({{0}} AS TEXT)) ELSE to_json({{0}}) END"
         );
         converted(DataType::Json, &format!("CAST({read} AS TEXT)"))
     };
@@ -39,16 +39,16 @@ fn column(name: &str, native: &str, category: &str) -> TableColumn {
         ("json[]" | "jsonb[]", _) => TableColumn {
             write: Some(format!(
                 "CASE WHEN json_typeof(CAST({{0}} AS JSON)) = 'string' THEN CAST(json_build_array(CAST({{0}} AS JSON)) ->> 0 AS {native}) \
-                 WHEN {{0}} IS NOT NULL THEN CAST(ARRAY(SELECT nullif(CAST(e AS TEXT), 'null') FROM json_array_elements(CAST({{0}} AS JSON)) AS e) AS {native}) END"
+                 WHEN {{0}} IS NOT NULL THEN CAST(ARRAY(SELECT nullif(CAST(tutti_array.element AS TEXT), 'null') FROM json_array_elements(CAST({{0}} AS JSON)) AS tutti_array(element)) AS {native}) END"
             )),
-            ..array("[[]1:[0-9]+]")
+            ..array("[[]1:[0-9]+]", " OR 'null' = ANY(CAST({0} AS TEXT[]))")
         },
         ("int2vector" | "oidvector", _) => converted(DataType::TEXT, "CAST({0} AS TEXT)"),
         _ if category == "A" => TableColumn {
             write: Some(format!(
-                "(SELECT a FROM json_to_record(json_build_object('a', CAST({{0}} AS JSON))) AS r(a {native}))"
+                "(SELECT tutti_row.a FROM json_to_record(json_build_object('a', CAST({{0}} AS JSON))) AS tutti_row(a {native}))"
             )),
-            ..array("([[]1:[0-9]+])+")
+            ..array("([[]1:[0-9]+])+", "")
         },
         _ if category == "C" => TableColumn {
             write: Some(format!("json_populate_record(CAST(NULL AS {native}), CAST({{0}} AS JSON))")),

@@ -24,6 +24,11 @@ impl Catalog for Session<'_> {
             return self.folder_as_table(folder, name);
         }
         let table = self.with_driver(|driver| driver.table(name))?;
+        if table.exists() {
+            self.with_driver(|driver| {
+                driver.refuse_filtered(&format!("SELECT * FROM {}", self.dialect().table(&table.name)))
+            })?;
+        }
         self.shared.setup.project.remember(&self.link.connection.name, name, &table);
         self.as_rehearsed(table)
     }

@@ -37,14 +37,20 @@ impl Session<'_> {
                 })?
             }
         };
-        let source = project.files.read(&FileRead {
-            root: &root,
-            paths: &paths,
-            options,
-            extent,
-            work_folder: Some(&self.shared.scratch.folder),
-            cancel: &self.cancel,
-            progress: &|fraction| progress(None, Some(fraction)),
+        let read = |options: &ReadOptions| {
+            project.files.read(&FileRead {
+                root: &root,
+                paths: &paths,
+                options,
+                extent,
+                work_folder: Some(&self.shared.scratch.folder),
+                cancel: &self.cancel,
+                progress: &|fraction| progress(None, Some(fraction)),
+            })
+        };
+        let source = read(options).and_then(|source| match self.columns_kept_as_text(&source.relation.columns) {
+            none if none.is_empty() => Ok(source),
+            texts => read(&ReadOptions { declared: [options.declared.clone(), texts].concat(), ..options.clone() }),
         });
         // A download's place means nothing to a user.
         let source = source.map_err(|mut problem| {

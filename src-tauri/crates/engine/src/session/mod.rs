@@ -20,6 +20,7 @@ mod receipts;
 mod scripts;
 mod statements;
 mod temporary;
+mod text_columns;
 mod transfer;
 mod variables;
 mod voice;

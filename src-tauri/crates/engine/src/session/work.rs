@@ -115,7 +115,7 @@ impl Work for Session<'_> {
 }
 
 impl Session<'_> {
-    fn write_key(&self, connection: Option<&str>, table: &TableName) -> WriteKey<'_> {
+    pub(super) fn write_key(&self, connection: Option<&str>, table: &TableName) -> WriteKey<'_> {
         let on_connection = || format!("{} {table}", connection.unwrap_or(&self.link.connection.name));
         WriteKey {
             job: &self.shared.setup.job.name,

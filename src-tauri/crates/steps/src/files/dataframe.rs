@@ -32,6 +32,10 @@ pub struct Dataframe {
     #[serde(default)]
     #[schemars(extend("x-widget" = "own_column"))]
     keys: Vec<String>,
+    /// What happens to a column that the step has written before, and that the input no longer has.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    on_missing_column: write::OnMissing,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -64,7 +68,10 @@ const ORDER: &str = "tutti_write";
 impl Dataframe {
     /// The rows of these files, with [`ORDER`] last. They have the `wanted` columns first, in those types.
     fn read(&self, binder: &mut Binder, files: &FileList, wanted: &[Column]) -> Option<Relation> {
-        let declared = wanted.iter().filter_map(|column| Some((column.name.clone(), column.data_type?))).collect();
+        // Today's exact numbers may have fewer digits than earlier ones, or earlier ones may be codes.
+        let is_exact = |data_type: DataType| data_type.digits().is_some();
+        let typed = wanted.iter().filter_map(|column| Some((column.name.clone(), column.data_type?)));
+        let declared = typed.filter(|(_, data_type)| !is_exact(*data_type)).collect();
         let keeps_empty_rows = files.files.iter().all(|file| file.entry.name.starts_with("tutti-"));
         let options = ReadOptions {
             keeps_empty_rows,
@@ -81,11 +88,10 @@ impl Dataframe {
                 .names()
                 .find(|stored| names::same_ignoring_case(stored, name))
                 .map(|stored| found.column(stored));
-            // A typed file keeps its own type where that is the wider one.
-            let own = stored
-                .as_ref()
-                .and_then(|stored| stored.data_type)
-                .filter(|_| self.format.is_none_or(FileFormat::is_typed));
+            // The files keep their own type where that is the wider one.
+            let has_own_type = self.format.is_none_or(FileFormat::is_typed) || data_type.is_some_and(is_exact);
+            let own =
+                stored.as_ref().filter(|stored| has_own_type && !stored.is_blank()).and_then(|stored| stored.data_type);
             let to = own.zip(*data_type).map(|(own, given)| own.common(given).unwrap_or(DataType::TEXT)).or(*data_type);
             outputs
                 .push(Output::new(name, stored.map_or(Expr::null(to), |stored| binder.cast("path", name, stored, to))));
@@ -155,6 +161,8 @@ impl Dataframe {
             compared: (self.write == WriteMode::UpsertAppend).then(|| {
                 input.relation.names().filter(|name| !keys.iter().any(|key| key == name)).map(str::to_owned).collect()
             }),
+            columns: input.relation.names().map(str::to_owned).collect(),
+            keeps_columns: self.on_missing_column == write::OnMissing::Fail && self.write != WriteMode::Truncate,
             is_written: written.is_some(),
             is_first: earlier.files.is_empty(),
             output: is_read.then_some(self.output),
@@ -182,6 +190,10 @@ struct Plan {
     keys: Vec<String>,
     /// For an upsert: the columns in which a row may differ from its key's latest version.
     compared: Option<Vec<String>>,
+    /// The input's.
+    columns: Vec<String>,
+    /// It must have all that the last write had.
+    keeps_columns: bool,
     /// The rows are those that an earlier attempt has written.
     is_written: bool,
     is_first: bool,
@@ -190,7 +202,27 @@ struct Plan {
 }
 
 impl Plan {
+    /// Fails if a column has gone since the last write, and remembers those of this one.
+    fn follow_columns(&self, work: &mut dyn Work) -> Result<(), Problem> {
+        let name = tutti_model::TableName::new(None, &self.write.folder.path);
+        let record = work
+            .write_record(self.write.folder.store.as_deref(), &name)?
+            .filter(|_| self.keeps_columns && !self.is_first);
+        let mut missing: Vec<String> = record.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        missing.retain(|old| !self.columns.iter().any(|new| names::same_ignoring_case(old, new)));
+        if !missing.is_empty() {
+            let (shown, folder) = (names::show_all(missing.iter().map(String::as_str)), &self.write.folder.path);
+            let problem =
+                Problem::error(format!("The input no longer has the column {shown} of {folder}. Nothing was written."));
+            let cure =
+                "If it was renamed, give it its old name in a step before. Otherwise set on_missing_column to keep.";
+            return Err(problem.cure(cure).at("on_missing_column").outside());
+        }
+        work.keep_write_record(self.write.folder.store.as_deref(), &name, &serde_json::json!(self.columns).to_string())
+    }
+
     fn run(mut self, work: &mut dyn Work) -> Result<Done, Problem> {
+        (work.effort() == Effort::Run).then(|| self.follow_columns(work)).transpose()?;
         let (stored, mut count) = (self.stored.map(|stored| stored.aliased("stored")), None);
         if let Some(compared) = self.compared.filter(|_| !self.is_written) {
             let input = work.stage(&self.write.rows, Lifetime::Step)?.rows.aliased("input");

@@ -160,6 +160,15 @@ impl Comparison {
 
     fn holds(&self, expected: &Option<String>, actual: &Option<String>) -> bool {
         let Some((expected, actual)) = expected.as_ref().zip(actual.as_ref()) else { return false };
+        // No database spells a number with a zero in front, so that is a code.
+        let is_code = |text: &str| {
+            text.starts_with('0')
+                && text[1..].starts_with(|next: char| next.is_ascii_digit())
+                && text.parse::<f64>().is_ok()
+        };
+        if is_code(expected) || is_code(actual) {
+            return expected == actual;
+        }
         let [wanted, found] = [expected, actual].map(|text| text.trim().parse::<f64>().ok());
         // NaN and a word are neither below a number nor above it.
         if wanted.is_some() != found.is_some() || wanted.into_iter().chain(found).any(f64::is_nan) {

@@ -1,12 +1,12 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tutti_model::{Problem, TableName};
 use tutti_sql::{RowWrite, writable};
 
 use crate::load::{Load, WriteSettings};
 use crate::step::Kind;
-use crate::write::{self, OnMissingColumn, RemovalLimit, Rules, Target};
+use crate::write::{self, RemovalLimit, Rules, Target};
 use crate::{Binder, Bound, Done, Info, Layer, Lifetime, Peer};
 
 /// Writes its input to a table in another database, in one transaction.
@@ -44,26 +44,7 @@ pub struct WriteDatabase {
     /// What happens to a column that the step has filled before, and that the input no longer has.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
-    on_missing_column: OnMissing,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum OnMissing {
-    /// The step fails, and names it.
-    #[default]
-    Fail,
-    /// It stays. Old rows keep their values in it, and new rows have none.
-    Keep,
-}
-
-impl From<OnMissing> for Option<OnMissingColumn> {
-    fn from(choice: OnMissing) -> Self {
-        Some(match choice {
-            OnMissing::Fail => OnMissingColumn::Fail,
-            OnMissing::Keep => OnMissingColumn::Keep,
-        })
-    }
+    on_missing_column: write::OnMissing,
 }
 
 fn usual_batch() -> u32 {

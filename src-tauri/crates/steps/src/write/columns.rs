@@ -39,6 +39,23 @@ pub enum OnMissingColumn {
     Drop,
 }
 
+/// The same, where a column cannot be dropped.
+#[derive(Clone, Copy, Default, PartialEq, serde::Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnMissing {
+    /// The step fails, and names it.
+    #[default]
+    Fail,
+    /// It stays. Old rows keep their values in it, and new rows have none.
+    Keep,
+}
+
+impl From<OnMissing> for Option<OnMissingColumn> {
+    fn from(choice: OnMissing) -> Self {
+        Some(if choice == OnMissing::Fail { OnMissingColumn::Fail } else { OnMissingColumn::Keep })
+    }
+}
+
 impl Rules {
     pub(super) fn is_own(&self, name: &str) -> bool {
         self.own.iter().any(|own| names::same_ignoring_case(own, name))

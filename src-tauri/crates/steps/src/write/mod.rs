@@ -9,7 +9,8 @@ mod table_write;
 mod target;
 mod types;
 
-pub use columns::{OnMissingColumn, Rules};
+pub use columns::{OnMissing, OnMissingColumn, Rules};
+pub use record::{Record, Typing};
 pub use table_write::{TableWrite, Tally};
 
 pub use keyed::{

@@ -161,7 +161,9 @@ impl TableWrite {
     ) -> Result<bool, Problem> {
         let (name, stored) = (&mismatch.output.name, mismatch.stored);
         if mismatch.is_guessed_text() && !self.rules.takes_anything && !self.rules.refreshes {
-            let has_codes = stored.is_number() && sight.codes > 0 && sight.word.is_none();
+            // How the table's fractions were spelled is lost, so only whole numbers can become the same text.
+            let has_codes =
+                stored.digits().is_some_and(|(_, places)| places == 0) && sight.codes > 0 && sight.word.is_none();
             if has_codes || (self.starts_afresh() && sight.misfits == sight.values) {
                 return Ok(true);
             }

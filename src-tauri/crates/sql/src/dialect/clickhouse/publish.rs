@@ -69,6 +69,17 @@ fn refuse_unfit(change: &Change) -> Result<(), Problem> {
             table.name
         ))
         .cure("Write to a table of the MergeTree family.")
+    } else if let Some((column, _)) =
+        change.grown().find(|(_, old)| old.is_some() && !views.is_empty() && change.only_appends())
+    {
+        Problem::error(format!(
+            "The column {} of {} would have to become {}, and the materialized view {} reads it. Nothing was written.",
+            tutti_model::names::show(&column.name),
+            table.name,
+            declared_type(column),
+            views.join(", ")
+        ))
+        .cure("Change the column and the view yourself, or cast the input.")
     } else if !(views.is_empty() || (change.only_appends() && keeps_columns)) {
         Problem::error(format!(
             "The write would change {}, and the materialized view {} only sees rows that are added. Nothing was written.",
