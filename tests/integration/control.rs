@@ -1,6 +1,6 @@
 //! Order, variables and sensors.
 
-use tutti_api::{CountRows, RenameStep};
+use tutti_api::{RenameStep, TestStep};
 
 use crate::on_every_platform;
 use crate::support::{Platform, Project, assert_mentions, lines, noting};
@@ -161,7 +161,8 @@ fn the_test_button_tries_one_step_and_keeps_nothing() {
         let job = project.job(&format!(
             "{{id: v, type: SETVARIABLE, variable: N, sql: select 7}}, {{id: s, after: [v], {settings}}}"
         ));
-        let test = project.api.test_step(CountRows { job, step: "s".into(), token: String::new() }).unwrap();
+        let test =
+            project.api.test_step(TestStep { job, step: "s".into(), token: String::new(), confirmed: false }).unwrap();
         test.output + &test.problem.map(|problem| problem.to_string()).unwrap_or_default()
     };
     assert_mentions(&test("type: SSH, script: 'echo got $N; exit 2'"), &["got 7", "exit code 2"]);

@@ -111,7 +111,7 @@ impl Project {
     }
 
     pub fn query(&self, connection: &str, sql: &str) -> Result<Rows, String> {
-        self.api.query(QueryRequest { connection: connection.into(), sql: sql.into() }).map_err(said)
+        self.api.query(QueryRequest { connection: connection.into(), sql: sql.into(), confirmed: false }).map_err(said)
     }
 
     #[track_caller]

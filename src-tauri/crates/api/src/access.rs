@@ -6,7 +6,8 @@ use serde_json::Value;
 use tutti_model::{Job, Problem};
 use tutti_store::{Role, User};
 
-use crate::{Api, ApiError, COMMANDS, ErrorCode, Reply};
+use crate::requests::{Request, Scope};
+use crate::{Api, ApiError, ErrorCode, Reply};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
@@ -43,12 +44,14 @@ pub fn user() -> Option<User> {
     USER.with_borrow(Clone::clone)
 }
 
+/// Whether that user may see neither secrets nor rows.
+pub fn is_restricted() -> bool {
+    user().is_some_and(|user| user.role < Role::Designer)
+}
+
 pub fn hash(token: &str) -> String {
-    ring::digest::digest(&ring::digest::SHA256, token.as_bytes())
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    let digest = ring::digest::digest(&ring::digest::SHA256, token.as_bytes());
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Access {
@@ -57,73 +60,82 @@ impl Access {
     }
 }
 
-/// Never the SQL, the rows or the URL, which may hold a secret.
-fn subject(request: &Value) -> String {
-    let paths = ["/name", "/job", "/job/name", "/connection", "/run", "/watermark/key/job", "/draft/name"];
-    let named = paths.iter().find_map(|path| tutti_model::yaml::scalar_text(request.pointer(path)?));
-    let jobs = || Some(request.pointer("/bundle/jobs")?.as_object()?.keys().cloned().collect::<Vec<_>>().join(", "));
-    named.or_else(jobs).unwrap_or_default().chars().take(300).collect()
-}
-
 impl Api {
-    /// The user whose token this is, unless it has been revoked.
+    /// The user whose token this is, unless it has expired or been revoked.
     pub fn authenticate(&self, token: &str) -> Reply<Option<User>> {
-        Ok(self.project()?.store.users(Some(&hash(token)))?.pop())
+        let store = &self.project()?.store;
+        let user = store.users(Some(&hash(token)))?.pop().filter(|user| !user.has_expired());
+        // A full disk must not lock everyone out.
+        user.iter().for_each(|user| drop(store.note_use(user)));
+        Ok(user)
+    }
+
+    fn is_stored(&self, job: &Job, access: Access) -> bool {
+        let Some(mut stored) = self.project().ok().and_then(|project| project.store.find_job(&job.name).ok()?) else {
+            return false;
+        };
+        let mut job = job.clone();
+        // To look at a job, the editor sends some of its steps, without the drawing.
+        if access == Access::Viewer {
+            stored.steps.retain(|step| job.steps.iter().any(|sent| sent.id == step.id));
+            for one in [&mut job, &mut stored] {
+                (one.layout, one.notes, one.groups) = Default::default();
+                one.steps.sort_by(|left, right| left.id.cmp(&right.id));
+            }
+        }
+        job.overrides.is_empty() && stored.to_shared_yaml() == job.to_yaml()
     }
 
     /// A job in a request can read any file and reach any connection, so below a designer it must be a stored one.
-    fn needed_role(&self, command: &CommandInfo, request: &Value) -> Option<Role> {
-        let is_same = |mut job: Job, mut stored: Job| {
-            // To look at a job, the editor sends some of its steps, without the drawing.
-            if command.access == Access::Viewer {
-                stored.steps.retain(|step| job.steps.iter().any(|sent| sent.id == step.id));
-                for one in [&mut job, &mut stored] {
-                    (one.layout, one.notes, one.groups) = Default::default();
-                    one.steps.sort_by(|left, right| left.id.cmp(&right.id));
-                }
-            }
-            job.overrides.is_empty() && stored.to_shared_yaml() == job.to_yaml()
+    fn refusal(&self, user: &User, command: &CommandInfo, scope: &Scope) -> Option<Problem> {
+        let Some(mut role) = command.access.role() else {
+            let problem = Problem::error(format!("An engine does not take the command {}.", command.name));
+            return Some(problem.cure("Give it on the engine's own machine, without --engine."));
         };
-        let is_stored = |job: Job| {
-            let stored = self.project().ok().and_then(|project| project.store.find_job(&job.name).ok()?);
-            stored.is_some_and(|stored| is_same(job, stored))
-        };
-        let is_own_design = request
-            .get("job")
-            .is_some_and(|job| job.is_object() && !serde_json::from_value(job.clone()).is_ok_and(is_stored));
-        let is_redirected = request.get("on").is_some_and(|on| !on.is_null());
-        command.access.role().map(|role| if is_own_design || is_redirected { role.max(Role::Designer) } else { role })
+        if user.role < Role::Designer
+            && (scope.designs || !scope.jobs.iter().all(|job| self.is_stored(job, command.access)))
+        {
+            role = role.max(Role::Designer);
+        }
+        let cause = format!("{} needs the role {role}, and {} is {}.", command.name, user.name, user.role);
+        (role > user.role).then(|| Problem::error(cause).cure("Ask an admin of the engine."))
+    }
+
+    /// Does a command if this thread's user may, and audits it. Only the typed request is looked at, since JSON has
+    /// several spellings of it.
+    pub(crate) fn authorized<R: Request>(
+        &self,
+        command: &CommandInfo,
+        request: Reply<R>,
+        work: impl FnOnce(R) -> Reply<Value>,
+    ) -> Reply<Value> {
+        let Some(user) = user() else { return work(request?) };
+        let (scope, project) = (request.as_ref().map(Request::scope).unwrap_or_default(), self.project()?);
+        let (refusal, subject) =
+            (self.refusal(&user, command, &scope), String::from_iter(scope.subject.chars().take(300)));
+        if let Some(refusal) = refusal {
+            project.store.audit(&user.name, command.name, &subject, "refused")?;
+            return Err(ApiError { code: ErrorCode::Forbidden, problems: refusal.into() });
+        }
+        let mut outcome = work(request?);
+        if command.manner == Manner::Acts {
+            let has_failed = outcome.as_ref().map_or(true, |reply| reply["applied"] == false);
+            let audited =
+                project.store.audit(&user.name, command.name, &subject, if has_failed { "not done" } else { "done" });
+            audited.unwrap_or_else(|problem| (self.tell)(problem.to_string()));
+        }
+        if let Some(error) = outcome.as_mut().err().filter(|_| is_restricted()) {
+            let censor = project.censor()?;
+            error.problems.iter_mut().for_each(|problem| censor.problem(problem));
+        }
+        outcome
     }
 
     pub fn call_as(&self, user: &User, command: &str, request: Value) -> Reply<Value> {
-        let Some(info) = COMMANDS.iter().find(|info| info.name == command) else { return self.call(command, request) };
-        let (subject, store) = (subject(&request), &self.project()?.store);
-        let refusal = match self.needed_role(info, &request) {
-            None => Some(
-                Problem::error(format!("An engine does not take the command {command}."))
-                    .cure("Give it on the engine's own machine, without --engine."),
-            ),
-            Some(role) if role > user.role => Some(
-                Problem::error(format!("{command} needs the role {role}, and {} is {}.", user.name, user.role))
-                    .cure("Ask an admin of the engine."),
-            ),
-            Some(_) => None,
-        };
-        if let Some(refusal) = refusal {
-            store.audit(&user.name, command, &subject, "refused")?;
-            return Err(ApiError { code: ErrorCode::Forbidden, problems: refusal.into() });
-        }
         // On a thread of its own, which ends with the command.
-        let outcome = crate::guarded(|| {
+        crate::guarded(|| {
             USER.set(Some(user.clone()));
             tutti_store::as_author(&user.name, || self.dispatch(command, request))
-        })?;
-        if info.manner == Manner::Acts {
-            let has_failed = outcome.as_ref().map_or(true, |reply| reply["applied"] == false);
-            store
-                .audit(&user.name, command, &subject, if has_failed { "not done" } else { "done" })
-                .unwrap_or_else(|problem| (self.tell)(problem.to_string()));
-        }
-        outcome
+        })?
     }
 }

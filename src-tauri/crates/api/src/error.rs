@@ -19,7 +19,7 @@ pub enum ErrorCode {
     Forbidden,
     /// The engine cannot be reached, which may pass.
     Unreachable,
-    /// The environment is protected, and the run has to be confirmed.
+    /// The user has to confirm it first, as a run in a protected environment.
     Unconfirmed,
 }
 

@@ -6,6 +6,8 @@ mod door;
 mod error;
 mod job_schema;
 mod recent;
+mod replies;
+mod requests;
 mod sample;
 
 use std::collections::{HashMap, HashSet};
@@ -19,7 +21,7 @@ pub use error::{ApiError, ErrorCode};
 pub use job_schema::job_schema;
 use parking_lot::{Mutex, RwLock};
 pub use tutti_engine::conformance::{self, Verification};
-pub use tutti_engine::duty::{Duty, DutySettings, Mailer, Overview};
+pub use tutti_engine::duty::{Delivery, Duty, DutySettings, Hindrance, Mailer, Overview};
 pub use tutti_engine::team::bundle::{ApplyBundle, Bundle, BundlePlan};
 pub use tutti_engine::team::environments::EnvironmentInfo;
 pub use tutti_engine::team::sample::SampledTable;
@@ -27,7 +29,7 @@ pub use tutti_engine::{
     BrowseNode, ChangeKind, ConnectionDraft, ConnectionForm, ConnectionInfo, ConnectionKind, Fix, HostKey, Listing,
     MetadataChange, Refreshed, StepTest, Trial, Verdict, WatermarkChange, guarded,
 };
-pub use tutti_engine::{Diff, DiffRequest, DiffSide, Effect, Lineage, TestResult};
+pub use tutti_engine::{Diff, DiffRequest, DiffSide, Effect, Lineage, RunDetails, RunVariable, TestResult};
 use tutti_engine::{Project, Run};
 pub use tutti_model as model;
 use tutti_model::{Cancel, Problem};

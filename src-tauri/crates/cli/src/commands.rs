@@ -84,7 +84,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
                 say(&format!("There are more than these {limit} rows; --limit shows them."));
             }
         }
-        Command::Run { job, full_refresh, since, up_to, resume, restart, dry_run, yes } => {
+        Command::Run { job, full_refresh, since, up_to, resume, restart, instance, sql, dry_run, yes } => {
             let (loaded, JobArgs { job: given, overrides: Overrides { on, allow_outside, variables } }) =
                 (load(&job)?, job);
             let (ids, skip_outside) =
@@ -101,13 +101,24 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
                 on,
                 resume,
                 restart,
+                instance,
                 confirmed: yes,
             };
             return if dry_run {
                 trust::dry_run(api, request, format).map(|()| ExitCode::SUCCESS)
             } else {
-                run::run(api, request, &ids, format)
+                run::run(api, request, (&ids, sql), format)
             };
+        }
+        Command::Backfill(given) => {
+            let job = load_job(api, &given.job, &Overrides { on: given.on.clone(), ..Overrides::default() })?;
+            let (name, connection, skip_outside) =
+                (job.name.clone(), job.connection.clone(), given.on.is_some() && !given.allow_outside);
+            let mut request = StartRun { on: given.on.clone(), skip_outside, confirmed: given.yes, ..job.into() };
+            if job_file(api, &given.job).is_none() {
+                request.job = JobToRun::Stored(name.clone());
+            }
+            return crate::backfill::backfill(api, given, request, (&name, &connection), format);
         }
         Command::Stop { run } => api.stop_run(OneRun { run })?,
         Command::Status => engine::status(api, format)?,
@@ -142,9 +153,11 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
             let names = api.export_bundle(ExportBundle { jobs: engine::listed(api, jobs)?, path: path.clone() })?;
             say(&format!("Wrote {} jobs to {}.", names.len(), path.display()));
         }
-        Command::Revisions { job } => {
-            print_list(&api.list_revisions(Named { name: job })?, &["revision", "saved_at", "author", "steps"], format)?
-        }
+        Command::Revisions { job } => print_list(
+            &api.list_revisions(Named { name: job })?,
+            &["revision", "saved_at", "author", "steps", "restores"],
+            format,
+        )?,
         Command::Rollback { job, to } => {
             say(&format!("It is now revision {}.", api.roll_back(RollBack { name: job, revision: to })?.revision))
         }
@@ -164,7 +177,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
             output::print(|out| out.write_all(&script))?;
         }
         Command::Watermark(command) => watermarks::execute(api, command, format)?,
-        Command::Log { run } => run::print_log(api, run, format)?,
+        Command::Log { run, sql } => run::print_log(api, run, sql, format)?,
         Command::Browse { connection, search: Some(text), .. } => {
             let found = api.search_tables(SearchTables { connection, text, token: String::new() })?;
             print_list(&found, &["path", "kind"], format)?;
@@ -179,11 +192,30 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
             let ddl = api.ddl_template(DdlRequest { job: load(&job)?, step, kind, table })?;
             output::print(|out| out.write_all(ddl.sql.as_bytes()))?;
         }
-        Command::Query { connection, sql } => print_rows(&api.query(QueryRequest { connection, sql })?, format)?,
+        Command::Query { connection, sql, yes } => {
+            let query =
+                |confirmed| api.query(QueryRequest { connection: connection.clone(), sql: sql.clone(), confirmed });
+            print_rows(&run::confirming(yes, query)?, format)?
+        }
         Command::Runs { job, limit } => {
             let runs =
                 api.list_runs(ListRuns { job: job.map(|given| job_name(api, given)), limit, ..ListRuns::default() })?;
-            print_list(&runs, &["id", "job", "status", "started_at", "ended_at", "parent", "environment"], format)?;
+            print_list(
+                &runs,
+                &[
+                    "id",
+                    "job",
+                    "status",
+                    "started_at",
+                    "ended_at",
+                    "parent",
+                    "environment",
+                    "instance",
+                    "revision",
+                    "started_by",
+                ],
+                format,
+            )?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -11,10 +11,12 @@ use crate::args::{EngineCommand, Format, JobList, MoveArgs, Overrides, ServeArgs
 use crate::commands::{job_file, load_job};
 use crate::output::{self, print_list, say};
 
+use serde_json::json;
+
 pub fn serve(api: &Arc<Api>, given: ServeArgs) -> Reply<()> {
     let malformed = || Problem::error("That is no address to listen on.").cure("Write it like 127.0.0.1:7878.");
     let address = given.listen.to_socket_addrs().ok().and_then(|mut found| found.next()).ok_or_else(malformed)?;
-    let mailer = Mailer::new(std::env::var("TUTTI_SMTP_URL").ok().as_deref(), &given.mail_from)?;
+    let mailer = Mailer::from_environment(&given.mail_from)?;
     let duty = DutySettings {
         max_runs: given.max_runs as usize,
         keep_days: given.keep_days,
@@ -29,12 +31,19 @@ pub fn serve(api: &Arc<Api>, given: ServeArgs) -> Reply<()> {
 
 pub fn user(api: &Door, command: UserCommand, format: Format) -> Reply<()> {
     match command {
-        UserCommand::Add { name, role } => {
-            let token =
-                api.add_user(AddUser { name, role: serde_json::from_value(role.into()).unwrap_or(Role::Viewer) })?;
+        UserCommand::Add { name, role, expires } => {
+            let token = api.add_user(AddUser {
+                name,
+                expires: Some(expires),
+                role: serde_json::from_value(role.into()).unwrap_or(Role::Viewer),
+            })?;
             output::print(|out| std::io::Write::write_all(out, format!("{token}\n").as_bytes()))
         }
-        UserCommand::List => print_list(&api.list_users(Nothing {})?, &["name", "role", "added_at", "revoked"], format),
+        UserCommand::List => print_list(
+            &api.list_users(Nothing {})?,
+            &["name", "role", "added_at", "revoked", "expires_at", "last_used_at"],
+            format,
+        ),
         UserCommand::Revoke { name } => {
             api.revoke_user(Named { name: name.clone() }).map(|()| say(&format!("The token of {name} is revoked.")))
         }
@@ -62,13 +71,21 @@ pub fn status(api: &Door, format: Format) -> Reply<()> {
     if format == Format::Json {
         return output::print_json(&overview);
     }
-    let runs = overview
-        .running
+    let of_run = |run: &tutti_api::model::run::RunSummary| {
+        let note = run.cause.as_ref().map(Problem::to_string);
+        json!({"job": run.job, "state": run.status, "run": run.id, "at": run.started_at, "environment": run.environment, "note": note})
+    };
+    let hindered = overview.hindered.iter().map(|own| json!({"job": own.job, "state": own.state, "note": own.why}));
+    let undelivered = overview.undelivered.iter().map(|own| {
+json!({"job": own.job, "state": "undelivered_alert", "at": own.at, "note": format!("{}: {}", own.to, own.error)})
+});
+    let upcoming = overview
+        .upcoming
         .iter()
-        .chain(&overview.failed)
-        .map(|run| serde_json::json!({"job": run.job, "state": run.status, "run": run.id, "at": run.started_at}));
-    let upcoming = overview.upcoming.iter().map(|next| serde_json::json!({"job": next.job, "state": if next.queued { "queued" } else { "upcoming" }, "at": next.at}));
-    print_list(&Vec::from_iter(runs.chain(upcoming)), &["job", "state", "run", "at"], format)
+        .map(|next| json!({"job": next.job, "state": if next.queued { "queued" } else { "upcoming" }, "at": next.at}));
+    let lines =
+        overview.running.iter().chain(&overview.failed).map(of_run).chain(hindered).chain(undelivered).chain(upcoming);
+    print_list(&Vec::from_iter(lines), &["job", "state", "run", "at", "environment", "note"], format)
 }
 
 pub fn listed(api: &Door, JobList { jobs, .. }: JobList) -> Reply<Vec<JobToRun>> {

@@ -1,6 +1,7 @@
 //! The headless program.
 
 mod args;
+mod backfill;
 mod commands;
 mod connections;
 mod engine;

@@ -87,7 +87,7 @@ impl Progress {
         }
     }
 
-    fn end(&mut self, name: &str, status: Status, rows: Option<u64>, counts: run::RowCounts) {
+    fn end(&mut self, name: &str, status: Status, rows: Option<u64>, counts: run::RowCounts, is_kept: bool) {
         let running = self.running.remove(name);
         running.iter().filter_map(|running| running.bar.as_ref()).for_each(|bar| self.bars.remove(bar));
         let seconds = running.map_or(0.0, |running| running.started.elapsed().as_secs_f64());
@@ -97,6 +97,7 @@ impl Progress {
             Some(_) if !counts.is_empty() => format!(": {counts} in {seconds:.2} s"),
             Some(rows) => format!(": {} rows in {seconds:.2} s", HumanCount(rows)),
             None if !counts.is_empty() => format!(": {counts}"),
+            None if is_kept => ": not repeated".into(),
             None => String::new(),
         };
         self.line(&format!("{:<9} {name}{done}", status.to_string()));
@@ -110,12 +111,18 @@ impl Progress {
                 self.advance(&name_of(step, progress.part.as_ref()), progress)
             }
             EventKind::PartEnded { step, part, status, rows, counts, problem } => {
-                self.end(&name_of(step, Some(part)), *status, *rows, *counts);
+                self.end(&name_of(step, Some(part)), *status, *rows, *counts, false);
                 problem.iter().for_each(|problem| self.line(&describe(problem)));
             }
-            EventKind::StepEnded { step, status, rows, counts, problem } => {
+            EventKind::StepEnded { step, status, rows, counts, problem, is_kept } => {
                 self.overall.inc(1);
-                self.end(step, *status, *rows, *counts);
+                self.end(
+                    step,
+                    *status,
+                    rows.filter(|_| !is_kept),
+                    if *is_kept { Default::default() } else { *counts },
+                    *is_kept,
+                );
                 problem
                     .iter()
                     .filter(|problem| problem.step.as_ref() == Some(step))

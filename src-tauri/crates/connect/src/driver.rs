@@ -25,6 +25,23 @@ pub struct Witness<'a> {
     pub mark: &'a str,
     /// Called with the receipt before the write is made final.
     pub record: &'a dyn Fn(&str) -> Result<(), Problem>,
+    /// Called with the rows that it inserts, also before that.
+    pub count: &'a dyn Fn(u64) -> Result<(), Problem>,
+}
+
+/// Hears of each statement of a write just before it is sent.
+pub type Sent<'a> = &'a dyn Fn(&str);
+
+/// Sends the statements of an open transaction.
+pub fn execute_atomic(
+    driver: &mut impl Database,
+    publication: &Publication,
+    witness: Option<Witness>,
+    sent: Sent,
+) -> Result<u64, Problem> {
+    let send = |statement: &Statement| (sent(&statement.sql), execute_all(driver, std::slice::from_ref(statement))).1;
+    let rows = publication.atomic.iter().map(send).sum::<Result<u64, _>>()?;
+    witness.map_or(Ok(()), |witness| (witness.count)(rows)).map(|()| rows)
 }
 
 /// One connection to a database. A problem that is not about the statement or its data is marked `outside`.
@@ -137,7 +154,7 @@ pub trait Snapshots {
 /// A database that is a platform too.
 pub trait Driver: Database {
     /// Makes all of its atomic statements take effect, or none. Gives the count of those that count.
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem>;
+    fn commit(&mut self, publication: &Publication, witness: Option<Witness>, sent: Sent) -> Result<u64, Problem>;
 
     /// Fills a work table by the platform's bulk path.
     fn load(

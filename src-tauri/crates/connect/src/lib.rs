@@ -115,3 +115,16 @@ pub fn connect_source(address: &Address, root: &Path, cancel: &Cancel) -> Result
         _ => Box::new(salesforce::Salesforce::connect(address, root, cancel)?),
     })
 }
+
+/// Whether a host is this machine, or the folder of a Unix socket.
+pub fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']);
+    host == "localhost" || host.starts_with('/') || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
+
+impl address::Address {
+    /// What is sent to it crosses a network, and not inside a tunnel.
+    fn is_exposed(&self) -> bool {
+        self.through.is_none() && !is_loopback(&self.host)
+    }
+}

@@ -19,10 +19,7 @@ pub struct Remote {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    url.host_str().is_some_and(|host| {
-        host == "localhost"
-            || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
-    })
+    url.host_str().is_some_and(crate::is_loopback)
 }
 
 fn client(url: &Url, authority: Option<String>) -> Result<Client, Problem> {

@@ -51,7 +51,7 @@ pub struct Tls {
     pub authority: Option<Vec<u8>>,
     pub certificate: Option<Vec<u8>>,
     pub key: Option<Vec<u8>>,
-    /// With no `sslmode`, a server that has no TLS at all is accepted.
+    /// With no `sslmode`, a server at the end of a tunnel may have no TLS at all.
     may_be_plain: bool,
     pub host: String,
     pub port: u16,
@@ -67,10 +67,11 @@ impl Tls {
             path.map(|path| std::fs::read(&path).map_err(|error| Problem::io("read", &path, &error))).transpose()
         };
         let (host, authority) = (address.host.trim_matches(['[', ']']), read(&["sslrootcert", "ssl-ca", "ca_cert"])?);
-        let is_local = host == "localhost"
-            || host.starts_with('/')
-            || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
-        let (given, port) = (given_mode(address)?, crate::port_of(address));
+        let (is_local, is_exposed) = (crate::is_loopback(host), address.is_exposed());
+        // Whoever is in between could claim that the server has no TLS.
+        let given =
+            given_mode(address)?.map(|mode| if mode == Mode::Prefer && is_exposed { Mode::NoVerify } else { mode });
+        let port = crate::port_of(address);
         let (host, port, socket) = match address.tunnel.as_ref().map(|tunnel| &tunnel.entrance) {
             Some(Entrance::Socket(path)) => (host, port, Some(path.clone())),
             Some(Entrance::Port(port)) => ("127.0.0.1", *port, None),
@@ -78,7 +79,8 @@ impl Tls {
         };
         Ok(Tls {
             mode: given.unwrap_or(if is_local && authority.is_none() { Mode::Prefer } else { Mode::VerifyFull }),
-            may_be_plain: given.is_none()
+            may_be_plain: !is_exposed
+                && given.is_none()
                 && authority.is_none()
                 && address.system.vendor() != Some(tutti_sql::Vendor::REDSHIFT),
             authority,
@@ -108,6 +110,9 @@ impl Tls {
         let unreachable = |why: String| {
             let Tls { title, host, port, .. } = self;
             let problem = Problem::error(format!("Cannot connect to {title} at {host}:{port}: {why}."));
+            if why.contains("not support TLS") {
+                return problem.cure("Turn TLS on at the server, go through an SSH tunnel, or set sslmode=disable to send the password in the clear.").outside();
+            }
             match why.contains("certificate") {
                 true => problem
                     .cure("Give its authority's certificate with the option sslrootcert, or set sslmode=no-verify.")

@@ -8,6 +8,8 @@ use tutti_connect::ssh::HostKey;
 use tutti_model::{Cancel, Connection, LOCAL_CONNECTION, Problem, Rows, names};
 use tutti_store::keychain;
 
+use tutti_sql::Vendor;
+
 use crate::link::Link;
 use crate::{Project, locks};
 
@@ -53,14 +55,17 @@ pub struct ConnectionDraft {
 
 type Secrets = IndexMap<String, String>;
 
-fn local() -> Connection {
-    Connection { name: LOCAL_CONNECTION.into(), url: "duckdb:warehouse.duckdb".into(), ..Connection::default() }
+pub(crate) fn local(warehouse: &std::path::Path) -> Connection {
+    let url = format!("duckdb:{}", warehouse.to_string_lossy().replace('\\', "/"));
+    Connection { name: LOCAL_CONNECTION.into(), url, ..Connection::default() }
 }
 
 impl Project {
     /// With those of the environment in the place of the project's own.
     pub(crate) fn all_connections(&self) -> Result<Vec<Connection>, Problem> {
-        let all = [vec![local()], self.store.project_file()?.connections, self.environment()?.connections].concat();
+        let all =
+            [vec![local(&self.warehouse()?)], self.store.project_file()?.connections, self.environment()?.connections]
+                .concat();
         Ok(all
             .into_iter()
             .map(|own| (own.name.to_lowercase(), own))
@@ -282,17 +287,40 @@ impl Project {
         Ok(())
     }
 
-    /// Runs one statement as typed. `tell` hears why it has to wait, if it does.
+    /// Whether a statement, or a command for MongoDB, looks like one that changes nothing.
+    pub fn only_reads(&self, connection: &str, sql: &str) -> Result<bool, Problem> {
+        let vendor = Link::new(self, connection)?.vendor;
+        if vendor.has_sql() {
+            return Ok(tutti_sql::only_reads(sql, vendor));
+        }
+        let command = serde_json::from_str::<IndexMap<String, serde_json::Value>>(sql).unwrap_or_default();
+        let is_reading = |name: &String| {
+            ["find", "count", "distinct", "aggregate"].contains(&name.as_str()) || name.starts_with("list")
+        };
+        Ok(command.keys().next().is_none_or(is_reading) && !sql.contains("$out") && !sql.contains("$merge"))
+    }
+
+    /// Runs one statement as typed. With `must_read`, a database that can is told to refuse a write, as by a function.
+    /// `tell` hears why it has to wait, if it does.
     pub fn query(
         &self,
         connection: &str,
-        sql: &str,
+        (sql, must_read): (&str, bool),
         limit: usize,
         cancel: &Cancel,
         tell: &dyn Fn(String),
     ) -> Result<Rows, Vec<Problem>> {
         let link = Link::new(self, connection)?;
-        let rows = link.open_any(cancel, tell).and_then(|mut driver| driver.query(sql, limit));
+        let guard = match link.vendor {
+            Vendor::POSTGRES | Vendor::DUCKDB => Some("BEGIN TRANSACTION READ ONLY"),
+            Vendor::MySql => Some("START TRANSACTION READ ONLY"),
+            Vendor::Sqlite => Some("PRAGMA query_only = true"),
+            _ => None,
+        };
+        let rows = link.open_any(cancel, tell).and_then(|mut driver| {
+            guard.filter(|_| must_read).map(|guard| driver.execute(guard)).transpose()?;
+            driver.query(sql, limit)
+        });
         Ok(rows.map_err(Problem::outside)?)
     }
 }

@@ -3,6 +3,7 @@
 mod analysis;
 mod browse;
 mod built_in;
+mod censor;
 pub mod conformance;
 mod connections;
 mod diff;
@@ -37,6 +38,7 @@ mod watermarks;
 
 pub use analysis::{Analysis, Purpose};
 pub use browse::{BrowseNode, Listing, NodeKind};
+pub use censor::Censor;
 pub use connections::{ConnectionDraft, ConnectionForm, ConnectionInfo};
 pub use diff::{Diff, DiffRequest, DiffSide};
 pub use implied_order::ImpliedArrow;
@@ -45,7 +47,7 @@ pub use lineage::{ColumnRef, Lineage};
 pub use metadata::{ChangeKind, MetadataChange, Refreshed};
 pub use project::Project;
 pub use refactor::Fix;
-pub use run::Run;
+pub use run::{Run, RunDetails, RunVariable, VariableSource};
 pub use session::Effect;
 pub use setup::RunOptions;
 pub use testing::StepTest;

@@ -21,6 +21,7 @@ pub struct Project {
     pub environment_name: Option<String>,
     /// The tables that each stored job writes, as they were at one state of the jobs.
     pub(crate) written: Mutex<Option<(JobsState, Arc<Writers>)>>,
+    pub(crate) jobs: crate::censor::StoredJobs,
     pub(crate) mask: Arc<Mask>,
     pub(crate) files: FileCache,
     /// By job and step: what a step's files on a store have last been seen to hold. Analysis cannot look there.
@@ -49,6 +50,7 @@ impl Project {
             root,
             environment_name: None,
             written: Mutex::default(),
+            jobs: Default::default(),
             mask: Arc::default(),
             files: FileCache::default(),
             far_reads: Mutex::default(),

@@ -17,6 +17,7 @@ impl Project {
     pub fn script(&self, job: &Job, only: Option<&str>, platform: Option<Platform>) -> Result<String, Vec<Problem>> {
         let (mut setup, cancel) = (Setup::new(self, job, &Default::default())?, Cancel::default());
         setup.platform = platform.unwrap_or(setup.platform);
+        setup.hide_secrets()?;
         let (steps, analysis) = match only {
             Some(step) => setup.analyze_up_to(step, &cancel)?,
             None => (
@@ -27,7 +28,8 @@ impl Project {
         analysis.refuse_invalid()?;
         let statements = Mutex::new(Vec::new());
         let report = |event| {
-            if let EventKind::Sql { sql, .. } = event {
+            if let EventKind::Sql { mut sql, .. } = event {
+                self.mask.hide(&mut sql);
                 let ends_in_comment = sql.lines().last().is_some_and(|last| last.contains("--"));
                 statements.lock().push(if sql.starts_with("--") {
                     sql
@@ -44,7 +46,10 @@ impl Project {
             let (id, mut session) = (setup.id(task.owner()), Session::new(&shared, &cancel, Some(&offline)));
             let has_run = session.perform(&task)?.is_some();
             if let Some(rows) = shared.relation(id).filter(|_| !has_run && !task.is_read) {
-                statements.lock().push(session.render(&rows.with_body(Body::Step(id.into())))?.text + ";");
+                report(EventKind::Sql {
+                    step: id.into(),
+                    sql: session.render(&rows.with_body(Body::Step(id.into())))?.text,
+                });
             }
             drop(session);
             let statements = std::mem::take(&mut *statements.lock());

@@ -23,6 +23,7 @@ use crate::{ImpliedArrow, Project, stand_ins};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RunOptions {
     /// Go on with the job's last unfinished run, and with its options.
+    #[serde(skip)]
     pub resumes: bool,
     /// Start from the beginning, also where that appends an unfinished run's rows again.
     #[serde(skip)]
@@ -34,6 +35,15 @@ pub struct RunOptions {
     pub skips_outside: bool,
     /// Only this step and those before it run.
     pub up_to: Option<String>,
+    /// Runs with different ones have their own state, and can go on at once.
+    #[serde(skip)]
+    pub instance: String,
+    /// A user's name, or `schedule`.
+    #[serde(skip)]
+    pub started_by: Option<String>,
+    /// Its engine's. A run that this cancels has been interrupted, and not stopped.
+    #[serde(skip)]
+    pub shutdown: Option<tutti_model::Cancel>,
     /// A fixed clock, in microseconds.
     #[serde(skip)]
     pub now: Option<i64>,
@@ -121,7 +131,8 @@ impl<'a> Setup<'a> {
         problems.extend(
             job.alerts
                 .iter()
-                .filter_map(|given| Alert::parse_all(given).err())
+                .flat_map(Alert::parse_all)
+                .filter_map(Result::err)
                 .map(|problem| within("alerts", problem)),
         );
         problems.extend(project.store.refuse_broken(tutti_model::ProjectFile::NAME).err());

@@ -62,7 +62,10 @@ impl Setup<'_> {
                 .expand_plain(name)
                 .is_ok_and(|name| names::same_ignoring_case(&name, &self.link.connection.name))
         };
-        self.with_readers(|index, _| self.conduct[index].changes.iter().any(|name| !name.is_empty() && !is_own(name)))
+        let changes_other =
+            |index: usize| self.conduct[index].changes.iter().any(|name| !name.is_empty() && !is_own(name));
+        // There is no telling what a shell script reaches.
+        self.with_readers(|index, step| changes_other(index) || (step.runs_program() && !step.disabled))
     }
 
     pub fn order_without(&self, skipped: &BTreeSet<usize>) -> Vec<usize> {

@@ -24,6 +24,15 @@ pub struct StepTest {
 }
 
 impl Project {
+    /// Whether to test a step runs a script, or a statement that is no query.
+    pub fn test_may_write(&self, job: &Job, step: &str) -> Result<bool, Problem> {
+        let step = &job.steps[job.position(step)?];
+        let sql = step.settings.get("sql").and_then(serde_json::Value::as_str);
+        let only_reads = |sql| self.only_reads(step.connection().unwrap_or(&job.connection), sql).unwrap_or(false);
+        let runs_scripts = tutti_steps::registry::find(&step.step_type)?.conduct(step).runs_scripts;
+        Ok(step.runs_program() || sql.map_or(runs_scripts, |sql| !only_reads(sql)))
+    }
+
     pub fn test_step(&self, job: &Job, step: &str, cancel: &Cancel) -> Result<StepTest, Vec<Problem>> {
         let (setup, index) = (Setup::new(self, job, &Default::default())?, job.position(step)?);
         if !setup.entry(index).is_some_and(|entry| entry.can_test) {

@@ -191,6 +191,25 @@ impl Step {
         values.filter_map(Value::as_str).filter(|name| !name.is_empty())
     }
 
+    /// Whether it has a shell script, at any depth of its settings.
+    pub fn runs_program(&self) -> bool {
+        fn has_script((key, value): (&String, &Value)) -> bool {
+            match value {
+                Value::String(text) => {
+                    ["script", "shell", "command"].contains(&key.as_str()) && !text.trim().is_empty()
+                }
+                Value::Array(items) => items.iter().filter_map(Value::as_object).flatten().any(has_script),
+                // The keys of these are the user's own.
+                Value::Object(_) if ["mapping", "variables"].contains(&key.as_str()) => false,
+                Value::Object(entries) => {
+                    (key == "declarations" && !entries.is_empty()) || entries.iter().any(has_script)
+                }
+                _ => false,
+            }
+        }
+        self.settings.iter().any(has_script)
+    }
+
     /// The words in its settings that could be the names of variables.
     pub fn possible_variables(&self) -> Vec<&str> {
         let (mut found, mut values) = (Vec::new(), Vec::from_iter(self.settings.values()));

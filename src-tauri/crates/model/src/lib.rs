@@ -19,6 +19,7 @@ pub mod panics;
 mod problem;
 mod project_file;
 pub mod quality;
+pub mod redaction;
 mod rows;
 pub mod run;
 pub mod schedule;

@@ -88,6 +88,28 @@ pub struct Measurement {
 /// The subject of a control test from the catalog.
 pub const CATALOG: &str = "catalog";
 
+impl Finding {
+    /// Leaves out what shows values of these columns. Counts stay. A metric's name has its column in brackets.
+    pub fn forget_values(&mut self, name: &str, is_private: impl Fn(&str) -> bool) {
+        match self {
+            Finding::Profile(profile) => {
+                for column in profile.columns.iter_mut().filter(|column| is_private(&column.name)) {
+                    (column.minimum, column.maximum, column.mean, column.commonest, column.histogram) =
+                        Default::default();
+                }
+            }
+            Finding::Metric { value: Some(value), .. } => {
+                let (metric, column) =
+                    name.strip_suffix(')').and_then(|start| start.split_once('(')).unwrap_or((name, ""));
+                if is_private(column) && (["minimum", "maximum"].contains(&metric) || value.parse::<f64>().is_err()) {
+                    *value = crate::redaction::HIDDEN.into();
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
 impl Profile {
     /// Changes of the columns, and those of a fifth in a count or a mean, or of five points in the share of NULLs.
     pub fn drift_from(&self, earlier: &Profile) -> Vec<String> {

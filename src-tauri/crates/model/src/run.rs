@@ -12,11 +12,25 @@ use crate::Problem;
 pub enum Status {
     Running,
     Succeeded,
+    /// A step has failed, and a Switch's failure path has made up for it. Only a run ends so.
+    Recovered,
     Failed,
     Skipped,
     Cancelled,
-    /// The process died.
+    /// The process died, or its engine was stopped.
     Interrupted,
+}
+
+impl Status {
+    /// The run has come to its end, and has saved its state.
+    pub fn is_success(self) -> bool {
+        matches!(self, Status::Succeeded | Status::Recovered)
+    }
+
+    /// Something has gone wrong that no one asked for.
+    pub fn has_failure(self) -> bool {
+        matches!(self, Status::Recovered | Status::Failed | Status::Interrupted)
+    }
 }
 
 impl fmt::Display for Status {
@@ -128,6 +142,9 @@ pub enum EventKind {
         #[serde(default)]
         counts: RowCounts,
         problem: Option<Problem>,
+        /// The run that this one resumes had finished it, and it was not repeated.
+        #[serde(default)]
+        is_kept: bool,
     },
     Log {
         step: Option<String>,
@@ -157,7 +174,7 @@ pub enum EventKind {
 impl EventKind {
     /// The end of a step that has done nothing.
     pub fn step_ended(step: String, status: Status) -> EventKind {
-        EventKind::StepEnded { step, status, rows: None, counts: RowCounts::default(), problem: None }
+        EventKind::StepEnded { step, status, rows: None, counts: RowCounts::default(), problem: None, is_kept: false }
     }
 }
 
@@ -187,6 +204,15 @@ pub struct RunSummary {
     pub environment: String,
     #[serde(default)]
     pub warning_count: u32,
+    /// The job's, unless the run was of a job that is not stored in that form.
+    pub revision: Option<u32>,
+    /// A user's name, or `schedule`.
+    pub started_by: Option<String>,
+    /// It left steps out on request, and so says nothing of its job's health.
+    #[serde(default)]
+    pub is_partial: bool,
+    /// Its first failure.
+    pub cause: Option<Problem>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -198,47 +224,78 @@ pub struct StepReport {
     #[serde(flatten)]
     pub counts: RowCounts,
     pub error: Option<String>,
+    /// Unknown for a step that never started.
+    pub started_at: Option<String>,
+    pub seconds: Option<f64>,
+    /// An earlier run had finished it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_kept: bool,
+    /// Its statements, if the events have them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sql: Vec<String>,
     /// The tables of a step that loads many.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<StepReport>,
 }
 
 impl StepReport {
+    fn new(id: &str) -> StepReport {
+        let (rows, counts, error, started_at, seconds, is_kept, sql, parts) = Default::default();
+        StepReport {
+            id: id.into(),
+            status: Status::Running,
+            rows,
+            counts,
+            error,
+            started_at,
+            seconds,
+            is_kept,
+            sql,
+            parts,
+        }
+    }
+
+    fn part(&mut self, id: &str) -> &mut StepReport {
+        let index = self.parts.iter().position(|part| part.id == id).unwrap_or(self.parts.len());
+        self.parts.extend((index == self.parts.len()).then(|| StepReport::new(id)));
+        &mut self.parts[index]
+    }
+
+    fn end(&mut self, at: &str, status: Status, (rows, counts): (Option<u64>, RowCounts), problem: Option<&Problem>) {
+        let time = |text: &str| chrono::DateTime::parse_from_rfc3339(text).ok();
+        let span = self.started_at.as_deref().and_then(time).zip(time(at));
+        self.seconds = span.map(|(start, end)| (end - start).num_milliseconds() as f64 / 1e3);
+        (self.status, self.rows, self.counts, self.error) = (status, rows, counts, problem.map(Problem::to_string));
+        self.parts.iter_mut().filter(|part| part.status == Status::Running).for_each(|part| part.status = status);
+    }
+
     /// Each step's latest state, in the order in which the events first name them.
     pub fn from_events(events: &[RunEvent]) -> Vec<StepReport> {
-        let mut reports = indexmap::IndexMap::new();
-        let report = |id: &String, status, rows, counts, problem: &Option<Problem>| {
-            let error = problem.as_ref().map(Problem::to_string);
-            StepReport { id: id.clone(), status, rows, counts, error, parts: Vec::new() }
-        };
-        for event in events {
-            let (step, part, state) = match &event.kind {
-                EventKind::StepStarted { step } => {
-                    (step, None, report(step, Status::Running, None, RowCounts::default(), &None))
+        let mut reports = indexmap::IndexMap::<&str, StepReport>::new();
+        for RunEvent { at, kind, .. } in events {
+            let (EventKind::StepStarted { step }
+            | EventKind::StepEnded { step, .. }
+            | EventKind::PartStarted { step, .. }
+            | EventKind::PartEnded { step, .. }) = kind
+            else {
+                if let EventKind::Sql { step, sql } = kind {
+                    reports.get_mut(step.as_str()).into_iter().for_each(|report| report.sql.push(sql.clone()));
                 }
-                EventKind::StepEnded { step, status, rows, counts, problem } => {
-                    (step, None, report(step, *status, *rows, *counts, problem))
-                }
-                EventKind::PartStarted { step, part } => {
-                    (step, Some(part), report(part, Status::Running, None, RowCounts::default(), &None))
-                }
-                EventKind::PartEnded { step, part, status, rows, counts, problem } => {
-                    (step, Some(part), report(part, *status, *rows, *counts, problem))
-                }
-                _ => continue,
+                continue;
             };
-            let known: &mut StepReport = reports.entry(step).or_insert_with(|| state.clone());
-            match part.map(|part| known.parts.iter().position(|other| other.id == *part)) {
-                Some(Some(index)) => known.parts[index] = state,
-                Some(None) => known.parts.push(state),
-                None => {
-                    let parts = std::mem::replace(known, state).parts.into_iter();
-                    let ended = |part: StepReport| match part.status {
-                        Status::Running => StepReport { status: known.status, ..part },
-                        _ => part,
-                    };
-                    known.parts = parts.map(ended).collect();
+            let report = reports.entry(step).or_insert_with(|| StepReport::new(step));
+            match kind {
+                EventKind::StepEnded { status, rows, counts, problem, is_kept, .. } => {
+                    report.end(at, *status, (*rows, *counts), problem.as_ref());
+                    report.is_kept = *is_kept;
                 }
+                EventKind::PartStarted { part, .. } => {
+                    *report.part(part) = StepReport { started_at: Some(at.clone()), ..StepReport::new(part) }
+                }
+                EventKind::PartEnded { part, status, rows, counts, problem, .. } => {
+                    report.part(part).end(at, *status, (*rows, *counts), problem.as_ref())
+                }
+                _ => report.started_at = Some(at.clone()),
             }
         }
         reports.into_values().collect()

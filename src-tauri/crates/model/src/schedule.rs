@@ -137,12 +137,12 @@ impl Schedule {
 }
 
 impl Alert {
-    /// One alone counts as a list.
-    pub fn parse_all(value: &Value) -> Result<Vec<Alert>, Problem> {
-        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(Alert::parse).collect()
+    /// Each by itself, so that one which is unfinished silences no other. One alone counts as a list.
+    pub fn parse_all(value: &Value) -> impl Iterator<Item = Result<Alert, Problem>> {
+        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(Alert::parse)
     }
 
-    fn parse(value: &Value) -> Result<Alert, Problem> {
+    pub fn parse(value: &Value) -> Result<Alert, Problem> {
         let mut fields = Fields::new(value.clone(), "An alert")?;
         let mut alert = Alert {
             when: [fields.texts("when"), fields.texts("on")]

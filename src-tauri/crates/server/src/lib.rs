@@ -41,6 +41,7 @@ pub fn serve(api: &Arc<Api>, Settings { address, tls, is_insecure, duty }: Setti
     duty.serve();
     // Followers still hear how their runs end.
     api.close();
+    duty.finish();
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));
     tracing::info!("stopped");
     Ok(())

@@ -95,7 +95,7 @@ impl Engine {
         Err(refusal(
             StatusCode::UNAUTHORIZED,
             ErrorCode::Unauthorized,
-            "The engine does not know this token, or it has been revoked.",
+            "The engine does not know this token, or it has expired or been revoked.",
             "Ask an admin for one: tutti user add.",
         ))
     }

@@ -2,11 +2,13 @@
 
 use std::ops::ControlFlow;
 
+use sqlparser::ast::Spanned;
 use sqlparser::ast::{
     self, CopySource, FromTable, ObjectName, Statement, TableFactor, TableObject, TableWithJoins, Visit, Visitor,
 };
 use sqlparser::dialect::{self, Dialect, GenericDialect};
 use sqlparser::parser::Parser;
+use sqlparser::tokenizer::{Location, Span};
 use tutti_model::{TableName, limits};
 
 use crate::Vendor;
@@ -19,6 +21,16 @@ pub struct NamedTables {
     pub written: Vec<TableName>,
     /// The names of its `WITH` queries, which are no tables.
     own: Vec<String>,
+    places: Vec<Place>,
+}
+
+/// Where a query names a table.
+#[derive(Debug)]
+struct Place {
+    name: TableName,
+    span: Span,
+    /// What has to follow another name, for columns to still find it.
+    alias: String,
 }
 
 fn table_name(name: &ObjectName) -> Option<TableName> {
@@ -45,7 +57,12 @@ impl Visitor for NamedTables {
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
         let is_own = |name: &TableName| name.schema.is_none() && self.own.contains(&name.name.to_lowercase());
         let name = name_of(factor).and_then(table_name).filter(|name| !is_own(name));
-        self.read.extend(name);
+        if let (Some(name), TableFactor::Table { name: spelled, alias, .. }) = (name, factor) {
+            let alias =
+                spelled.0.last().filter(|_| alias.is_none()).map(|last| format!(" AS {last}")).unwrap_or_default();
+            self.places.push(Place { name: name.clone(), span: spelled.span(), alias });
+            self.read.push(name);
+        }
         ControlFlow::Continue(())
     }
 
@@ -71,35 +88,96 @@ impl Visitor for NamedTables {
     }
 }
 
+fn parse(statement: &str, vendor: Vendor) -> Option<Vec<Statement>> {
+    let own: &dyn Dialect = match vendor {
+        Vendor::DUCKDB => &dialect::DuckDbDialect {},
+        Vendor::POSTGRES => &dialect::PostgreSqlDialect {},
+        Vendor::CLICKHOUSE => &dialect::ClickHouseDialect {},
+        Vendor::REDSHIFT => &dialect::RedshiftSqlDialect {},
+        Vendor::SNOWFLAKE => &dialect::SnowflakeDialect {},
+        Vendor::SPARK => &dialect::DatabricksDialect {},
+        Vendor::MySql => &dialect::MySqlDialect {},
+        Vendor::Sqlite => &dialect::SQLiteDialect {},
+        Vendor::SqlServer => &dialect::MsSqlDialect {},
+        _ => &GenericDialect {},
+    };
+    // A chain of operators is a tree as deep as it is long.
+    let is_short = statement.split_whitespace().nth(limits::EXPRESSION_WORDS).is_none();
+    [own, &GenericDialect {}]
+        .into_iter()
+        .filter(|_| is_short)
+        .find_map(|dialect| Parser::parse_sql(dialect, statement).ok())
+}
+
 impl NamedTables {
     /// Of one statement. There are none if it does not parse.
     pub fn of(statement: &str, vendor: Vendor) -> NamedTables {
-        let own: &dyn Dialect = match vendor {
-            Vendor::DUCKDB => &dialect::DuckDbDialect {},
-            Vendor::POSTGRES => &dialect::PostgreSqlDialect {},
-            Vendor::CLICKHOUSE => &dialect::ClickHouseDialect {},
-            Vendor::REDSHIFT => &dialect::RedshiftSqlDialect {},
-            Vendor::SNOWFLAKE => &dialect::SnowflakeDialect {},
-            Vendor::SPARK => &dialect::DatabricksDialect {},
-            Vendor::MySql => &dialect::MySqlDialect {},
-            Vendor::Sqlite => &dialect::SQLiteDialect {},
-            Vendor::SqlServer => &dialect::MsSqlDialect {},
-            _ => &GenericDialect {},
-        };
         let mut named = NamedTables::default();
-        // A chain of operators is a tree as deep as it is long.
-        if statement.split_whitespace().nth(limits::EXPRESSION_WORDS).is_none() {
-            let parsed =
-                [own, &GenericDialect {}].into_iter().find_map(|dialect| Parser::parse_sql(dialect, statement).ok());
-            let _ = parsed.visit(&mut named);
-        }
+        let _ = parse(statement, vendor).visit(&mut named);
         named
     }
+}
+
+/// Whether all these statements are queries, or only show something. A function that they call may still write.
+pub fn only_reads(sql: &str, vendor: Vendor) -> bool {
+    const READING: [&str; 10] =
+        ["SELECT", "WITH", "FROM", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "SUMMARIZE"];
+    const WRITING: [&str; 5] = ["INSERT", "UPDATE", "DELETE", "MERGE", "INTO"];
+    tutti_model::sql_text::split(sql, vendor.syntax()).iter().all(|statement| {
+        let named = parse(statement.text, vendor).map(|_| NamedTables::of(statement.text, vendor));
+        let writing = &WRITING[if named.is_some() { 4 } else { 0 }..];
+        READING.contains(&statement.verb().as_str())
+            && named.is_none_or(|named| named.written.is_empty())
+            && statement.words(vendor.syntax()).all(|word| !writing.contains(&word.as_str()))
+    })
+}
+
+/// A query or an expression in which the tables that it reads have other names. `None` if it does not parse.
+pub fn rename_tables(sql: &str, vendor: Vendor, rename: &dyn Fn(&TableName) -> Option<String>) -> Option<String> {
+    let (start, parsed) =
+        ["", "SELECT\n"].into_iter().find_map(|start| Some((start, parse(&format!("{start}{sql}"), vendor)?)))?;
+    let (mut named, mut text) = (NamedTables::default(), format!("{start}{sql}"));
+    let _ = parsed.visit(&mut named);
+    named.places.sort_by_key(|place| std::cmp::Reverse(place.span.start));
+    let whole = text.clone();
+    let offset = |at: Location| {
+        let line: usize = whole.split_inclusive('\n').take(at.line as usize - 1).map(str::len).sum();
+        line + whole[line..].chars().take(at.column as usize - 1).map(char::len_utf8).sum::<usize>()
+    };
+    for Place { name, span, alias } in named.places {
+        if let Some(new) = rename(&name) {
+            text.replace_range(offset(span.start)..offset(span.end), &(new + &alias));
+        }
+    }
+    Some(text[start.len()..].to_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_queries_only_read() {
+        for (sql, reads) in [
+            ("SELECT 'into', truncate(1.5, 0) FROM t; SHOW CREATE TABLE t", true),
+            ("WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone", false),
+            ("SELECT 1; DROP TABLE t", false),
+            ("EXPLAIN ANALYZE UPDATE t SET v = 1", false),
+            ("SELECT * INTO u FROM t", false),
+        ] {
+            assert_eq!(only_reads(sql, Vendor::POSTGRES), reads, "{sql}");
+        }
+    }
+
+    #[test]
+    fn tables_are_renamed_where_they_stand() {
+        let renamed = |sql| rename_tables(sql, Vendor::POSTGRES, &|name| Some(format!("s.{}", name.name)));
+        assert_eq!(
+            renamed("WITH c AS (SELECT 'é' FROM raw.a)\nSELECT 1 FROM c, b x").unwrap(),
+            "WITH c AS (SELECT 'é' FROM s.a AS a)\nSELECT 1 FROM c, s.b x"
+        );
+        assert_eq!(renamed("id IN (SELECT id FROM a)").unwrap(), "id IN (SELECT id FROM s.a AS a)");
+    }
 
     #[test]
     fn reads_and_writes_are_told_apart() {

@@ -16,6 +16,8 @@ pub struct Conduct {
     /// A Switch's steps, by id.
     pub on_success: Vec<String>,
     pub on_failure: Vec<String>,
+    /// A Switch's failure path does not make up for the failure.
+    pub fails_run: bool,
     pub succeeds_on_timeout: bool,
     /// Its count of rows is worth showing.
     pub writes_rows: bool,

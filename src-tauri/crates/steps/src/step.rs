@@ -201,6 +201,9 @@ pub trait Work: Transfer + Control + Filing + crate::Learning + crate::Quality {
     /// recorded, so that this can be told after any failure.
     fn already_written(&mut self) -> Result<Option<u64>, Problem>;
 
+    /// What the next write does besides inserting, for [`Work::already_written`] to report.
+    fn foresee_counts(&mut self, rows: u64, counts: tutti_model::run::RowCounts);
+
     /// Computes rows once, into a work table.
     fn stage(&mut self, rows: &Relation, lifetime: Lifetime) -> Result<Staged, Problem>;
 

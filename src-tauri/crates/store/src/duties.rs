@@ -1,13 +1,12 @@
-//! What an engine still has to do: scheduled runs, alerts and upkeep.
+//! What an engine still has to do: scheduled runs and upkeep.
 
 use std::path::Path;
 
 use rusqlite::params;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tutti_model::Problem;
 
-use crate::{Store, from_json, to_json};
+use crate::Store;
 
 /// Runs of each job that are kept whatever their age.
 const KEPT_RUNS: u32 = 10;
@@ -37,7 +36,7 @@ impl Store {
             let mut put = transaction.prepare_cached(sql)?;
             changed.iter().try_for_each(|Turn { job, schedule, next, waiting }| put.execute(params![job, schedule, next, waiting]).map(drop))?;
             removed.iter().try_for_each(|job| transaction.execute("DELETE FROM turns WHERE job = ?", [job]).map(drop))?;
-            alerts.iter().try_for_each(|alert| transaction.execute("INSERT INTO outbox (message) VALUES (?)", [to_json(alert)?]).map(drop))
+            alerts.iter().try_for_each(|alert| crate::outbox::put(transaction, alert))
         })
     }
 
@@ -61,22 +60,6 @@ impl Store {
                 .execute(&format!("UPDATE turns SET waiting = iif({has_run}, NULL, waiting), after_run = NULL"), [])
                 .map(drop)
         })
-    }
-
-    /// Each that is due, with its id and its attempts so far.
-    pub fn outbox<T: DeserializeOwned>(&self, now: i64) -> Result<Vec<(i64, u32, T)>, Problem> {
-        let sql = "SELECT id, attempts, message FROM outbox WHERE due <= ? ORDER BY attempts, id LIMIT 20";
-        self.rows(sql, [now], |row| Ok((row.get(0)?, row.get(1)?, from_json(&row.get::<_, String>(2)?)?)))
-    }
-
-    /// With no time to try again, it goes.
-    pub fn settle_alert(&self, id: i64, again: Option<i64>) -> Result<(), Problem> {
-        let sql = if again.is_some() {
-            "UPDATE outbox SET attempts = attempts + 1, due = ?2 WHERE id = ?1"
-        } else {
-            "DELETE FROM outbox WHERE id = ?1 AND ?2 IS NULL"
-        };
-        self.write_quickly(|transaction| transaction.execute(sql, params![id, again]).map(drop))
     }
 
     /// Removes some of the runs that ended before this time, and says how many. Each job's latest stay, and so do those that

@@ -6,6 +6,7 @@ use ts_rs::TS;
 use tutti_model::run::Status;
 use tutti_model::{Job, Problem, ProjectFile, names};
 
+use crate::history::MOST_TELLING;
 use crate::{Store, from_json, now, runs, settings, to_json};
 
 #[derive(Clone, Debug, Serialize, serde::Deserialize, TS)]
@@ -27,14 +28,6 @@ pub struct JobSummary {
     pub problem: Option<Problem>,
 }
 
-#[derive(Clone, Debug, Serialize, serde::Deserialize, TS)]
-pub struct Revision {
-    pub revision: u32,
-    pub saved_at: String,
-    pub author: Option<String>,
-    pub steps: u32,
-}
-
 #[derive(Debug)]
 pub enum SaveError {
     /// The job has changed since the revision that the save is based on.
@@ -51,16 +44,6 @@ pub struct Import {
     pub project: ProjectFile,
 }
 
-thread_local! {
-    static AUTHOR: std::cell::RefCell<Option<String>> = const { std::cell::RefCell::new(None) };
-}
-
-/// The revisions that `work` makes are this user's, and not the system account's.
-pub fn as_author<T>(name: &str, work: impl FnOnce() -> T) -> T {
-    AUTHOR.set(Some(name.to_owned()));
-    (work(), AUTHOR.take()).0
-}
-
 fn file_of(job: &str) -> String {
     format!("{job}{}", crate::JOB_ENDING)
 }
@@ -74,7 +57,7 @@ pub(crate) fn put_tests(transaction: &Transaction, job: &str, text: Option<&str>
 const CURRENT: &str = "FROM jobs JOIN revisions ON job = id AND number = revision WHERE NOT is_deleted";
 
 /// The job's file, if it would open again.
-fn checked_yaml(job: &Job) -> Result<String, Problem> {
+pub(crate) fn checked_yaml(job: &Job) -> Result<String, Problem> {
     let yaml = job.to_yaml();
     match Job::from_yaml(&yaml, "") {
         Err(mut problems) => Err(problems.swap_remove(0)),
@@ -111,9 +94,8 @@ pub(crate) fn put(transaction: &Transaction, job: &Job, yaml: &str) -> rusqlite:
         params![job.name, job.description, job.steps.len() as u32, to_json(&job.tags)?],
         |row| Ok((row.get(0)?, row.get(1)?)),
     )?;
-    let author =
-        AUTHOR.with_borrow(Clone::clone).or_else(|| std::env::var("USER").or_else(|_| std::env::var("USERNAME")).ok());
-    transaction.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", params![id, revision, now(), author, yaml])?;
+    let values = params![id, revision, now(), crate::author(), yaml];
+    transaction.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, NULL)", values)?;
     Ok(revision)
 }
 
@@ -135,7 +117,8 @@ pub(crate) fn follow_rename(
 
 impl Store {
     pub fn jobs(&self) -> Result<Vec<JobSummary>, Problem> {
-        let last_status = "(SELECT status FROM runs WHERE runs.job = jobs.name ORDER BY runs.id DESC LIMIT 1)";
+        let last_status =
+            format!("(SELECT status FROM runs WHERE runs.job = jobs.name AND {} AND {MOST_TELLING})", crate::HERE);
         let sql = format!(
             "SELECT name, description, steps, revision, saved_at, {last_status}, coalesce(tags, yaml) {CURRENT} ORDER BY name COLLATE NOCASE"
         );
@@ -219,29 +202,6 @@ impl Store {
         self.refuse_broken(&file_of(&job.name)).map(|()| StoredJob { job, revision })
     }
 
-    /// The latest ones, newest first.
-    pub fn revisions(&self, name: &str, limit: u32) -> Result<Vec<Revision>, Problem> {
-        let sql = "SELECT number, saved_at, author, yaml FROM jobs JOIN revisions ON job = id WHERE name = ? ORDER BY number DESC LIMIT ?";
-        self.rows(sql, params![self.job(name)?.job.name, limit], |row| {
-            let steps = Job::from_yaml(&row.get::<_, String>(3)?, name).map_or(0, |job| job.steps.len() as u32);
-            Ok(Revision { revision: row.get(0)?, saved_at: row.get(1)?, author: row.get(2)?, steps })
-        })
-    }
-
-    /// The job as it was, under the name that it has now.
-    pub fn revision(&self, name: &str, revision: u32) -> Result<Job, Problem> {
-        let (name, sql) = (
-            self.job(name)?.job.name,
-            "SELECT yaml FROM jobs JOIN revisions ON job = id WHERE name = ? AND number = ?",
-        );
-        let yaml: Option<String> = self.rows(sql, params![name, revision], |row| row.get(0))?.pop();
-        let yaml =
-            yaml.ok_or_else(|| Problem::error(format!("The job {} has no revision {revision}.", names::show(&name))))?;
-        let job =
-            Job::from_yaml(&yaml, &name).map_err(|problems| self.damaged(format!("job {name}: {}", problems[0])))?;
-        Ok(Job { name, ..job })
-    }
-
     /// With `based_on`, the save is refused if the stored job is at another revision. 0 stands for no job.
     pub fn save_job(&self, job: &Job, based_on: Option<u32>) -> Result<u32, SaveError> {
         let yaml =
@@ -257,7 +217,11 @@ impl Store {
                     Problem::error(cause).cure("Reload it, or overwrite that change."),
                 )));
             }
-            put(transaction, job, &yaml).map(Ok)
+            let saved = put(transaction, job, &yaml)?;
+            if based_on == Some(revision) && saved != revision {
+                crate::revisions::fold_edit(transaction, &job.name)?;
+            }
+            Ok(Ok(saved))
         });
         saved.map_err(SaveError::Other)?
     }
@@ -317,6 +281,19 @@ impl Store {
             put(transaction, &job, &yaml).map(Ok)
         })??;
         Ok(StoredJob { job, revision })
+    }
+
+    /// Those that are deleted, and have not been made again.
+    pub fn deleted_jobs(&self) -> Result<Vec<String>, Problem> {
+        self.rows("SELECT name FROM jobs WHERE is_deleted AND revision > 0", [], |row| row.get(0))
+    }
+
+    /// The stored jobs that run this one.
+    pub fn callers(&self, name: &str) -> Result<Vec<String>, Problem> {
+        let calls = |job: &Job| {
+            job.steps.iter().flat_map(|step| step.named("job")).any(|called| names::same_ignoring_case(called, name))
+        };
+        Ok(self.all_jobs()?.into_iter().filter(calls).map(|job| job.name).collect())
     }
 
     pub fn delete_job(&self, name: &str) -> Result<(), Problem> {

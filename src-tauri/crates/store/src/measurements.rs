@@ -38,9 +38,12 @@ impl Store {
         })
     }
 
-    /// The latest of each trend.
+    /// The latest of each trend that its step's last run has added to.
     pub fn latest_measurements(&self) -> Result<Vec<Measurement>, Problem> {
-        let latest = format!("SELECT max(id) FROM measurements WHERE {HERE} GROUP BY job, step, subject, name");
+        let latest = format!(
+            "SELECT id FROM (SELECT max(id) AS id, max(run) = max(max(run)) OVER (PARTITION BY job, step) AS is_current
+                             FROM measurements WHERE {HERE} GROUP BY job, step, subject, name) WHERE is_current"
+        );
         self.rows(
             &format!("SELECT {COLUMNS} FROM measurements WHERE id IN ({latest}) ORDER BY job, step, id"),
             [],

@@ -17,6 +17,18 @@ pub struct NewRun<'a> {
     /// The run and the step that start it.
     pub parent: Option<(i64, &'a str)>,
     pub resumes: Option<i64>,
+    pub origin: Origin,
+}
+
+/// What a run is made of, and who or what has started it.
+#[derive(Default)]
+pub struct Origin {
+    pub revision: Option<u32>,
+    pub started_by: Option<String>,
+    /// Without the values of secrets.
+    pub variables: indexmap::IndexMap<String, String>,
+    /// It is on another connection than its job's.
+    pub is_redirected: bool,
 }
 
 #[derive(Default)]
@@ -41,11 +53,12 @@ pub(crate) fn status(text: &str) -> rusqlite::Result<Status> {
     from_json(&format!("\"{text}\""))
 }
 
-const SUMMARY: &str = "id, job, status, started_at, ended_at, connection, instance, parent, parent_step, resumes, environment, warning_count";
-const OF_STATE: &str =
+pub(crate) const SUMMARY: &str = "id, job, status, started_at, ended_at, connection, instance, parent, parent_step, resumes, \
+    environment, warning_count, revision, started_by, is_partial, cause";
+pub(crate) const OF_STATE: &str =
     "job = ?1 AND connection = ?2 AND instance = ?3 AND parent IS NULL AND environment = (SELECT name FROM temp.scope)";
 
-fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
+pub(crate) fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
     Ok(RunSummary {
         id: row.get(0)?,
         job: row.get(1)?,
@@ -59,7 +72,47 @@ fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
         resumes: row.get(9)?,
         environment: row.get(10)?,
         warning_count: row.get(11)?,
+        revision: row.get(12)?,
+        started_by: row.get(13)?,
+        is_partial: row.get(14)?,
+        cause: row.get::<_, Option<String>>(15)?.as_deref().map(from_json).transpose()?,
     })
+}
+
+/// Its statement stays among the events, since summaries are listed by the hundred.
+fn put_cause(transaction: &Transaction, run: i64, cause: &Problem, condition: &str) -> rusqlite::Result<()> {
+    let mut cause = cause.clone();
+    cause.sql = None;
+    transaction
+        .execute(&format!("UPDATE runs SET cause = ? WHERE id = ? {condition}"), params![to_json(&cause)?, run])
+        .map(drop)
+}
+
+fn insert(transaction: &Transaction, run: &NewRun) -> rusqlite::Result<RunSummary> {
+    let NewRun { key, token, is_partial, parent, resumes, origin } = run;
+    let sql = format!(
+"INSERT INTO runs (job, connection, instance, token, status, started_at, is_partial, parent, parent_step, resumes,
+                           revision, started_by, variables, is_redirected, environment)
+         VALUES (?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, ?, {SCOPE}) RETURNING {SUMMARY}"
+);
+    let ((parent, step), Origin { revision, started_by, variables, is_redirected }) = (parent.unzip(), origin);
+    let (StateKey { job, connection, instance }, variables) = (key, to_json(variables)?);
+    let values = params![
+        job,
+        connection,
+        instance,
+        token,
+        now(),
+        is_partial,
+        parent,
+        step,
+        resumes,
+        revision,
+        started_by,
+        variables,
+        is_redirected
+    ];
+    transaction.prepare_cached(&sql)?.query_row(values, summary)
 }
 
 fn append(transaction: &Transaction, run: i64, event: &RunEvent) -> rusqlite::Result<()> {
@@ -67,6 +120,9 @@ fn append(transaction: &Transaction, run: i64, event: &RunEvent) -> rusqlite::Re
     let is_new = insert.execute(params![run, event.seq as i64, event.at, to_json(&event.kind)?])? > 0;
     if is_new && matches!(event.kind, EventKind::Warning { .. }) {
         transaction.execute("UPDATE runs SET warning_count = warning_count + 1 WHERE id = ?", [run])?;
+    }
+    if let EventKind::StepEnded { problem: Some(problem), .. } = &event.kind {
+        put_cause(transaction, run, problem, "AND cause IS NULL")?;
     }
     if let EventKind::RunEnded { status } = event.kind {
         let sql = "UPDATE runs SET status = ?, ended_at = ? WHERE id = ? AND status = 'running'";
@@ -91,27 +147,48 @@ impl Store {
     /// `first` makes the first checkpoint, which is stored with the run. A whole new start ends earlier series.
     pub fn start_run<T: serde::Serialize>(
         &self,
-        NewRun { key, token, is_partial, parent, resumes }: NewRun,
+        new: NewRun,
         first: impl FnOnce(i64) -> (Checkpoint, T),
     ) -> Result<RunSummary, Problem> {
-        let sql = format!(
-            "INSERT INTO runs (job, connection, instance, token, status, started_at, is_partial, parent, parent_step, resumes, environment)
-             VALUES (?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, {SCOPE}) RETURNING {SUMMARY}"
-        );
-        let (parent_run, step) = parent.unzip();
-        self.write_quickly(|transaction| {
-            if parent.is_none() && resumes.is_none() && !is_partial {
+        let NewRun { key, is_partial, parent, resumes, .. } = new;
+        self.write_quickly(|transaction| { if parent.is_none() && resumes.is_none() && !is_partial {
                 let earlier = format!(
                     "DELETE FROM checkpoints WHERE series IN (SELECT series FROM checkpoints JOIN runs ON id = series WHERE path = '' AND {OF_STATE})"
                 );
                 transaction.execute(&earlier, [&key.job, &key.connection, &key.instance])?;
             }
-            let values = params![key.job, key.connection, key.instance, token, now(), is_partial, parent_run, step, resumes];
-            let run = transaction.prepare_cached(&sql)?.query_row(values, summary)?;
+            let run = insert(transaction, &new)?;
             parent.map_or(Ok(()), |(parent, step)| prune_rounds(transaction, parent, step))?;
             let (at, value) = first(run.id);
             checkpoints::put(transaction, &at, &value).map(|()| run)
         })
+    }
+
+    /// Records a run that could not start. It has no token, and leaves the job's checkpoints as they are.
+    pub fn add_refused_run(
+        &self,
+        key: &StateKey,
+        origin: Origin,
+        events: Vec<EventKind>,
+        cause: &Problem,
+    ) -> Result<i64, Problem> {
+        self.write(|transaction| {
+            let run = insert(
+                transaction,
+                &NewRun { key, token: "", is_partial: false, parent: None, resumes: None, origin },
+            )?
+            .id;
+            let events = (1..).zip(events.into_iter().chain([EventKind::RunEnded { status: Status::Failed }]));
+            events
+                .into_iter()
+                .try_for_each(|(seq, kind)| append(transaction, run, &RunEvent { seq, at: now(), kind }))?;
+            put_cause(transaction, run, cause, "").map(|()| run)
+        })
+    }
+
+    /// In the place of the first failure among its events.
+    pub fn set_cause(&self, run: i64, cause: &Problem) -> Result<(), Problem> {
+        self.write_quickly(|transaction| put_cause(transaction, run, cause, ""))
     }
 
     /// Ends a run with its success, saves its watermarks, and forgets a series that is over: all, or none of that.
@@ -135,8 +212,14 @@ impl Store {
 
     /// The latest top-level run that a resume could concern, and the first of its series.
     pub fn last_run(&self, key: &StateKey) -> Result<Option<(RunSummary, i64)>, Problem> {
+        // One that left steps out counts only while it is unfinished, and no whole one is.
+        let whole = format!(
+            "SELECT status FROM runs WHERE {OF_STATE} AND token <> '' AND NOT is_partial ORDER BY id DESC LIMIT 1"
+        );
         let sql = format!(
-            "SELECT {SUMMARY} FROM runs WHERE {OF_STATE} AND NOT (is_partial AND status = 'succeeded' AND resumes IS NULL) ORDER BY id DESC LIMIT 1"
+            "SELECT {SUMMARY} FROM runs WHERE {OF_STATE} AND token <> '' AND (NOT is_partial OR
+                ((status <> 'succeeded' OR resumes IS NOT NULL) AND coalesce(({whole}), 'succeeded') = 'succeeded'))
+             ORDER BY id DESC LIMIT 1"
         );
         let Some(last) = self.rows(&sql, [&key.job, &key.connection, &key.instance], summary)?.pop() else {
             return Ok(None);
@@ -185,25 +268,6 @@ impl Store {
     pub fn run(&self, id: i64) -> Result<RunSummary, Problem> {
         let found = self.rows(&format!("SELECT {SUMMARY} FROM runs WHERE id = ?"), [id], summary)?.pop();
         found.ok_or_else(|| Problem::error(format!("There is no run {id}.")))
-    }
-
-    /// The top-level runs that are going on, and each job's latest if that did not succeed.
-    pub fn notable_runs(&self) -> Result<Vec<RunSummary>, Problem> {
-        let latest = "SELECT (SELECT id FROM runs WHERE job = name AND parent IS NULL AND status <> 'running' ORDER BY id DESC LIMIT 1) FROM jobs WHERE NOT is_deleted";
-        let ids = format!("SELECT id FROM runs WHERE status = 'running' UNION {latest}");
-        self.rows(&format!("SELECT {SUMMARY} FROM runs WHERE id IN ({ids}) AND +parent IS NULL AND status <> 'succeeded' ORDER BY id DESC"), [], summary)
-    }
-
-    /// How the job's last top-level run before this one ended, not counting those that were cancelled.
-    pub fn status_before(&self, run: &RunSummary) -> Result<Option<Status>, Problem> {
-        let sql = format!(
-            "SELECT status FROM runs WHERE {OF_STATE} AND id < ?4 AND status NOT IN ('running', 'cancelled') ORDER BY id DESC LIMIT 1"
-        );
-        Ok(self
-            .rows(&sql, params![run.job, run.connection, run.instance, run.id], |row| {
-                status(&row.get::<_, String>(0)?)
-            })?
-            .pop())
     }
 
     /// The id and token of each run that has not recorded its end.

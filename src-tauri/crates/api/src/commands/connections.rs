@@ -47,6 +47,10 @@ pub struct TrustHost {
 pub struct QueryRequest {
     pub connection: String,
     pub sql: String,
+    /// The user knows that the environment is protected.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub confirmed: bool,
 }
 
 #[derive(Serialize, Deserialize, TS)]
@@ -134,11 +138,23 @@ impl Api {
         Ok(self.project()?.remove_connection(&name)?)
     }
 
-    pub fn query(&self, QueryRequest { connection, sql }: QueryRequest) -> Reply<Rows> {
+    pub fn query(&self, QueryRequest { connection, sql, confirmed }: QueryRequest) -> Reply<Rows> {
         if sql.trim().is_empty() {
             return Err(Problem::error("The statement is empty.").into());
         }
-        let rows = self.project()?.query(&connection, &sql, limits::PREVIEW_ROWS, &self.shutdown, &self.tell)?;
+        let (project, refusal) = (self.project()?, self.refuse_if_protected("statement").err().filter(|_| !confirmed));
+        if let Some(refusal) = refusal.clone()
+            && !project.only_reads(&connection, &sql)?
+        {
+            return Err(refusal);
+        }
+        let rows =
+            project.query(&connection, (&sql, refusal.is_some()), limits::PREVIEW_ROWS, &self.shutdown, &self.tell);
+        let is_write = |problem: &Problem| {
+            ["read-only", "read only", "readonly"].iter().any(|words| problem.cause.to_lowercase().contains(words))
+        };
+        let rows =
+            rows.map_err(|problems| refusal.filter(|_| problems.iter().any(is_write)).unwrap_or(problems.into()))?;
         if rows.more {
             return Err(Problem::error(format!("The result has more than {} rows.", limits::PREVIEW_ROWS))
                 .cure("Add a LIMIT, or use an Export step.")

@@ -6,6 +6,10 @@ use tutti_steps::registry;
 use super::Nothing;
 use crate::{Api, JobSummary, Reply, Revision, StoredJob};
 
+use tutti_model::{Problem, names};
+
+use crate::{ApiError, ErrorCode};
+
 /// The editor saves at every edit, so a job soon has more revisions than anyone looks through.
 const LISTED_REVISIONS: u32 = 200;
 
@@ -36,6 +40,15 @@ pub struct SaveJob {
 #[derive(Serialize, Deserialize, TS)]
 pub struct Saved {
     pub revision: u32,
+}
+
+#[derive(Deserialize, TS)]
+pub struct DeleteJob {
+    pub name: String,
+    /// The user knows that other jobs run it.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub confirmed: bool,
 }
 
 #[derive(Deserialize, TS)]
@@ -81,11 +94,7 @@ impl Api {
     }
 
     pub fn get_job(&self, Named { name }: Named) -> Reply<StoredJob> {
-        let mut stored = self.project()?.store.job(&name)?;
-        if crate::access::user().is_some_and(|user| user.role < tutti_store::Role::Designer) {
-            stored.job.variables = tutti_model::variables::without_secrets(&stored.job.variables);
-        }
-        Ok(stored)
+        Ok(self.project()?.store.job(&name)?)
     }
 
     pub fn create_job(&self, CreateJob { name, copy_of }: CreateJob) -> Reply<StoredJob> {
@@ -100,7 +109,24 @@ impl Api {
     }
 
     pub fn rename_job(&self, RenameJob { name, new_name }: RenameJob) -> Reply<StoredJob> {
-        Ok(self.project()?.store.rename_job(&name, new_name.trim())?)
+        let project = self.project()?;
+        project.mark_interrupted_runs()?;
+        // A run keeps its state, and its right to run alone, under the name that it started with.
+        let (mut concerned, mut next) = (Vec::new(), vec![project.store.job(&name)?.job.name]);
+        while let Some(job) = next.pop() {
+            if !concerned.contains(&job) {
+                next.extend(project.store.callers(&job)?);
+                concerned.push(job);
+            }
+        }
+        for (id, _) in project.store.unfinished_runs()? {
+            if let Some(run) = Some(project.store.run(id)?).filter(|run| concerned.contains(&run.job)) {
+                let problem =
+                    Problem::error(format!("The job cannot be renamed during run {id} of {}.", names::show(&run.job)));
+                return Err(problem.cure("Wait for that run to end, or stop it.").outside().into());
+            }
+        }
+        Ok(project.store.rename_job(&name, new_name.trim())?)
     }
 
     /// The latest ones, newest first.
@@ -114,9 +140,7 @@ impl Api {
 
     /// Makes an earlier revision the latest again.
     pub fn roll_back(&self, RollBack { name, revision }: RollBack) -> Reply<Saved> {
-        let store = &self.project()?.store;
-        let latest = store.job(&name)?.revision;
-        Ok(Saved { revision: store.save_job(&store.revision(&name, revision.unwrap_or(latest - 1))?, Some(latest))? })
+        Ok(Saved { revision: self.project()?.store.roll_back(&name, revision)? })
     }
 
     pub fn check_all(&self, CheckAll { on, variables }: CheckAll) -> Reply<Vec<JobCheck>> {
@@ -137,7 +161,20 @@ impl Api {
         Ok(project.with_local_open(|| others.chain(jobs.into_iter().map(|job| check(job.name))).collect()))
     }
 
-    pub fn delete_job(&self, Named { name }: Named) -> Reply<()> {
-        Ok(self.project()?.store.delete_job(&name)?)
+    pub fn delete_job(&self, DeleteJob { name, confirmed }: DeleteJob) -> Reply<()> {
+        let store = &self.project()?.store;
+        let callers = store.callers(&name)?;
+        if !callers.is_empty() && !confirmed {
+            let cause = format!(
+                "{} is run by {}, which would fail without it.",
+                names::show(&name),
+                names::show_all(callers.iter().map(String::as_str))
+            );
+            return Err(ApiError {
+                code: ErrorCode::Unconfirmed,
+                problems: Problem::error(cause).cure("Confirm that it is to be deleted.").into(),
+            });
+        }
+        Ok(store.delete_job(&name)?)
     }
 }

@@ -21,10 +21,12 @@ mod trust;
 mod typescript;
 mod watermarks;
 
+use crate::replies::Censored;
 use crate::{
     Access, ApplyBundle, AuditEntry, Bundle, BundlePlan, CommandInfo, Diff, Door, Effect, EnvironmentInfo, Lineage,
     Manner, Overview, SampledTable, TestResult, User,
 };
+use crate::{Delivery, RunDetails, RunVariable};
 pub use assistance::*;
 pub use browsing::*;
 pub use choices::{Choice, ChoiceKind, ChoicesRequest};
@@ -63,6 +65,19 @@ use crate::{
 #[derive(Default, Serialize, Deserialize, TS)]
 pub struct Nothing {}
 
+/// Only the replies that viewers and operators can get need be [`Censored`].
+macro_rules! censored {
+    (Viewer, $api:expr, $reply:expr) => {
+        $api.censored($reply)
+    };
+    (Operator, $api:expr, $reply:expr) => {
+        $api.censored($reply)
+    };
+    ($other:ident, $api:expr, $reply:expr) => {
+        Reply::Ok($reply)
+    };
+}
+
 macro_rules! commands {
     ($($access:ident, $manner:ident { $($name:ident($request:ty) -> $reply:ty;)* })*) => {
         pub const COMMANDS: &[CommandInfo] = &[$($(CommandInfo { name: stringify!($name), access: Access::$access, manner: Manner::$manner },)*)*];
@@ -72,9 +87,11 @@ macro_rules! commands {
                 let malformed = |error| ApiError::invalid(Problem::error(format!("The request for {command} is malformed: {error}.")));
                 match command {
                     $($(stringify!($name) => {
-                        let request: $request = serde_json::from_value(request).map_err(malformed)?;
-                        let reply: $reply = self.in_manner(Manner::$manner, || self.$name(request))?;
-                        serde_json::to_value(reply).map_err(malformed)
+                        let info = CommandInfo { name: stringify!($name), access: Access::$access, manner: Manner::$manner };
+                        self.authorized(&info, serde_json::from_value(request).map_err(malformed), |request: $request| {
+                            let reply: $reply = self.in_manner(Manner::$manner, || self.$name(request))?;
+                            serde_json::to_value(censored!($access, self, reply)?).map_err(malformed)
+                        })
                     })*)*
                     _ => Err(ApiError::invalid(Problem::error(format!("There is no command {}.", tutti_model::names::show(command))))),
                 }
@@ -114,6 +131,7 @@ commands! {
         ddl_kinds(Nothing) -> Vec<DdlKind>;
         list_runs(ListRuns) -> Vec<RunSummary>;
         get_run(OneRun) -> RunSummary;
+        run_details(OneRun) -> RunDetails;
         run_events(RunEventsRequest) -> RunEvents;
         list_watermarks(ListWatermarks) -> Watermarks;
         watermark_history(OneWatermark) -> Vec<Watermark>;
@@ -136,11 +154,12 @@ commands! {
         poll_files(Nothing) -> FilesState;
         make_bundle(MakeBundle) -> Bundle;
         get_catalogs(Nothing) -> CatalogsInfo;
-        get_tests(Named) -> JobTests;
-        list_tests(Named) -> Vec<JobTest>;
+        }
+    Operator, Fresh {
+        run_variables(StartRun) -> Vec<RunVariable>;
     }
-
     Operator, Acts {
+        dismiss_alert(DismissAlert) -> ();
         start_run(StartRun) -> RunSummary;
         stop_run(OneRun) -> ();
     }
@@ -169,7 +188,12 @@ commands! {
         cancel_preview(CancelPreview) -> ();
     }
 
+    Designer, Fresh {
+        get_tests(Named) -> JobTests;
+        list_tests(Named) -> Vec<JobTest>;
+    }
     Designer, Acts {
+        test_alert(TestAlert) -> Vec<Delivery>;
         set_project_variables(ProjectVariables) -> ();
         test_connection(Named) -> ();
         query(QueryRequest) -> Rows;
@@ -179,10 +203,10 @@ commands! {
         create_job(CreateJob) -> StoredJob;
         save_job(SaveJob) -> Saved;
         rename_job(RenameJob) -> StoredJob;
-        delete_job(Named) -> ();
+        delete_job(DeleteJob) -> ();
         preview(Preview) -> Rows;
         count_rows(CountRows) -> u64;
-        test_step(CountRows) -> StepTest;
+        test_step(TestStep) -> StepTest;
         change_watermark(ChangeWatermark) -> ();
         roll_back(RollBack) -> Saved;
         sample_job(SampleJob) -> Vec<SampledTable>;
@@ -251,7 +275,18 @@ impl Api {
             |is_due: bool| self.project().ok().filter(|_| is_due).map(|project| project.sync_files()).transpose();
         sync(manner != Manner::Plain)?;
         let reply = command()?;
-        Ok(sync(manner == Manner::Acts).map(|_| reply)?)
+        // The change is stored, and the next command writes its files or says why it cannot.
+        if let Err(problem) = sync(manner == Manner::Acts) {
+            (self.tell)(format!("That is done, but the project's files are not up to date. {problem}"));
+        }
+        Ok(reply)
+    }
+
+    fn censored<T: Censored>(&self, mut reply: T) -> Reply<T> {
+        if crate::access::is_restricted() {
+            reply.censor(&self.project()?.censor()?);
+        }
+        Ok(reply)
     }
 
     /// Runs a command by its name, for the doors that carry JSON. It blocks until the command is done.

@@ -80,10 +80,17 @@ impl Api {
     }
 
     pub fn quality(&self, _: Nothing) -> Reply<QualityReport> {
-        let store = &self.project()?.store;
+        let project = self.project()?;
+        let (store, jobs, deleted) = (&project.store, project.stored_jobs()?, project.store.deleted_jobs()?);
+        // A job file that was run directly has results too, and is not stored.
+        let is_current = |own: &Measurement| match jobs.iter().find(|job| job.name == own.job) {
+            Some(job) => job.steps.iter().any(|step| step.id == own.step),
+            None => !deleted.contains(&own.job),
+        };
         let (controls, others): (Vec<_>, _) = store
             .latest_measurements()?
             .into_iter()
+            .filter(is_current)
             .partition(|latest| matches!(latest.finding, Finding::Control { .. }));
         let mut groups = IndexMap::<String, Vec<_>>::new();
         for (name, test) in store.catalogs()?.control_tests {

@@ -8,7 +8,7 @@ use tutti_model::run::{Reload, RunEvent, RunSummary, Status};
 use tutti_model::{Cancel, Job, Problem, Rows};
 use tutti_store::RunFilter;
 
-use crate::{Api, ApiError, ErrorCode, Reply, StepTest};
+use crate::{Api, ApiError, ErrorCode, Reply, RunDetails, RunVariable, StepTest};
 
 /// How long `run_events` waits for something to happen.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -27,6 +27,17 @@ pub struct CountRows {
     pub job: Job,
     pub step: String,
     pub token: String,
+}
+
+#[derive(Serialize, Deserialize, TS)]
+pub struct TestStep {
+    pub job: Job,
+    pub step: String,
+    pub token: String,
+    /// The user knows that the environment is protected.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub confirmed: bool,
 }
 
 #[derive(Deserialize, TS)]
@@ -75,6 +86,10 @@ pub struct StartRun {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub restart: bool,
+    /// Runs with different ones have their own state, and can go on at once.
+    #[serde(default)]
+    #[ts(optional = nullable)]
+    pub instance: Option<String>,
     /// The user knows that the environment is protected.
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
@@ -92,7 +107,15 @@ impl JobToRun {
 
 impl StartRun {
     pub(super) fn parts(self, project: &Project) -> Result<(Job, RunOptions), Problem> {
-        let StartRun { job, variables, full_refresh, since, skip_outside, up_to, on, resume, restart, .. } = self;
+        let StartRun {
+            job, variables, full_refresh, since, skip_outside, up_to, on, resume, restart, instance, ..
+        } = self;
+        let instance = instance.unwrap_or_default();
+        if instance.len() > 100 || instance.contains(|letter: char| letter == '/' || letter.is_control()) {
+            return Err(Problem::error("That cannot be an instance's name.")
+                .cure("Use up to 100 letters, and no /.")
+                .at("instance"));
+        }
         let (mut job, reload) = (
             job.load(project)?,
             if full_refresh { Reload::Everything } else { since.map_or(Reload::FromWatermark, Reload::Since) },
@@ -104,6 +127,8 @@ impl StartRun {
             RunOptions {
                 resumes: resume,
                 restarts: restart,
+                instance,
+                started_by: tutti_store::author(),
                 on,
                 reload,
                 skips_outside: skip_outside,
@@ -127,6 +152,7 @@ impl From<Job> for StartRun {
             on,
             resume,
             restart: false,
+            instance: None,
             confirmed: false,
         }
     }
@@ -197,7 +223,10 @@ impl Api {
     }
 
     /// Runs one script or query by itself.
-    pub fn test_step(&self, CountRows { job, step, token }: CountRows) -> Reply<StepTest> {
+    pub fn test_step(&self, TestStep { job, step, token, confirmed }: TestStep) -> Reply<StepTest> {
+        if !confirmed && self.project()?.test_may_write(&job, &step)? {
+            self.refuse_if_protected("test")?;
+        }
         self.cancellable(&token, |project, cancel| project.test_step(&job, &step, cancel))
     }
 
@@ -206,15 +235,33 @@ impl Api {
         Ok(())
     }
 
+    /// `deed` is what the user has not confirmed.
+    pub(super) fn refuse_if_protected(&self, deed: &str) -> Reply<()> {
+        let project = self.project()?;
+        let Some(name) = project.environment_name.as_ref() else { return Ok(()) };
+        let problem = Problem::error(format!("The environment {name} is protected."))
+            .cure(format!("Confirm the {deed} (--yes)."));
+        if project.environment()?.protected {
+            Err(ApiError { code: ErrorCode::Unconfirmed, problems: problem.into() })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The values that this run would start with.
+    pub fn run_variables(&self, request: StartRun) -> Reply<Vec<RunVariable>> {
+        let project = self.project()?;
+        let (job, options) = request.parts(&project)?;
+        Ok(project.run_variables(job, &options)?)
+    }
+
+    pub fn run_details(&self, OneRun { run }: OneRun) -> Reply<RunDetails> {
+        Ok(self.project()?.run_details(run)?)
+    }
+
     pub fn start_run(&self, request: StartRun) -> Reply<RunSummary> {
         let project = self.project()?;
-        if let Some(name) = project.environment_name.as_ref().filter(|_| !request.confirmed)
-            && project.environment()?.protected
-        {
-            let problem =
-                Problem::error(format!("The environment {name} is protected.")).cure("Confirm the run (--yes).");
-            return Err(ApiError { code: ErrorCode::Unconfirmed, problems: problem.into() });
-        }
+        (!request.confirmed).then(|| self.refuse_if_protected("run")).transpose()?;
         let (job, options) = request.parts(&project)?;
         let run = match self.duty.get() {
             Some(duty) => duty.start(job, options)?,

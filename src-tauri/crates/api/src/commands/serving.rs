@@ -7,8 +7,8 @@ use base64::Engine;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
-use tutti_engine::duty::{Duty, DutySettings, Overview};
-use tutti_model::schedule::Schedule;
+use tutti_engine::duty::{Delivery, Duty, DutySettings, Overview};
+use tutti_model::schedule::{Alert, Schedule};
 use tutti_model::{Problem, names};
 use tutti_store::{AuditEntry, Role, User};
 
@@ -19,6 +19,23 @@ use crate::{Api, Reply};
 pub struct AddUser {
     pub name: String,
     pub role: Role,
+    /// How long the token lasts, such as `90d`, or `never` for no end. A year unless set.
+    #[serde(default)]
+    #[ts(optional = nullable)]
+    pub expires: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, TS)]
+pub struct TestAlert {
+    /// The job's.
+    pub name: String,
+    /// One entry of its `alerts`, saved or not.
+    pub alert: Value,
+}
+
+#[derive(Serialize, Deserialize, TS)]
+pub struct DismissAlert {
+    pub id: i64,
 }
 
 #[derive(Serialize, Deserialize, TS)]
@@ -65,12 +82,24 @@ impl Api {
         })
     }
 
+    pub fn test_alert(&self, TestAlert { name, alert }: TestAlert) -> Reply<Vec<Delivery>> {
+        let duty = self.duty.get().map(|duty| &**duty);
+        Ok(self.project()?.test_alert(&name, &Alert::parse(&alert)?, duty, &self.shutdown)?)
+    }
+
+    /// Gives up one that has not been delivered.
+    pub fn dismiss_alert(&self, DismissAlert { id }: DismissAlert) -> Reply<()> {
+        Ok(self.project()?.store.forget_alert(id)?)
+    }
+
     pub fn list_users(&self, _: Nothing) -> Reply<Vec<User>> {
         Ok(self.project()?.store.users(None)?)
     }
 
     /// Gives the token, of which only a hash is kept.
-    pub fn add_user(&self, AddUser { name, role }: AddUser) -> Reply<String> {
+    pub fn add_user(&self, AddUser { name, role, expires }: AddUser) -> Reply<String> {
+        let life = Some(expires.as_deref().unwrap_or("365d")).filter(|life| *life != "never");
+        let life = life.map(tutti_model::duration::parse).transpose().map_err(|problem| problem.at("expires"))?;
         if !(1..=100).contains(&name.len()) || name.trim() != name || name.contains(char::is_control) {
             return Err(Problem::error("That cannot be a user's name.")
                 .cure("Use up to 100 letters.")
@@ -88,14 +117,13 @@ impl Api {
         Ok(self
             .project()?
             .store
-            .add_user(&name, role, &crate::access::hash(&token))?
+            .add_user(&name, role, &crate::access::hash(&token), life)?
             .then_some(token)
             .ok_or_else(taken)?)
     }
 
     pub fn revoke_user(&self, Named { name }: Named) -> Reply<()> {
-        let missing = || Problem::error(format!("There is no user {}.", names::show(&name)));
-        Ok(self.project()?.store.revoke_user(&name)?.then_some(()).ok_or_else(missing)?)
+        Ok(self.project()?.store.revoke_user(&name)?)
     }
 
     /// Newest first.

@@ -88,7 +88,7 @@ pub enum EnvironmentCommand {
     #[command(alias = "set")]
     Add {
         name: String,
-        /// Ask before each manual run
+        /// Ask before each manual run, and before a statement or a test that may write
         #[arg(long, num_args = 0..=1, default_missing_value = "true", require_equals = true, value_name = "BOOL")]
         protected: Option<bool>,
         /// Give a variable its value there
@@ -108,6 +108,9 @@ pub enum UserCommand {
         name: String,
         #[arg(long, value_parser = ["viewer", "operator", "designer", "admin"])]
         role: String,
+        /// How long the token lasts, or never
+        #[arg(long, default_value = "365d", value_name = "DURATION")]
+        expires: String,
     },
     /// Lists the users
     List,

@@ -124,6 +124,12 @@ pub enum Command {
         /// Start from the beginning, also where that appends the rows of the last unfinished run again
         #[arg(long, conflicts_with = "resume")]
         restart: bool,
+        /// Give the run a state of its own, so that it can go on beside another of the job
+        #[arg(long, value_name = "NAME")]
+        instance: Option<String>,
+        /// With --format json, give each step's statements
+        #[arg(long)]
+        sql: bool,
         /// Instead, show what each write would do, and change nothing
         #[arg(long, conflicts_with = "resume")]
         dry_run: bool,
@@ -131,13 +137,18 @@ pub enum Command {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Runs a job for each day of a range. Given again, it goes on with the days that are unfinished
+    Backfill(BackfillArgs),
     /// Shows and changes what jobs keep from one run to the next
     #[command(subcommand, alias = "watermarks")]
     Watermark(WatermarkCommand),
-    /// Prints a run's log: its messages, its scripts' output and its steps' ends
+    /// Prints a run's log: its messages, its scripts' output, and its steps' starts and ends
     Log {
         /// The run's id
         run: i64,
+        /// Also print the statements that were sent
+        #[arg(long)]
+        sql: bool,
     },
     /// Lists a connection's schemas, a schema's tables, or a table's columns
     Browse {
@@ -173,6 +184,9 @@ pub enum Command {
         connection: String,
         #[arg(allow_hyphen_values = true)]
         sql: String,
+        /// Do not ask before changing something in a protected environment
+        #[arg(long, short)]
+        yes: bool,
     },
     /// Lists runs, newest first
     Runs {
@@ -299,7 +313,7 @@ pub struct Overrides {
     /// Use this connection in place of the job's
     #[arg(long, value_name = "CONNECTION")]
     pub on: Option<String>,
-    /// With --on, do not skip the steps that change another system
+    /// With --on, do not skip shell scripts and the steps that change another system
     #[arg(long)]
     pub allow_outside: bool,
     /// Set a variable
@@ -309,6 +323,39 @@ pub struct Overrides {
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("it has no =")
+}
+
+#[derive(Args)]
+pub struct BackfillArgs {
+    /// A stored job's name, or the path of a job file
+    pub job: String,
+    /// The variable that takes each date; or NAME=VALUE, to set another
+    #[arg(long = "var", value_name = "NAME", required = true)]
+    pub variables: Vec<String>,
+    /// The first day
+    #[arg(long, value_name = "DATE")]
+    pub from: chrono::NaiveDate,
+    /// The last day
+    #[arg(long, value_name = "DATE")]
+    pub to: chrono::NaiveDate,
+    /// The most days at once
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
+    pub parallel: u32,
+    /// Repeat no day that has succeeded, even if all have
+    #[arg(long, conflicts_with = "restart")]
+    pub resume: bool,
+    /// Run every day from its start
+    #[arg(long)]
+    pub restart: bool,
+    /// Use this connection in place of the job's
+    #[arg(long, value_name = "CONNECTION")]
+    pub on: Option<String>,
+    /// With --on, do not skip shell scripts and the steps that change another system
+    #[arg(long)]
+    pub allow_outside: bool,
+    /// Do not ask before running in a protected environment
+    #[arg(long, short)]
+    pub yes: bool,
 }
 
 #[derive(Args)]
@@ -332,7 +379,7 @@ pub struct ServeArgs {
     #[arg(long, default_value_t = 90, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=36_500))]
     pub keep_days: u32,
     /// The sender of alerts. The mail server is in TUTTI_SMTP_URL
-    #[arg(long, default_value = "tutti@localhost", value_name = "ADDRESS")]
+    #[arg(long, default_value = tutti_api::Mailer::SENDER, value_name = "ADDRESS")]
     pub mail_from: String,
     /// Where users reach the engine, for alerts to name
     #[arg(long, value_name = "URL")]

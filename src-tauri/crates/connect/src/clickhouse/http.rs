@@ -58,6 +58,12 @@ pub struct Http {
 impl Http {
     pub fn new(address: &Address, root: &Path, tag: String) -> Result<Http, Problem> {
         let (authority, is_secure) = (address.option(&["ca_cert", "sslrootcert"]), is_secure(address));
+        if !is_secure && address.is_exposed() && address.flag(&["secure", "ssl"]).is_none() {
+            let problem = Problem::error("The password and the rows would cross the network in the clear.");
+            return Err(problem
+                .cure("Set secure=true with the server's HTTPS port, go through an SSH tunnel, or set secure=false.")
+                .outside());
+        }
         let mut server = format!("{}:{}", address.host, crate::port_of(address));
         // A kept connection could be closed under a write.
         let mut client = http_client(authority.map(|path| root.join(path)))?

@@ -190,7 +190,12 @@ impl Database for ClickHouse {
 }
 
 impl Driver for ClickHouse {
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         let Some(proof) = publication.proof.as_ref().filter(|_| !publication.atomic.is_empty()) else { return Ok(0) };
         let rows = publication.exchange.as_ref().map_or(Ok(0), |exchange| self.prepare_exchange(exchange))?;
         let (query, before) = match &proof.last_block {
@@ -199,8 +204,9 @@ impl Driver for ClickHouse {
             None => (proof.query.clone(), self.texts(&proof.query)?),
         };
         let receipt = serde_json::json!([self.http().tag, query, proof.fence, before]).to_string();
-        witness.map_or(Ok(()), |witness| (witness.record)(&receipt))?;
+        witness.map_or(Ok(()), |witness| (witness.count)(rows).and_then(|()| (witness.record)(&receipt)))?;
         self.line.cancel.check()?;
+        publication.atomic.iter().for_each(|statement| sent(&statement.sql));
         // The switch is not cancelled, so that its outcome is known.
         let cancel = std::mem::take(&mut self.line.cancel);
         let mut outcome = self.switch(publication, proof, (&query, before));

@@ -138,13 +138,18 @@ impl Duck {
         reads_files.then(|| self.files.check()).transpose().and(outcome)
     }
 
-    fn transact(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn transact(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         self.execute("BEGIN")?;
         // The commit itself is never interrupted, so its outcome is always known.
-        let outcome = crate::driver::execute_all(self, &publication.atomic);
+        let outcome = crate::driver::execute_atomic(self, publication, witness, sent);
         let outcome = outcome.and_then(|rows| {
             // A macro is part of the transaction, and shows in no list of tables.
-            if let Some(Witness { mark, record }) = witness {
+            if let Some(Witness { mark, record, .. }) = witness {
                 record(mark).and_then(|()| self.execute(&format!("CREATE MACRO main.{mark}() AS 1")))?;
             }
             self.cancel.check().and_then(|()| self.connection.execute_batch("COMMIT").map_err(problem)).map(|()| rows)
@@ -245,12 +250,19 @@ impl Database for Duck {
 }
 
 impl Driver for Duck {
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         let load = publication.plain_load.map(|columns| PlainLoad { columns, keeps_order: self.offer.is_none() });
         let was_rationed = !self.has_long_rows;
-        match self.rationed(load, |duck| duck.transact(publication, witness)) {
+        match self.rationed(load, |duck| duck.transact(publication, witness, sent)) {
             // A feed cannot be read again, so whoever offered it has to start over.
-            Err(_) if was_rationed && self.has_long_rows && self.offer.is_none() => self.transact(publication, witness),
+            Err(_) if was_rationed && self.has_long_rows && self.offer.is_none() => {
+                self.transact(publication, witness, sent)
+            }
             outcome => outcome,
         }
     }

@@ -193,9 +193,14 @@ impl Database for Postgres {
 }
 
 impl Driver for Postgres {
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         let transaction = self.value("BEGIN; SELECT txid_current()")?;
-        let outcome = crate::driver::execute_all(self, &publication.atomic)
+        let outcome = crate::driver::execute_atomic(self, publication, witness, sent)
             .and_then(|rows| self.line.cancel.check().map(|()| rows))
             .and_then(|rows| witness.map_or(Ok(()), |witness| (witness.record)(&transaction)).map(|()| rows));
         // Neither ending is cancelled, so that the outcome is known.

@@ -250,11 +250,16 @@ fn take(row: &sqlx::postgres::PgRow, builder: &mut BatchBuilder) -> Result<bool,
 
 impl Driver for Redshift {
     /// Only a superuser can ask about a transaction, so a table that is made in it stands for it.
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         let mark =
             witness.map(|witness| self.work_table(witness.mark, false)).transpose()?.map(|mark| dialect().table(&mark));
         self.texts("BEGIN")?;
-        let outcome = crate::driver::execute_all(self, &publication.atomic).and_then(|rows| {
+        let outcome = crate::driver::execute_atomic(self, publication, witness, sent).and_then(|rows| {
             if let Some((witness, mark)) = witness.zip(mark.as_ref()) {
                 self.texts(&format!("CREATE TABLE {mark} (mark INTEGER)"))?;
                 (witness.record)(mark)?;

@@ -164,6 +164,7 @@ pub fn write_rows(
         let mut rows = writer.fill(vendor, write, batches)?;
         rows.removed += emptied;
         check_removal(rows.removed.saturating_sub(rows.inserted), rows.removed + rows.updated)?;
+        witness.map(|witness| (witness.count)(rows.inserted)).transpose()?;
         match (marking, witness) {
             (Some(sql), _) => writer.execute(&sql).map(drop)?,
             (None, Some(witness)) => (witness.record)(UNMARKED)?,

@@ -206,7 +206,12 @@ impl Database for Snowflake {
 }
 
 impl Driver for Snowflake {
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         let record = |receipt: &Receipt| {
             witness.map_or(Ok(()), |witness| (witness.record)(&serde_json::json!(receipt).to_string()))
         };
@@ -217,7 +222,9 @@ impl Driver for Snowflake {
                     proof.query.clone(),
                     self.texts(&proof.query)?,
                 );
-                record(&receipt).map(|()| (receipt, 0, switch.sql.as_str()))?
+                record(&receipt)?;
+                sent(&switch.sql);
+                (receipt, 0, switch.sql.as_str())
             }
             _ => {
                 let open = |snowflake: &mut Snowflake| {
@@ -228,7 +235,7 @@ impl Driver for Snowflake {
                     );
                     // Recorded first, so that the next run ends the transaction if this one dies with it open.
                     record(&receipt)?;
-                    let rows = crate::driver::execute_all(snowflake, &publication.atomic)?;
+                    let rows = crate::driver::execute_atomic(snowflake, publication, witness, sent)?;
                     snowflake.cancel.check().map(|()| (receipt, rows, "COMMIT"))
                 };
                 // A failed statement does not end its transaction there.

@@ -119,10 +119,15 @@ impl Database for Spark {
 }
 
 impl Driver for Spark {
-    fn commit(&mut self, publication: &Publication, witness: Option<Witness>) -> Result<u64, Problem> {
+    fn commit(
+        &mut self,
+        publication: &Publication,
+        witness: Option<Witness>,
+        sent: crate::driver::Sent,
+    ) -> Result<u64, Problem> {
         match &publication.switched {
-            Some(switched) => self.switch(publication, switched, witness).map(|()| 0),
-            None => crate::driver::execute_all(self, &publication.atomic),
+            Some(switched) => self.switch(publication, switched, witness, sent).map(|()| 0),
+            None => crate::driver::execute_atomic(self, publication, witness, sent),
         }
     }
 

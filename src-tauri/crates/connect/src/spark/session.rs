@@ -56,8 +56,7 @@ pub fn check(address: &Address) -> Result<(), Problem> {
         "allow_non_atomic",
         "models",
     ])?;
-    let is_local = address.host == "localhost"
-        || address.host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    let is_local = crate::is_loopback(&address.host);
     match address.option(&["token"]) {
         _ if address.through.is_some() => {
             Err(Problem::error("Spark cannot be reached through a tunnel.").cure("Forward its port with ssh -L."))

@@ -123,6 +123,7 @@ impl Spark {
         publication: &Publication,
         switched: &Switched,
         witness: Option<Witness>,
+        tell: crate::driver::Sent,
     ) -> Result<(), Problem> {
         let Some(first) = publication.atomic.first().map(|statement| statement.sql.as_str()) else { return Ok(()) };
         let (target, is_in_place) = (switched.target.clone(), !first.starts_with("ALTER"));
@@ -141,6 +142,7 @@ impl Spark {
                     .sql
                     .strip_suffix(NEW_FOLDER)
                     .map_or(statement.sql.clone(), |start| format!("{start}{new}"));
+                tell(&sql);
                 self.execute(&sql).map(drop).map_err(|problem| problem.with_sql(&sql))
             });
             let outcome = sent.or_else(|failure| match self.settle(&receipt) {

@@ -1,187 +1,194 @@
-//! Alerts. Each is stored before it is sent, and tried again until it arrives or half a day has passed.
+//! What an alert says, and when. It leaves the engine, so it has no row's value and no secret.
 
-use chrono::{DateTime, Utc};
-use lettre::message::header::ContentType;
-use lettre::{Message, SmtpTransport, Transport};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tutti_model::run::{EventKind, Status};
+use tutti_model::run::{EventKind, RunSummary, Status};
 use tutti_model::schedule::{Alert, Occasion};
 use tutti_model::{Job, Problem};
 
 use super::Duty;
-
-const ATTEMPTS: u32 = 20;
-
-/// Where mail is sent through.
-#[derive(Default)]
-pub struct Mailer(Option<(SmtpTransport, lettre::message::Mailbox)>);
-
-impl Mailer {
-    pub fn new(url: Option<&str>, from: &str) -> Result<Mailer, Problem> {
-        let Some(url) = url else { return Ok(Mailer(None)) };
-        let malformed = |_| {
-            Problem::error("The mail server's URL cannot be read.")
-                .cure("Write it like smtps://user:password@host, or smtp://host:587?tls=required.")
-        };
-        let transport =
-            SmtpTransport::from_url(url).map_err(malformed)?.timeout(Some(std::time::Duration::from_secs(20))).build();
-        Ok(Mailer(Some((transport, from.parse().map_err(|_| Problem::error("The sender is no mail address."))?))))
-    }
-
-    fn send(&self, to: &str, subject: &str, text: &str) -> Result<(), String> {
-        let (transport, from) = self.0.as_ref().ok_or("TUTTI_SMTP_URL is not set")?;
-        let head = Message::builder()
-            .from(from.clone())
-            .to(to.parse().map_err(|_| "that is no mail address")?)
-            .subject(subject)
-            .header(ContentType::TEXT_PLAIN);
-        transport
-            .send(&head.body(text.to_owned()).map_err(|error| error.to_string())?)
-            .map(drop)
-            .map_err(|error| error.to_string())
-    }
-}
+use crate::Project;
 
 #[derive(Serialize, Deserialize)]
 pub enum Letter {
-    Mail { to: String, subject: String, text: String },
-    Webhook { url: String, body: Value },
+    Mail {
+        to: String,
+        subject: String,
+        text: String,
+        #[serde(default)]
+        head: Head,
+    },
+    Webhook {
+        url: String,
+        body: Value,
+        #[serde(default)]
+        head: Head,
+    },
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Head {
+    /// The same in every attempt, so that its receiver can tell a repeat.
+    pub id: String,
+    pub job: String,
+    pub event: String,
+    /// When it happened.
+    pub at: String,
+}
+
+/// What an alert is about.
+#[derive(Clone, Copy)]
+pub struct News<'a> {
+    pub job: &'a str,
+    pub event: &'a str,
+    /// What the job has done, such as `failed`.
+    pub verb: &'a str,
+    pub run: Option<&'a RunSummary>,
+    pub step: Option<&'a str>,
+    pub cause: &'a str,
+}
+
+impl Letter {
+    pub fn head(&self) -> &Head {
+        let (Letter::Mail { head, .. } | Letter::Webhook { head, .. }) = self;
+        head
+    }
+
+    pub fn address(&self) -> &str {
+        let (Letter::Mail { to: address, .. } | Letter::Webhook { url: address, .. }) = self;
+        address
+    }
+
+    /// A webhook's path is its secret.
+    pub fn shown_address(&self) -> &str {
+        match self.address().split_once("://") {
+            Some((_, rest)) => {
+                rest.split(['/', '?']).next().and_then(|host| host.rsplit('@').next()).unwrap_or_default()
+            }
+            None => self.address(),
+        }
+    }
+}
+
+/// Those that are complete.
 pub fn of(job: &Job) -> Vec<Alert> {
-    job.alerts.as_ref().and_then(|alerts| Alert::parse_all(alerts).ok()).unwrap_or_default()
+    job.alerts.iter().flat_map(Alert::parse_all).flatten().collect()
+}
+
+impl<'a> News<'a> {
+    pub fn new(job: &'a str, occasion: Occasion, run: Option<&'a RunSummary>, cause: &'a str) -> News<'a> {
+        let verb = match (occasion, run.map(|run| run.status)) {
+            (Occasion::Failure, Some(Status::Recovered)) => "has taken its failure path",
+            (Occasion::Failure, _) => "failed",
+            (Occasion::Success, _) => "succeeded",
+            (Occasion::Recovery, _) => "has recovered",
+            (Occasion::Slow, _) => "is taking too long",
+            (Occasion::Missed, _) => "did not run",
+        };
+        News { job, event: occasion.name(), verb, run, step: None, cause }
+    }
+}
+
+impl Project {
+    /// `link` is where users reach the engine.
+    pub(super) fn letters(&self, alert: &Alert, news: News, link: Option<&str>) -> Vec<Letter> {
+        let News { job, event, verb, run, step, cause } = news;
+        let at = run.and_then(|run| run.ended_at.clone()).unwrap_or_else(tutti_store::now);
+        let (environment, number) = (self.environment_name.as_deref(), run.map(|run| run.id));
+        let facts = [
+            ("Time", Some(at.clone())),
+            ("Run", number.map(|number| number.to_string())),
+            ("Instance", run.map(|run| run.instance.clone())),
+            ("Environment", environment.map(str::to_owned)),
+            ("Step", step.map(str::to_owned)),
+            ("Cause", Some(cause.to_owned())),
+            ("Engine", link.map(str::to_owned)),
+        ];
+        let line = |(label, fact): (&str, Option<String>)| {
+            Some(format!("\n{label}: {}", fact.filter(|fact| !fact.is_empty())?))
+        };
+        let text = format!("The job {job} {verb}.") + &String::from_iter(facts.into_iter().filter_map(line));
+        let head = || Head { id: crate::locks::new_token(), job: job.into(), event: event.into(), at: at.clone() };
+        let mail = |to: &String| Letter::Mail {
+            to: to.clone(),
+            subject: format!("Tutti: {job} {verb}"),
+            text: text.clone(),
+            head: head(),
+        };
+        let webhook = |url: &String| {
+            // Chat programs show `text`, and would take these signs for links and mentions.
+            let (head, text) = (head(), text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+            let body = json!({
+                "id": head.id, "at": at, "event": event, "job": job, "run": number, "environment": environment, "step": step, "cause": cause, "text": text,
+            });
+            Letter::Webhook { url: url.clone(), body, head }
+        };
+        alert.mail.iter().map(mail).chain(alert.webhook.iter().map(webhook)).collect()
+    }
 }
 
 impl Duty {
-    pub(super) fn letters(
-        &self,
-        alerts: &[Alert],
-        occasion: Occasion,
-        job: &str,
-        run: Option<i64>,
-        step: Option<&str>,
-        cause: &str,
-    ) -> Vec<Letter> {
-        let verb = match occasion {
-            Occasion::Failure => "failed",
-            Occasion::Success => "succeeded",
-            Occasion::Recovery => "has recovered",
-            Occasion::Slow => "is taking too long",
-            Occasion::Missed => "did not run",
-        };
-        let (environment, link) = (self.project.environment_name.as_ref(), self.settings.public_url.as_ref());
-        let (subject, run_number) = (format!("Tutti: {job} {verb}"), run.map(|run| run.to_string()));
-        let facts = [
-            ("Run", run_number.as_deref()),
-            ("Environment", environment.map(String::as_str)),
-            ("Step", step),
-            ("Cause", Some(cause).filter(|cause| !cause.is_empty())),
-            ("Engine", link.map(String::as_str)),
-        ];
-        let text = facts
-            .into_iter()
-            .filter_map(|(label, fact)| Some(format!("\n{label}: {}", fact?)))
-            .fold(format!("The job {job} {verb}."), |text, line| text + &line);
-        // Chat programs show `text`, and would take these signs for links and mentions.
-        let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let body = json!({"event": occasion.name(), "job": job, "run": run, "environment": environment, "step": step, "cause": cause, "text": escaped});
-        let wanted = || alerts.iter().filter(|alert| alert.when.contains(&occasion));
-        let mails = wanted().flat_map(|alert| &alert.mail).map(|to| Letter::Mail {
-            to: to.clone(),
-            subject: subject.clone(),
-            text: text.clone(),
-        });
-        mails
-            .chain(
-                wanted().filter_map(|alert| Some(Letter::Webhook { url: alert.webhook.clone()?, body: body.clone() })),
-            )
-            .collect()
+    /// For those of the alerts that want this occasion.
+    pub(super) fn letters(&self, alerts: &[Alert], occasion: Occasion, news: News) -> Vec<Letter> {
+        let wanted = alerts.iter().filter(|alert| alert.when.contains(&occasion));
+        wanted.flat_map(|alert| self.project.letters(alert, news, self.settings.public_url.as_deref())).collect()
     }
 
-    pub(super) fn missed(&self, job: &str, step: Option<&str>, cause: &str) -> Vec<Letter> {
+    pub(super) fn missed(&self, job: &str, cause: &str) -> Vec<Letter> {
         tracing::warn!(job, cause, "scheduled run missed");
-        self.letters(
-            &self.project.store.find_job(job).ok().flatten().iter().flat_map(of).collect::<Vec<_>>(),
-            Occasion::Missed,
-            job,
-            None,
-            step,
-            cause,
-        )
+        let alerts = Vec::from_iter(self.project.store.find_job(job).ok().flatten().iter().flat_map(of));
+        self.letters(&alerts, Occasion::Missed, News::new(job, Occasion::Missed, None, cause))
     }
 
     pub(super) fn post(&self, letters: &[Letter]) {
         if !letters.is_empty() {
-            self.project
-                .store
-                .put_turns(&[], &[], letters)
-                .unwrap_or_else(|problem| tracing::error!("An alert is lost. {problem}"));
+            let stored = self.project.store.put_turns(&[], &[], letters);
+            stored.unwrap_or_else(|problem| tracing::error!("An alert is lost. {problem}"));
         }
+    }
+
+    /// The step at which a run has gone wrong, and why.
+    fn fault(&self, run: &RunSummary) -> Result<(Option<String>, String), Problem> {
+        let (step, mut cause) = (run.cause.as_ref().and_then(|cause| cause.step.clone()), run.cause.clone());
+        let censor = self.project.censor()?;
+        cause.iter_mut().for_each(|cause| censor.problem(cause));
+        Ok(match cause {
+            Some(cause) => (
+                step,
+                Vec::from_iter([Some(&cause.cause), cause.cure.as_ref()].into_iter().flatten().cloned()).join(" "),
+            ),
+            None if run.status == Status::Interrupted => {
+                let running = self.project.store.events(run.id, 0)?.into_iter().find_map(|event| match event.kind {
+                    EventKind::StepEnded { step, status: Status::Interrupted | Status::Cancelled, .. } => Some(step),
+                    _ => None,
+                });
+                (running, "The engine stopped in the middle of it. Resume the run.".into())
+            }
+            None => (None, "See the run's log.".into()),
+        })
     }
 
     pub(super) fn report_end(&self, job: &Job, id: i64) -> Result<(), Problem> {
-        let (store, alerts) = (&self.project.store, of(job));
-        let run = store.run(id)?;
+        let (run, alerts) = (self.project.store.run(id)?, of(job));
         tracing::info!(job = job.name, run = id, status = %run.status, "run ended");
-        let letters =
-            |alerts: &[Alert], occasion, step, cause| self.letters(alerts, occasion, &job.name, Some(id), step, cause);
+        let tell = |alerts: &[Alert], occasion, (step, cause): (Option<String>, String)| {
+            self.post(&self.letters(
+                alerts,
+                occasion,
+                News { step: step.as_deref(), ..News::new(&run.job, occasion, Some(&run), &cause) },
+            ))
+        };
         match run.status {
-            _ if alerts.is_empty() => {}
+            _ if alerts.is_empty() || run.is_partial => {}
             Status::Succeeded => {
-                let has_recovered = matches!(store.status_before(&run)?, Some(Status::Failed | Status::Interrupted));
+                let has_recovered = self.project.store.status_before(&run)?.is_some_and(Status::has_failure);
                 let (recovering, others): (Vec<_>, Vec<_>) =
                     alerts.into_iter().partition(|alert| has_recovered && alert.when.contains(&Occasion::Recovery));
-                self.post(&letters(&recovering, Occasion::Recovery, None, ""));
-                self.post(&letters(&others, Occasion::Success, None, ""));
+                tell(&recovering, Occasion::Recovery, Default::default());
+                tell(&others, Occasion::Success, Default::default());
             }
-            Status::Failed | Status::Interrupted => {
-                let events = store.events(id, 0)?;
-                let fault = events.iter().find_map(|event| match &event.kind {
-                    EventKind::StepEnded { step, problem: Some(problem), .. } => Some((
-                        problem.step.as_ref().unwrap_or(step),
-                        [Some(&problem.cause), problem.cure.as_ref()]
-                            .into_iter()
-                            .flatten()
-                            .cloned()
-                            .collect::<Vec<_>>()
-                            .join(" "),
-                    )),
-                    EventKind::StepEnded { step, status: Status::Interrupted, .. } => {
-                        Some((step, "The engine stopped in the middle of it. Resume the run.".into()))
-                    }
-                    _ => None,
-                });
-                let (step, cause) = fault.unzip();
-                self.post(&letters(
-                    &alerts,
-                    Occasion::Failure,
-                    step.map(String::as_str),
-                    cause.as_deref().unwrap_or("See the run's log."),
-                ));
-            }
+            status if status.has_failure() => tell(&alerts, Occasion::Failure, self.fault(&run)?),
             _ => {}
-        }
-        Ok(())
-    }
-
-    /// Sends the alerts that are due.
-    pub fn deliver(&self, now: DateTime<Utc>) -> Result<(), Problem> {
-        for (id, attempts, letter) in self.project.store.outbox(now.timestamp())? {
-            let sent = match &letter {
-                Letter::Mail { to, subject, text } => self.settings.mailer.send(to, subject, text),
-                Letter::Webhook { url, body } => tutti_connect::remote::call_webhook(url, body, &self.cancel)
-                    .map_err(|problem| problem.cause.clone()),
-            };
-            let again = sent
-                .as_ref()
-                .err()
-                .filter(|_| attempts + 1 < ATTEMPTS)
-                .map(|_| now.timestamp() + (5_i64 << attempts).min(3_600));
-            sent.unwrap_or_else(|why| {
-                tracing::warn!(alert = id, attempts, will_retry = again.is_some(), why, "alert not delivered")
-            });
-            self.project.store.settle_alert(id, again)?;
         }
         Ok(())
     }

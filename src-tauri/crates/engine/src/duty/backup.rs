@@ -1,17 +1,30 @@
-//! A copy of `tutti.db` and of the built-in warehouse, and putting it back.
+//! A copy of `tutti.db` and of the built-in warehouses, and putting it back.
 
 use std::path::{Path, PathBuf};
 
-use tutti_model::{Cancel, LOCAL_CONNECTION, Problem};
+use tutti_model::{Cancel, Problem};
 use tutti_sql::Vendor;
 use tutti_store::Store;
 
 use crate::Project;
 use crate::link::Link;
 
-const WAREHOUSE: &str = "warehouse.duckdb";
+use crate::team::environments::{OWN_WAREHOUSES, WAREHOUSE};
+
+/// The built-in warehouses in a project's folder or a backup's, by their paths from it.
+fn warehouses(folder: &Path) -> Vec<PathBuf> {
+    let environments = folder.join(OWN_WAREHOUSES).read_dir().into_iter().flatten().flatten();
+    let paths = environments.map(|entry| Path::new(OWN_WAREHOUSES).join(entry.file_name()).join(WAREHOUSE));
+    [PathBuf::from(WAREHOUSE)].into_iter().chain(paths).filter(|path| folder.join(path).is_file()).collect()
+}
+
+fn make_room(file: &Path) -> Result<(), Problem> {
+    file.parent()
+        .map_or(Ok(()), |folder| std::fs::create_dir_all(folder).map_err(|error| Problem::io("create", folder, &error)))
+}
 
 fn rename(from: &Path, to: &Path) -> Result<(), Problem> {
+    make_room(to)?;
     std::fs::rename(from, to).map_err(|error| Problem::io("write", to, &error))
 }
 
@@ -23,10 +36,10 @@ impl Project {
         }
         std::fs::create_dir_all(folder).map_err(|error| Problem::io("create", folder, &error))?;
         self.store.copy_to(&folder.join("unfinished"))?;
-        let link = Link::new(self, LOCAL_CONNECTION)?;
-        if !link.is_missing_file() {
-            let (mut local, file) =
-                (link.open_any(cancel, tell)?, Vendor::DUCKDB.text(&folder.join(WAREHOUSE).to_string_lossy()));
+        for path in warehouses(&self.root) {
+            let (link, target) = (Link::to(self, crate::connections::local(&path))?, folder.join(path));
+            make_room(&target)?;
+            let (mut local, file) = (link.open_any(cancel, tell)?, Vendor::DUCKDB.text(&target.to_string_lossy()));
             let (own, copy) = (
                 Vendor::DUCKDB.quote(&local.value("SELECT current_database()")?),
                 format!("backup_{}", crate::locks::new_token()),
@@ -47,7 +60,8 @@ impl Project {
             return Err(Problem::error(format!("{} is no finished backup.", backup.display()))
                 .cure("Give the folder that tutti backup has made."));
         }
-        if let Ok(project) = Project::open(root) {
+        let present = Project::open(root).ok();
+        if let Some(project) = &present {
             project.mark_interrupted_runs()?;
             if project.try_lock("engine")?.is_none() || !project.store.unfinished_runs()?.is_empty() {
                 return Err(Problem::error("An engine or a run is using the project.")
@@ -55,22 +69,25 @@ impl Project {
                     .outside());
             }
         }
-        let names: Vec<&str> =
-            [WAREHOUSE, Store::FILE_NAME].into_iter().filter(|name| backup.join(name).exists()).collect();
+        let names = [warehouses(backup), vec![Store::FILE_NAME.into()]].concat();
         let _ = std::fs::remove_dir_all(&incoming);
-        [&incoming, &aside].into_iter().try_for_each(|folder| {
-            std::fs::create_dir_all(folder).map_err(|error| Problem::io("create", folder, &error))
-        })?;
-        names.iter().try_for_each(|name| {
+        for name in &names {
+            make_room(&incoming.join(name))?;
             std::fs::copy(backup.join(name), incoming.join(name))
-                .map(drop)
-                .map_err(|error| Problem::io("copy", &backup.join(name), &error))
-        })?;
-        Store::open(&incoming.join(Store::FILE_NAME))?.use_log()?;
-        let old = [Store::FILE_NAME, "tutti.db-wal", "tutti.db-shm", WAREHOUSE, "warehouse.duckdb.wal"]
+                .map_err(|error| Problem::io("copy", &backup.join(name), &error))?;
+        }
+        let restored = Store::open(&incoming.join(Store::FILE_NAME))?;
+        restored.use_log()?;
+        // No one who has been revoked since may come back.
+        present.map(|project| restored.take_users_of(&project.store)).transpose()?;
+        drop(restored);
+        let with_log = |path: PathBuf| [path.with_added_extension("wal"), path];
+        let old = [Store::FILE_NAME, "tutti.db-wal", "tutti.db-shm"]
+            .map(PathBuf::from)
             .into_iter()
-            .filter(|name| root.join(name).exists());
-        old.into_iter().try_for_each(|name| rename(&root.join(name), &aside.join(name)))?;
+            .chain(warehouses(root).into_iter().flat_map(with_log));
+        old.filter(|name| root.join(name).exists())
+            .try_for_each(|name| rename(&root.join(&name), &aside.join(&name)))?;
         names.iter().try_for_each(|name| rename(&incoming.join(name), &root.join(name))).map(|()| aside)
     }
 }

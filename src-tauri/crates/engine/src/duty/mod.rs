@@ -4,10 +4,12 @@
 
 mod alerts;
 mod backup;
+mod delivery;
+mod overview;
 mod slots;
 mod turns;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,11 +19,17 @@ use tutti_model::run::Status;
 use tutti_model::schedule::{AfterFailure, Occasion, Schedule};
 use tutti_model::{Cancel, Job, Problem};
 
-pub use self::alerts::Mailer;
+use self::alerts::News;
+pub use self::delivery::{Delivery, Mailer};
+pub use self::overview::{Hindrance, Overview};
 pub use self::slots::Slots;
-pub use self::turns::{Overview, Upcoming};
 use crate::locks::Lock;
 use crate::{Project, Run, RunOptions};
+
+/// Who starts a scheduled run.
+const SCHEDULE: &str = "schedule";
+/// How long an engine that stops tries to send the alerts of the runs that it has interrupted.
+const LAST_ALERTS: Duration = Duration::from_secs(5);
 
 pub struct DutySettings {
     /// The most runs at once.
@@ -45,9 +53,15 @@ pub struct Duty {
     slots: Arc<Slots>,
     cancel: Cancel,
     schedules: Mutex<Schedules>,
-    /// By job, its run here. There is none yet while it is being started.
+    /// By job and instance, its run here. There is none yet while it is being started.
     active: Mutex<HashMap<String, Option<Run>>>,
+    delivering: Mutex<HashSet<delivery::Channel>>,
     _only_one: Lock,
+}
+
+/// A job's name has no slash, so that of its usual instance is the job's own.
+fn name_of(run: &Run) -> String {
+    format!("{}/{}", run.summary.job, run.summary.instance).trim_end_matches('/').to_owned()
 }
 
 impl Duty {
@@ -58,7 +72,16 @@ impl Duty {
         let _only_one = project.try_lock("engine")?.ok_or_else(busy)?;
         let (slots, schedules, active) = (Arc::new(Slots::new(settings.max_runs)), Mutex::default(), Mutex::default());
         let (duty, unfinished) = (
-            Duty { project: project.clone(), settings, slots, cancel, schedules, active, _only_one },
+            Duty {
+                project: project.clone(),
+                settings,
+                slots,
+                cancel,
+                schedules,
+                active,
+                delivering: Mutex::default(),
+                _only_one,
+            },
             project.store.unfinished_runs()?,
         );
         project.mark_interrupted_runs()?;
@@ -81,24 +104,16 @@ impl Duty {
 
     /// With `goes_on`, a run that only finishes an earlier one is followed by a new one.
     fn launch(self: &Arc<Self>, job: Job, options: RunOptions, goes_on: bool) -> Result<Run, Vec<Problem>> {
-        let run = self.project.start(
-            job.clone(),
-            RunOptions { slots: Some(self.slots.clone()), ..options },
-            self.cancel.child(),
-        )?;
-        self.active.lock().insert(job.name.clone(), Some(run.clone()));
+        let options = RunOptions { slots: Some(self.slots.clone()), shutdown: Some(self.cancel.clone()), ..options };
+        let run = self.project.start(job.clone(), options, self.cancel.child())?;
+        self.active.lock().insert(name_of(&run), Some(run.clone()));
         tracing::info!(job = job.name, run = run.summary.id, "run started");
         let (duty, watched) = (self.clone(), run.clone());
         let watch = move || {
             duty.watch(&job, &watched);
-            let has_succeeded =
-                || duty.project.store.run(watched.summary.id).is_ok_and(|run| run.status == Status::Succeeded);
-            if goes_on
-                && watched.summary.resumes.is_some()
-                && has_succeeded()
-                && let Err(problems) = duty.start(job.clone(), RunOptions::default())
-            {
-                duty.post(&duty.missed(&job.name, problems[0].step.as_deref(), &problems[0].to_string()));
+            let has_succeeded = || duty.project.store.run(watched.summary.id).is_ok_and(|run| run.status.is_success());
+            if goes_on && watched.summary.resumes.is_some() && has_succeeded() {
+                duty.start_scheduled(&job.name, AfterFailure::Restart);
             }
         };
         std::thread::Builder::new().spawn(watch).map_err(crate::no_thread)?;
@@ -116,29 +131,45 @@ impl Duty {
                 .extract_if(.., |alert| alert.longer_than.is_some_and(|limit| began.elapsed() > limit))
                 .collect();
             let cause = format!("It has been running for {} s.", began.elapsed().as_secs());
-            self.post(&self.letters(&slow, Occasion::Slow, &job.name, Some(id), None, &cause));
+            self.post(&self.letters(
+                &slow,
+                Occasion::Slow,
+                News::new(&job.name, Occasion::Slow, Some(&run.summary), &cause),
+            ));
         }
         self.report_end(job, id).unwrap_or_else(|problem| tracing::error!(run = id, "{problem}"));
-        let mut active = self.active.lock();
-        if active.get(&job.name).is_some_and(|own| own.as_ref().is_some_and(|own| own.summary.id == id)) {
-            active.remove(&job.name);
-        }
+        self.active.lock().retain(|_, own| own.as_ref().is_none_or(|own| own.summary.id != id));
     }
 
-    fn start_scheduled(self: &Arc<Self>, name: &str, schedule: &Schedule) -> Result<(), Problem> {
+    /// Gives why the time is missed, if it is.
+    fn try_to_start(self: &Arc<Self>, name: &str, after_failure: AfterFailure) -> Result<Option<String>, Vec<Problem>> {
         let job = self.project.store.job(name)?.job;
-        let last = self.project.store.last_run(&self.project.state_key(&job, ""))?.map(|(last, _)| last);
-        let failed = last.filter(|last| matches!(last.status, Status::Failed | Status::Interrupted));
-        if let Some(last) = failed.as_ref().filter(|_| schedule.after_failure == AfterFailure::Hold) {
-            return Err(Problem::error(format!("It is held, because run {} failed.", last.id))
-                .cure("Run or resume it by hand."));
+        let (key, failed) = (self.project.state_key(&job, ""), self.project.last_failure(&job)?);
+        if self.project.try_turn(&key)?.is_none() {
+            return Ok(Some("The job was still running.".into()));
+        } else if let Some(last) = failed.as_ref().filter(|_| after_failure == AfterFailure::Hold) {
+            return Ok(Some(overview::held(last)));
         }
-        let options = RunOptions {
-            resumes: failed.is_some() && schedule.after_failure == AfterFailure::Resume,
-            ..RunOptions::default()
+        let resumes =
+            failed.is_some() && after_failure == AfterFailure::Resume && self.project.unfinished(&key).is_ok();
+        self.launch(job, RunOptions { resumes, started_by: Some(SCHEDULE.into()), ..RunOptions::default() }, !resumes)
+            .map(|_| None)
+    }
+
+    /// A job that cannot start has a failed run.
+    fn start_scheduled(self: &Arc<Self>, name: &str, after_failure: AfterFailure) {
+        let refused = |problems: Vec<Problem>| {
+            let Some(job) = self.project.store.find_job(name)?.filter(|_| !self.cancel.is_cancelled()) else {
+                return Ok(());
+            };
+            self.report_end(&job, self.project.record_refusal(&job, SCHEDULE, &problems)?)
         };
-        let goes_on = !options.resumes;
-        self.launch(job, options, goes_on).map(drop).map_err(|mut problems| problems.swap_remove(0))
+        match self.try_to_start(name, after_failure) {
+            Ok(why) => why.iter().for_each(|why| self.post(&self.missed(name, why))),
+            Err(problems) => {
+                refused(problems).unwrap_or_else(|problem: Problem| tracing::error!(job = name, "{problem}"))
+            }
+        }
     }
 
     /// Notes the times that have come, and starts as many of their runs as there are places.
@@ -156,10 +187,8 @@ impl Duty {
         std::thread::scope(|scope| {
             for (name, schedule) in &due {
                 scope.spawn(move || {
-                    if let Err(problem) = self.start_scheduled(name, schedule) {
-                        self.post(&self.missed(name, problem.step.as_deref(), &problem.to_string()));
-                        self.active.lock().retain(|job, run| job != name || run.is_some());
-                    }
+                    self.start_scheduled(name, schedule.after_failure);
+                    self.active.lock().retain(|job, run| job != name || run.is_some());
                     self.project
                         .store
                         .end_turn(name)
@@ -190,9 +219,25 @@ impl Duty {
         };
         std::thread::scope(|scope| {
             scope.spawn(|| repeat(Duration::from_millis(100), &|| self.tick(Utc::now())));
-            scope.spawn(|| repeat(Duration::from_millis(250), &|| self.deliver(Utc::now())));
+            scope.spawn(|| {
+                repeat(Duration::from_millis(250), &|| self.start_deliveries(Utc::now(), &self.cancel).map(drop))
+            });
             scope.spawn(|| repeat(Duration::from_secs(2), &|| self.project.sync_files().map(drop)));
             repeat(Duration::from_secs(3_600), &|| self.prune(Utc::now()));
         });
+    }
+
+    /// Once the runs have ended: waits for their alerts to be stored, and gives those a moment to leave.
+    pub fn finish(self: &Arc<Self>) {
+        let (began, cancel) = (Instant::now(), Cancel::default());
+        let wait_until = |is_done: &dyn Fn() -> bool| {
+            while !is_done() && began.elapsed() < LAST_ALERTS {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        };
+        wait_until(&|| self.active.lock().is_empty() && self.delivering.lock().is_empty());
+        drop(self.start_deliveries(Utc::now(), &cancel));
+        wait_until(&|| self.delivering.lock().is_empty());
+        cancel.cancel();
     }
 }

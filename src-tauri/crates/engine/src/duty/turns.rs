@@ -3,39 +3,18 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+
 use tutti_model::Problem;
-use tutti_model::run::{RunSummary, Status};
+
 use tutti_model::schedule::Schedule;
 use tutti_store::Turn;
 
 use super::{Duty, Schedules};
-use crate::Project;
 
 /// A time that is seen later than this was missed.
 const GRACE_SECONDS: i64 = 60;
 
-#[derive(Serialize, Deserialize, TS)]
-pub struct Upcoming {
-    pub job: String,
-    pub at: String,
-    /// Its time has come, and it waits for a place.
-    pub queued: bool,
-}
-
-#[derive(Serialize, Deserialize, TS)]
-pub struct Overview {
-    pub running: Vec<RunSummary>,
-    /// The ids of those among them that wait for a place.
-    pub waiting: Vec<i64>,
-    /// Each job's latest run, where that did not succeed.
-    pub failed: Vec<RunSummary>,
-    /// Soonest first. Only an engine has any.
-    pub upcoming: Vec<Upcoming>,
-}
-
-fn spelled(seconds: i64) -> String {
+pub(super) fn spelled(seconds: i64) -> String {
     DateTime::from_timestamp(seconds, 0).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
@@ -82,9 +61,8 @@ impl Duty {
                     _ => (!is_late, is_late.then_some("The engine was not running.")),
                 };
                 letters.extend(
-                    why.into_iter().flat_map(|why| {
-                        self.missed(job, None, &format!("It was due at {}. {why}", spelled(turn.next)))
-                    }),
+                    why.into_iter()
+                        .flat_map(|why| self.missed(job, &format!("It was due at {}. {why}", spelled(turn.next)))),
                 );
                 (turn.waiting, turn.next) = (turn.waiting.or(starts.then_some(turn.next)), next());
             }
@@ -96,21 +74,5 @@ impl Duty {
         }
         due.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
         Ok(due.into_iter().map(|(_, job, schedule)| (job, schedule)).collect())
-    }
-}
-
-impl Project {
-    pub fn overview(&self, duty: Option<&Duty>) -> Result<Overview, Problem> {
-        self.mark_interrupted_runs()?;
-        let (running, failed) = self.store.notable_runs()?.into_iter().partition(|run| run.status == Status::Running);
-        let upcoming = |turn: Turn| Upcoming {
-            job: turn.job,
-            at: spelled(turn.waiting.unwrap_or(turn.next)),
-            queued: turn.waiting.is_some(),
-        };
-        let mut upcoming: Vec<Upcoming> =
-            self.store.turns()?.into_iter().filter(|_| duty.is_some()).map(upcoming).collect();
-        upcoming.sort_by(|a, b| a.at.cmp(&b.at));
-        Ok(Overview { running, waiting: duty.map(|duty| duty.slots.waiting()).unwrap_or_default(), failed, upcoming })
     }
 }

@@ -13,6 +13,9 @@ const PASSING: [&str; 4] = ["WRITEJDBC", "EXPORT", "WRITEFILE", "DATAFRAME"];
 
 pub struct Isolation {
     pub connection: String,
+    pub platform: tutti_sql::Platform,
+    /// The project's.
+    pub variables: indexmap::IndexMap<String, String>,
     /// On a server, the one schema for all the tables.
     pub schema: Option<String>,
     /// The steps that have been given rows.
@@ -46,7 +49,7 @@ pub fn is_source(job: &Job, index: usize) -> bool {
 }
 
 impl Isolation {
-    fn table(&self, name: &str) -> String {
+    pub(super) fn table(&self, name: &str) -> String {
         let flat = |name: TableName| name.parts().collect::<Vec<_>>().join("_");
         self.schema
             .as_deref()
@@ -126,7 +129,7 @@ impl Isolation {
 
     pub fn apply<'a>(&self, job: Job, expected: impl Iterator<Item = &'a String>) -> Result<Job, Problem> {
         let (mut variables, mut steps) = (Variables::default(), job.steps.clone());
-        [&job.variables, &job.overrides].into_iter().for_each(|values| variables.set_all(values));
+        [&self.variables, &job.variables, &job.overrides].into_iter().for_each(|values| variables.set_all(values));
         let expected = expected.map(|id| job.position(id)).collect::<Result<Vec<_>, _>>()?;
         for own in &mut steps {
             if self.given.contains(&own.id) {
@@ -161,6 +164,9 @@ impl Isolation {
                 job.steps[index] =
                     Step { after: own.after.clone(), disabled: true, ..step(&own.id, "SYNC", &[], json!({})) };
             }
+        }
+        for own in job.steps.iter_mut().filter(|own| self.schema.is_some() && !own.disabled) {
+            self.confine_queries(own, &variables, tutti_sql::Vendor::Platform(self.platform))?;
         }
         for (number, index) in expected.into_iter().enumerate() {
             let id = job.steps[index].id.clone();

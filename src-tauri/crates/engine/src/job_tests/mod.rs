@@ -2,6 +2,7 @@
 
 mod compare;
 mod isolate;
+mod subqueries;
 
 use std::time::Instant;
 
@@ -121,7 +122,8 @@ impl Project {
             None => Project::create(&scratch.folder)?,
         };
         let given = Connection { name: GIVEN.into(), url: "duckdb:given.duckdb".into(), ..Connection::default() };
-        let variables = settings.variables.into_iter().chain(self.environment()?.variables).collect();
+        let variables: IndexMap<_, _> = settings.variables.into_iter().chain(self.environment()?.variables).collect();
+        let known = variables.clone();
         project.store.import(&Import {
             project: ProjectFile {
                 variables,
@@ -139,7 +141,13 @@ impl Project {
         send(&create, cancel)?;
         let outcome = work(&mut Bench {
             project,
-            isolation: Isolation { connection, schema: link.is_some().then_some(schema), given: Vec::new() },
+            isolation: Isolation {
+                connection,
+                platform,
+                variables: known,
+                schema: link.is_some().then_some(schema),
+                given: Vec::new(),
+            },
             cancel,
         });
         (outcome, send(&remove, &Cancel::default())).0

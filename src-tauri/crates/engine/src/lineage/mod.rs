@@ -117,19 +117,17 @@ impl<'a> Graph<'a> {
         self.job.steps.iter().map(|step| (step.id.as_str(), step)).collect()
     }
 
-    /// Warns of each tagged column that reaches a table or a file unmasked.
-    pub fn exposures(&self, personal: &IndexMap<String, Vec<String>>) -> Vec<Problem> {
-        let (mut tainted, mut problems, order) =
-            (HashMap::<(&str, &str), String>::new(), Vec::new(), tutti_model::graph::Graph::new(self.job).order);
+    /// By step and column, the tagged column whose values it has unmasked.
+    pub fn personal_columns(&self, personal: &IndexMap<String, Vec<String>>) -> HashMap<(&'a str, &'a str), String> {
+        let mut tainted = HashMap::<(&str, &str), String>::new();
         let tag = |source: &str, column: &str| {
             let is_it = |(own, columns): &(&String, &Vec<String>)| {
                 is_same_source(own, source) && columns.iter().any(|own| names::same_ignoring_case(own, column))
             };
             personal.iter().find(is_it).map(|(own, _)| format!("{column} of {own}"))
         };
-        for step in order.into_iter().map(|index| &self.job.steps[index]) {
-            let columns = |id: &String| self.analysis.outputs.get(id).into_iter().flat_map(|rows| rows.names());
-            for column in columns(&step.id) {
+        for step in tutti_model::graph::Graph::new(self.job).order.into_iter().map(|index| &self.job.steps[index]) {
+            for column in self.analysis.outputs.get(&step.id).into_iter().flat_map(|rows| rows.names()) {
                 let origin = |parent: &Parent| match &parent.place {
                     Place::Step(id) => tainted.get(&(id.as_str(), parent.column.as_str())).cloned(),
                     _ => tag(&self.source_of(step, parent)?, &parent.column),
@@ -137,6 +135,15 @@ impl<'a> Graph<'a> {
                 let found = self.parents(&step.id, column).iter().filter(|parent| !parent.is_masked).find_map(origin);
                 tainted.extend(found.map(|found| ((step.id.as_str(), column), found)));
             }
+        }
+        tainted
+    }
+
+    /// Warns of each tagged column that reaches a table or a file unmasked.
+    pub fn exposures(&self, personal: &IndexMap<String, Vec<String>>) -> Vec<Problem> {
+        let (tainted, mut problems) = (self.personal_columns(personal), Vec::new());
+        let columns = |id: &String| self.analysis.outputs.get(id).into_iter().flat_map(|rows| rows.names());
+        for step in &self.job.steps {
             // A step that writes files gives their list, and writes all of its input.
             let written =
                 if self.analysis.aims.contains_key(&step.id) { std::slice::from_ref(&step.id) } else { &step.from };

@@ -84,6 +84,8 @@ impl scheduler::Crew for Crew<'_> {
                 problem,
                 counts: gained.unwrap_or_default(),
                 rows: rows.filter(|_| step == owner),
+                is_kept: fate == Fate::Succeeded
+                    && matches!(self.todos[position], Todo::Restore(_) | Todo::Recompute(_)),
                 step,
                 status,
             });

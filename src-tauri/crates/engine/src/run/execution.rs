@@ -23,7 +23,10 @@ pub fn run(
     let (setup, log) = (shared.setup, |step, message| (shared.report)(EventKind::Log { step, message }));
     for (index, step) in selection.skipped.iter().map(|index| (index, setup.id(*index).to_owned())) {
         if selection.outside.contains(index) {
-            log(Some(step.clone()), "It is part of a change to another system, which --allow-outside permits.".into());
+            log(
+                Some(step.clone()),
+                "It runs a script, or is part of a change to another system. --allow-outside permits that.".into(),
+            );
         }
         (shared.report)(EventKind::step_ended(step, Status::Skipped));
     }
@@ -31,12 +34,19 @@ pub fn run(
         (crate::tasks::plan(setup, &setup.order_without(&selection.skipped), true), setup.identities(root));
     let node = |task: &crate::tasks::Task| {
         let conduct = &setup.conduct[task.owner()];
-        Node { needs: task.needs.iter().copied().collect(), gate: conduct.gate, lane: conduct.lane }
+        Node {
+            needs: task.needs.iter().copied().collect(),
+            gate: conduct.gate,
+            lane: conduct.lane,
+            fails_run: conduct.fails_run,
+        }
     };
     let (mut nodes, mut todos): (Vec<_>, Vec<_>) = tasks.iter().map(|task| (node(task), Todo::Perform)).unzip();
     if let Some(earlier) = resumes {
         let edited;
-        (todos, edited) = Resume { setup, tasks: &tasks, nodes: &nodes, identities: &identities }.plan(root)?;
+        let tries_again = setup.project.store.run(earlier)?.status == Status::Recovered;
+        (todos, edited) =
+            Resume { setup, tasks: &tasks, nodes: &nodes, identities: &identities, tries_again }.plan(root)?;
         let kept = tasks.iter().zip(&todos).filter(|(_, todo)| matches!(todo, Todo::Restore(_) | Todo::Recompute(_)));
         let count: usize = kept.map(|(task, _)| task.steps.len()).sum();
         log(None, format!("Going on with run {earlier}. Steps that it finished, and that are not repeated: {count}."));
@@ -59,6 +69,7 @@ pub fn run(
         let are_loaded = || setup.fed_by(tasks[task].owner()).iter().all(|step| !broken.contains(step));
         seen.extend(gains.seen.filter(|_| !selection.is_partial && are_loaded()));
         all.is_incomplete |= gains.is_incomplete;
+        all.recovered = all.recovered.or(gains.recovered.map(|failure| failure.in_step(setup.id(tasks[task].owner()))));
         if !verdict.is_recovered[task] {
             all.watermarks.extend(gains.watermarks);
         } else if !gains.watermarks.is_empty() {
@@ -68,18 +79,19 @@ pub fn run(
             );
         }
     }
-    let failure = crew
-        .failures
-        .into_inner()
-        .into_iter()
-        .find(|(task, _)| !verdict.is_recovered[*task])
-        .map(|(_, failure)| failure);
+    let (recovered, others): (Vec<_>, Vec<_>) =
+        crew.failures.into_inner().into_iter().partition(|(task, _)| verdict.is_recovered[*task]);
+    let [recovered, failure] =
+        [recovered, others].map(|failures| failures.into_iter().next().map(|(_, failure)| failure));
+    all.recovered = recovered.or(all.recovered);
     let (status, failure) = match cancel.check() {
-        stop if verdict.has_succeeded(stop.is_err()) => (Status::Succeeded, None),
+        stop if verdict.has_succeeded(stop.is_err()) => {
+            (if all.recovered.is_some() { Status::Recovered } else { Status::Succeeded }, None)
+        }
         Err(stop) => (Status::Cancelled, failure.filter(|failure| failure.is_in_doubt).or(Some(stop))),
         Ok(()) => (Status::Failed, failure),
     };
-    shared.clean_up(status == Status::Succeeded, &|step| {
+    shared.clean_up(status.is_success(), &|step| {
         setup.project.store.forget_checkpoints(std::slice::from_ref(&identities[&setup.job.position(step)?].checkpoint))
     });
     Ok((status, Ending { id: shared.run.map_or(0, |run| run.id), failure, gains: all, seen }))

@@ -1,6 +1,7 @@
 //! Running a job, as a batch of its own or under a step of another.
 
 mod crew;
+mod details;
 mod execution;
 mod journal;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use tutti_model::variables::built_in;
 use tutti_model::{Cancel, Job, Problem, StateKey, names};
 use tutti_store::{Checkpoint, NewRun};
 
+pub use self::details::{RunDetails, RunVariable, VariableSource};
 use self::journal::Journal;
 pub use self::resume::{Finished, Gains};
 use self::start::Start;
@@ -132,14 +134,14 @@ impl Project {
 
     pub(crate) fn run(
         &self,
-        mut job: Job,
+        given: Job,
         mut options: RunOptions,
         cancel: &Cancel,
         caller: Option<&Caller>,
         started: impl FnOnce(RunSummary, Arc<Journal>),
     ) -> Result<Ending, Vec<Problem>> {
-        job = self.as_run(job, &options)?;
-        let key = self.state_key(&job, caller.map_or("", |caller| &caller.instance));
+        let mut job = self.as_run(given.clone(), &options)?;
+        let key = self.state_key(&job, caller.map_or(&options.instance, |caller| &caller.instance));
         let turn = self.take_turn(&key, caller, cancel)?;
         let earlier = match caller {
             Some(Caller { checkpoint, .. }) => {
@@ -173,7 +175,9 @@ impl Project {
             known.cloned().unwrap_or(Checkpoint { series: id, path: String::new() })
         };
         let resumes = earlier.as_ref().map(|(_, start)| start.run);
-        let new_run = NewRun { key: &key, token: &scratch.token, is_partial: selection.is_partial, parent, resumes };
+        let origin = setup.origin(&given, caller.is_none());
+        let new_run =
+            NewRun { key: &key, token: &scratch.token, is_partial: selection.is_partial, parent, resumes, origin };
         let summary = self.store.start_run(new_run, |run| (root_of(run), start.of_run(run)))?;
         let (id, root, journal) = (summary.id, root_of(summary.id), Arc::new(Journal::new(summary.id)));
         setup.variables.set(
@@ -208,11 +212,21 @@ impl Project {
             report(EventKind::Log { step: None, message: problem.to_string() });
             (Status::Failed, Ending { id, failure: Some(problem), gains: Gains::default(), seen: Vec::new() })
         });
+        if status == Status::Cancelled && options.shutdown.as_ref().is_some_and(Cancel::is_cancelled) {
+            status = Status::Interrupted;
+        } else if let Some(mut cause) =
+            ending.failure.clone().or(ending.gains.recovered.clone()).filter(|_| status.has_failure())
+        {
+            self.mask.hide_in(&mut cause);
+            drop(self.store.set_cause(id, &cause));
+        }
         let mut last = None;
-        if status == Status::Succeeded {
+        if status.is_success() {
+            // After a failure that was made up for, a resume tries the failed steps again.
+            let is_over = caller.is_none() && status == Status::Succeeded;
             let saved = setup.to_save(&mut ending.gains, selection.is_partial, caller.is_none());
             let save = |events: &[RunEvent]| {
-                self.store.succeed_run((id, &key), events, &saved, &ending.seen, caller.is_none().then_some(&root))
+                self.store.succeed_run((id, &key), events, &saved, &ending.seen, is_over.then_some(&root))
             };
             match journal.end(EventKind::RunEnded { status }, save) {
                 (event, Ok(())) => {

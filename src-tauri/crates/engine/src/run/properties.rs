@@ -64,7 +64,7 @@ fn nodes(drawn: &[Drawn]) -> Vec<Node> {
             let source = pick.checked_rem(task)?;
             Some((source, if drawn[source].1 == Gate::Switch { path } else { Path::Always }))
         };
-        Node { needs: arrows.iter().filter_map(arrow).collect(), gate: *gate, lane: *lane }
+        Node { needs: arrows.iter().filter_map(arrow).collect(), gate: *gate, lane: *lane, fails_run: false }
     };
     drawn.iter().enumerate().map(node).collect()
 }

@@ -28,6 +28,8 @@ pub struct Gains {
     pub temporary: Option<String>,
     /// A sub-job left something out, or recovered from a failure.
     pub is_incomplete: bool,
+    /// That failure.
+    pub recovered: Option<Problem>,
     /// The files that it gives.
     pub files: Option<tutti_model::files::FileList>,
     pub seen: Option<tutti_store::Seen>,
@@ -147,6 +149,8 @@ pub struct Resume<'a> {
     pub tasks: &'a [Task],
     pub nodes: &'a [Node],
     pub identities: &'a HashMap<usize, Identity>,
+    /// The earlier run has recovered, so its failed steps are all that is left to do.
+    pub tries_again: bool,
 }
 
 impl Resume<'_> {
@@ -166,9 +170,12 @@ impl Resume<'_> {
         for task in self.tasks {
             let Identity { checkpoint, stamp } = &self.identities[&task.owner()];
             let finished = store.checkpoint::<Finished>(checkpoint)?.filter(|finished| finished.stamp == *stamp);
+            let finished = finished.filter(|finished| !self.tries_again || finished.gains.recovered.is_none());
             todos.push(finished.map_or(Todo::Perform, Todo::Restore));
         }
-        self.keep_recovered_failures(&mut todos);
+        if !self.tries_again {
+            self.keep_recovered_failures(&mut todos);
+        }
         stale.extend(self.bring_back_rows(&mut todos)?);
         store.forget_checkpoints(&stale).map(|()| (todos, edited))
     }
@@ -190,7 +197,8 @@ impl Resume<'_> {
         };
         let is_finished = |task: &usize| matches!(todos[*task], Todo::Restore(_));
         let has_recovered = |&switch: &usize| {
-            followers[switch].iter().any(|(task, path)| *path == Path::Failure && is_finished(task))
+            !self.nodes[switch].fails_run
+                && followers[switch].iter().any(|(task, path)| *path == Path::Failure && is_finished(task))
                 && (&reached(switch, true) - &reached(switch, false)).iter().all(is_finished)
         };
         let is_behind = upstream(self.nodes, (0..self.nodes.len()).filter(has_recovered));

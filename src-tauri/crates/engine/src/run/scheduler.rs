@@ -18,6 +18,8 @@ pub struct Node {
     pub needs: Vec<(usize, Path)>,
     pub gate: Gate,
     pub lane: Lane,
+    /// It is a Switch whose failure path makes up for nothing.
+    pub fails_run: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,8 +137,9 @@ impl<'a> Board<'a> {
         let has_run = |&(task, path): &(usize, Path)| {
             path == Path::Success || matches!(fates[task], Fate::Succeeded | Fate::Failed)
         };
-        let switches =
-            (0..fates.len()).filter(|&task| self.has_turned[task] && self.followers[task].iter().all(has_run));
+        let switches = (0..fates.len()).filter(|&task| {
+            self.has_turned[task] && !self.nodes[task].fails_run && self.followers[task].iter().all(has_run)
+        });
         Verdict { is_recovered: upstream(self.nodes, switches), fates }
     }
 }

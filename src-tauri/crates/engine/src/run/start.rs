@@ -37,6 +37,10 @@ impl Start {
         }
     }
 
+    pub fn missing_secrets(&self) -> Vec<String> {
+        self.overrides.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| name.clone()).collect()
+    }
+
     pub fn of_run(self, run: i64) -> Start {
         Start { run, ..self }
     }
@@ -52,7 +56,8 @@ impl Start {
                 job.overrides.insert(name.clone(), value.clone().ok_or_else(lost)?);
             }
         }
-        *options = RunOptions { pinned: options.pinned.take(), slots: options.slots.take(), ..self.options.clone() };
+        let RunOptions { on, reload, skips_outside, up_to, .. } = self.options.clone();
+        *options = RunOptions { on, reload, skips_outside, up_to, ..options.clone() };
         let now = chrono::DateTime::from_timestamp_micros(self.time)
             .map_or(NaiveDateTime::default(), |time| time.naive_utc());
         Ok(Moment { now, saved: self.saved.clone(), number })
@@ -61,7 +66,7 @@ impl Start {
 
 impl Project {
     /// The series of the job's last run, if that is unfinished.
-    pub(super) fn unfinished(&self, key: &StateKey) -> Result<(Checkpoint, Start), Problem> {
+    pub(crate) fn unfinished(&self, key: &StateKey) -> Result<(Checkpoint, Start), Problem> {
         let nothing = |why: &str| {
             let problem =
                 Problem::error(format!("There is nothing to resume: the job {} {why}.", names::show(&key.job)));

@@ -46,7 +46,8 @@ impl Project {
         let Some((root, start)) = is_plain.then(|| self.unfinished(key).ok()).flatten() else { return Ok(None) };
         let mut notes = self.store.checkpoints_named::<Vec<String>>(&root, UNSAVED_BY_JOB)?;
         notes.extend(self.store.checkpoints_named(&root, UNSAVED_BY_BATCH)?);
-        if notes.is_empty() {
+        // A job may take its failure path every night.
+        if notes.is_empty() || self.store.run(start.run)?.status.is_success() {
             return Ok(None);
         }
         let (mut resumed, mut options) = (job.clone(), options.clone());

@@ -97,7 +97,9 @@ impl Control for Session<'_> {
             job.name.clone(),
             RunOptions { reload, up_to: None, pinned: Some(setup.pinned()), ..setup.options.clone() },
         );
-        let (instance, checkpoint) = (call.instance.clone().unwrap_or_default(), place.under("round").under("job"));
+        let instances = [Some(&setup.options.instance), call.instance.as_ref()].into_iter().flatten();
+        let instance = Vec::from_iter(instances.filter(|own| !own.is_empty()).cloned()).join("/");
+        let checkpoint = place.under("round").under("job");
         self.let_go_of_files();
         let ending = setup.project.run(
             job,
@@ -114,6 +116,10 @@ impl Control for Session<'_> {
             let mut gains = self.gains.lock();
             gains.watermarks.extend(ending.gains.watermarks);
             gains.is_incomplete |= ending.gains.is_incomplete;
+            let recovered = |failure| {
+                Problem::error(format!("The job {name} took its failure path in run {}: {failure}", ending.id))
+            };
+            gains.recovered = gains.recovered.take().or(ending.gains.recovered.map(recovered));
             return Ok(Ok(()));
         };
         if !failure.is_in_doubt {

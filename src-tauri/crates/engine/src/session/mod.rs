@@ -181,6 +181,8 @@ pub struct Session<'a> {
     unwitnessed: Cell<Option<Checkpoint>>,
     /// Its task is finished, and only that one's rows are wanted.
     is_finished: bool,
+    /// The rows that its next write counts besides those that it inserts, and what it does to them.
+    foreseen: std::cell::Cell<(u64, tutti_model::run::RowCounts)>,
     /// It has paused, so what it does now is a repetition.
     has_waited: Cell<bool>,
     /// The table that it has written last, and that table's content.
@@ -215,6 +217,7 @@ impl<'a> Session<'a> {
             place: None,
             unwitnessed: Cell::default(),
             is_finished: false,
+            foreseen: Default::default(),
             has_waited: Cell::default(),
             published: None,
             gains: Arc::default(),

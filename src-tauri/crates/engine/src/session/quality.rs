@@ -17,7 +17,11 @@ impl Quality for Session<'_> {
         let (setup, Some(run)) = (self.shared.setup, self.shared.run.filter(|_| !self.is_finished)) else {
             return Ok(());
         };
+        let personal = self.personal_columns()?;
         for (name, finding) in &mut findings {
+            finding.forget_values(name, |column| {
+                personal.iter().any(|own| tutti_model::names::same_ignoring_case(own, column))
+            });
             if let Finding::Profile(profile) = finding
                 && let Some(Finding::Profile(earlier)) = setup
                     .project
@@ -46,6 +50,19 @@ impl Quality for Session<'_> {
 }
 
 impl Session<'_> {
+    /// The step's columns that come from personal ones, and the names of all that are tagged in any table.
+    fn personal_columns(&self) -> Result<Vec<String>, Problem> {
+        let (setup, tags) = (self.shared.setup, &self.shared.setup.catalogs.personal);
+        if tags.is_empty() {
+            return Ok(Vec::new());
+        }
+        let analysis =
+            setup.analyze(&setup.graph.up_to(setup.job.position(self.step())?), crate::Purpose::Running, &self.cancel);
+        let traced = crate::lineage::Graph::new(setup.job, &analysis).personal_columns(tags).into_keys();
+        let own = traced.filter(|(step, _)| *step == self.step()).map(|(_, column)| column.to_owned());
+        Ok(own.chain(tags.values().flatten().cloned()).collect())
+    }
+
     /// Shows a written table to the steps that its rows have passed. The write has taken effect, so nothing here fails it.
     pub(super) fn after_write(&mut self, writer: usize, content: &Relation) {
         let (setup, own, mut next) =

@@ -7,10 +7,14 @@ use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
 use tutti_connect::{Database, Witness};
+use tutti_model::run::RowCounts;
 use tutti_model::{Cancel, Problem};
 use tutti_store::{Receipt, Store};
 
 use super::{Session, Shared};
+
+/// Under a write's checkpoint: its rows and its counts, should it take effect.
+const COUNTED: &str = "counted";
 
 #[derive(Serialize, Deserialize)]
 enum Written {
@@ -61,6 +65,9 @@ impl Session<'_> {
             None => self.unwitnessed.set(Some(checkpoint)),
             Some(Written::Rows(rows)) => {
                 self.tell("An earlier attempt has written the rows, so they are not written again.".into());
+                let (rows, counts) =
+                    store.checkpoint(&checkpoint.under(COUNTED))?.unwrap_or((rows, RowCounts::default()));
+                self.gains.lock().count(self.step(), self.voice.get().part, counts);
                 return Ok(Some(rows));
             }
             Some(Written::Unknown(mut doubt)) => {
@@ -89,7 +96,14 @@ impl Session<'_> {
                 text: text.into(),
             }))
         };
-        let outcome = write(database, Some(Witness { mark: &self.work_name(), record: &record }));
+        let count = |inserted: u64| {
+            let (rows, counts) = self.foreseen.get();
+            store.put_checkpoint(
+                &checkpoint.under(COUNTED),
+                &(rows + inserted, counts + RowCounts::written(inserted, 0, 0)),
+            )
+        };
+        let outcome = write(database, Some(Witness { mark: &self.work_name(), record: &record, count: &count }));
         let is_known = match &outcome {
             Ok(rows) => store.note_outcome(&checkpoint, &Written::Rows(*rows)).is_ok(),
             Err(problem) => !problem.is_in_doubt,

@@ -1,6 +1,5 @@
 //! What effects ask of the platform.
 
-use parking_lot::Mutex;
 use tutti_connect::{Driver, Witness};
 use tutti_model::run::RowCounts;
 use tutti_model::{Problem, Rows, TableName};
@@ -76,6 +75,10 @@ impl Work for Session<'_> {
         self.shared.run.map_or(Ok(()), |_| keep())
     }
 
+    fn foresee_counts(&mut self, rows: u64, counts: RowCounts) {
+        self.foreseen.set((rows, counts));
+    }
+
     fn add_counts(&mut self, counts: RowCounts) {
         self.gains.lock().count(self.step(), self.voice.get().part, counts);
     }
@@ -134,13 +137,9 @@ impl Session<'_> {
         Ok(Staged { rows, count, is_counted: self.shared.mode != Mode::Print })
     }
     fn switch(&self, publication: &Publication) -> Result<u64, Problem> {
-        // Two tasks that create one schema at once would collide.
-        static CREATING_SCHEMA: Mutex<()> = Mutex::new(());
         let has_transactions = !publication.works_aside();
-        let alone = has_transactions.then(|| CREATING_SCHEMA.lock());
-        let prepared = self.execute(&publication.before)?;
-        drop(alone);
-        let (begin, end) = (has_transactions.then_some("BEGIN"), has_transactions.then_some("COMMIT"));
+        let prepared =
+            publication.before.iter().map(|statement| self.prepare_switch(statement)).sum::<Result<u64, _>>()?;
         publication.switched.iter().flat_map(|switched| &switched.keeping).for_each(|sql| self.show(sql));
         if let Some(exchange) = &publication.exchange {
             self.voice
@@ -152,18 +151,36 @@ impl Session<'_> {
                 .chain(exchange.fill.iter().map(|statement| &statement.sql))
                 .for_each(|sql| self.show(sql));
         }
-        begin
-            .into_iter()
-            .chain(publication.atomic.iter().map(|statement| statement.sql.as_str()))
-            .chain(end)
-            .for_each(|sql| self.show(sql));
-        if self.shared.mode == Mode::Print {
+        has_transactions.then(|| self.show("BEGIN"));
+        let commit = |driver: &mut (dyn Driver + 'static), witness: Option<Witness>| {
+            let count = |rows| witness.map_or(Ok(()), |witness| (witness.count)(prepared + rows));
+            count(0).and_then(|()| {
+                driver.commit(publication, witness.map(|witness| Witness { count: &count, ..witness }), &|sql| {
+                    self.show(sql)
+                })
+            })
+        };
+        let outcome = if self.shared.mode == Mode::Print {
+            publication.atomic.iter().for_each(|statement| self.show(&statement.sql));
             Ok(0)
         } else {
-            let commit = |driver: &mut (dyn Driver + 'static), witness: Option<Witness>| {
-                Ok(prepared + driver.commit(publication, witness)?)
-            };
-            self.with_driver(|driver| self.witnessed(&self.link.connection.name, driver, commit))
-        }
+            self.with_driver(|driver| {
+                self.witnessed(&self.link.connection.name, driver, |driver, witness| {
+                    Ok(prepared + commit(driver, witness)?)
+                })
+            })
+        };
+        let is_undone = outcome.as_ref().is_err_and(|problem| !problem.is_in_doubt);
+        has_transactions.then(|| self.show(if is_undone { "ROLLBACK" } else { "COMMIT" }));
+        outcome
+    }
+
+    /// Of two writes that create one schema at once, one fails, and then finds it there.
+    fn prepare_switch(&self, statement: &tutti_sql::dialect::Statement) -> Result<u64, Problem> {
+        let attempt = || self.execute(std::slice::from_ref(statement));
+        let retries = if statement.sql.starts_with("CREATE SCHEMA") { 0..4 } else { 0..0 };
+        retries.fold(attempt(), |outcome, _| {
+            outcome.or_else(|_| self.cancel.pause(std::time::Duration::from_millis(100)).and_then(|()| attempt()))
+        })
     }
 }

@@ -7,6 +7,12 @@ use tutti_model::{Connection, Environment, Problem, names, variables};
 
 use crate::Project;
 
+pub const WAREHOUSE: &str = "warehouse.duckdb";
+/// It has a folder for each environment.
+pub const OWN_WAREHOUSES: &str = "environments";
+/// The environments whose tables are in the project's own warehouse.
+const SHARING: &str = "sharing local";
+
 #[derive(Clone, Serialize, Deserialize, TS)]
 pub struct EnvironmentInfo {
     pub name: String,
@@ -36,7 +42,9 @@ impl Project {
             mask: self.mask.clone(),
             ..Project::open(&self.root)?
         };
-        project.store.enter(project.environment_name.as_deref().unwrap_or_default()).map(|()| project)
+        project.store.enter(project.environment_name.as_deref().unwrap_or_default())?;
+        let folder = project.root.join(project.warehouse()?).with_file_name("");
+        std::fs::create_dir_all(&folder).map_err(|error| Problem::io("create", &folder, &error)).map(|()| project)
     }
 
     /// The one in use. If it has gone, nothing may fall back to the project's own connections.
@@ -47,6 +55,14 @@ impl Project {
                 .cure("Choose another.")
         };
         self.store.environments()?.shift_remove(name).ok_or_else(gone)
+    }
+
+    /// The file of `local`, from the project's folder. Its name is the same everywhere, since SQL knows it by that.
+    pub(crate) fn warehouse(&self) -> Result<std::path::PathBuf, Problem> {
+        let sharing: Vec<String> =
+            self.environment_name.as_ref().map_or(Ok(Vec::new()), |_| self.store.setting(SHARING))?;
+        let own = self.environment_name.iter().filter(|name| !sharing.contains(name));
+        Ok(own.flat_map(|name| [OWN_WAREHOUSES.into(), name.to_lowercase()]).chain([WAREHOUSE.to_owned()]).collect())
     }
 
     pub fn environments(&self) -> Result<Vec<EnvironmentInfo>, Problem> {
@@ -75,12 +91,13 @@ impl Project {
         })
     }
 
-    /// Its runs and watermarks stay, for an environment of the same name.
+    /// Its runs, its watermarks and its warehouse stay, for an environment of the same name.
     pub fn remove_environment(&self, name: &str) -> Result<(), Problem> {
         let name = self.in_environment(Some(name))?.environment_name;
         if name == self.environment_name {
             return Err(Problem::error("This environment is in use.").cure("Switch to another first."));
         }
+        self.store.change_setting(SHARING, |all: &mut Vec<String>| all.retain(|own| Some(own) != name.as_ref()))?;
         let removed = self.store.change_environments(|all| all.shift_remove(&name.unwrap_or_default()))?;
         removed
             .into_iter()

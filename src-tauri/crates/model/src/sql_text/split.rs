@@ -17,10 +17,15 @@ impl Statement<'_> {
         self.text.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_uppercase()
     }
 
-    /// Its first few words, in upper case.
+    /// In upper case, without those in quotes and comments.
+    pub fn words(&self, syntax: Syntax) -> impl Iterator<Item = String> {
+        tokens(self.text, 0, syntax)
+            .filter(|token| token.kind == Kind::Word)
+            .map(|word| self.text[word.bytes].to_uppercase())
+    }
+
     pub fn first_words(&self, syntax: Syntax) -> Vec<String> {
-        let words = tokens(self.text, 0, syntax).filter(|token| token.kind == Kind::Word);
-        words.take(4).map(|word| self.text[word.bytes].to_uppercase()).collect()
+        self.words(syntax).take(4).collect()
     }
 }
 

@@ -7,8 +7,8 @@ use crate::{Binder, Bound, Conduct, Info};
 
 /// Takes one path if everything before it has succeeded, and another if anything has failed.
 ///
-/// The other path is skipped. If the failure path succeeds, so does the run, but no watermark from before the Switch is
-/// saved, and the load window stays where it was.
+/// The other path is skipped. If the failure path succeeds, the run ends as recovered and sends the failure alert. No
+/// watermark from before the Switch is saved, and the load window stays where it was.
 #[derive(Deserialize, JsonSchema)]
 pub struct Switch {
     /// The steps after it that run on success. One that is in neither list counts as here.
@@ -19,6 +19,10 @@ pub struct Switch {
     #[serde(default)]
     #[schemars(extend("x-widget" = "follower", "x-path" = "failure"))]
     on_failure: Vec<String>,
+    /// Fail the run after the failure path, as where that only tells someone.
+    #[serde(default)]
+    #[schemars(title = "Fail the run")]
+    fail_run: bool,
 }
 
 impl Kind for Switch {
@@ -27,8 +31,8 @@ impl Kind for Switch {
     const HAS_OUTPUT: bool = false;
 
     fn conduct(self) -> Conduct {
-        let Switch { on_success, on_failure } = self;
-        Conduct { gate: Gate::Switch, lane: Lane::Instant, on_success, on_failure, ..Conduct::default() }
+        let Switch { on_success, on_failure, fail_run: fails_run } = self;
+        Conduct { gate: Gate::Switch, lane: Lane::Instant, on_success, on_failure, fails_run, ..Conduct::default() }
     }
 
     fn bind(self, _binder: &mut Binder) -> Bound {

@@ -173,6 +173,10 @@ impl TableWrite {
             }
         }
         referenced::refuse_changed(work, &change)?;
+        work.foresee_counts(
+            tally.updated + tally.marked,
+            RowCounts::written(0, tally.updated, tally.removed + tally.marked),
+        );
         let published = self.recorded(work, |work| work.publish(change))?;
         self.alterations().into_iter().for_each(|alteration| work.log(alteration));
         Ok((published, tally))

@@ -1,0 +1,158 @@
+//! Taking the values of rows out of messages, for those who may read jobs and not tables.
+//!
+//! A database words its own errors, so a value is told by its shape and its place. What the jobs themselves say stays.
+
+use std::collections::HashSet;
+
+use crate::Problem;
+
+pub const HIDDEN: &str = "…";
+
+/// A number after one of these words, or before one of those, is a count.
+const BEFORE_COUNTS: [&str; 8] = ["code", "line", "run", "of", "after", "statement", "for", "http"];
+const AFTER_COUNTS: [&str; 8] = ["rows", "row", "of", "tables", "items", "columns", "left", "files"];
+/// What follows a colon after one of these and a name is still Tutti's own text.
+const SUBJECTS: [&str; 9] = ["connection", "step", "job", "test", "column", "run", "table", "line", "statement"];
+
+/// The words of the project's jobs.
+#[derive(Default)]
+pub struct Redactor(HashSet<String>);
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|letter| !is_in_word(letter)).filter(|word| !word.is_empty())
+}
+
+/// In lower case, but for its first letter.
+fn is_ordinary(word: &str) -> bool {
+    word.bytes().enumerate().all(|(index, byte)| byte.is_ascii_lowercase() || (index == 0 && byte.is_ascii_uppercase()))
+}
+
+impl Redactor {
+    pub fn learn(&mut self, text: &str) {
+        self.0.extend(words(text).filter(|word| word.contains(char::is_alphabetic)).map(str::to_lowercase));
+    }
+
+    fn knows(&self, text: &str) -> bool {
+        words(text).all(|word| self.0.contains(&word.to_lowercase()))
+    }
+
+    /// A value stays if the jobs have all its words.
+    pub fn value(&self, value: &mut String) {
+        if !self.knows(value) {
+            *value = HIDDEN.into();
+        }
+    }
+
+    /// Hides what is in quotes or brackets, what follows a colon, and each word that is no ordinary one.
+    pub fn text(&self, text: &mut String) {
+        let (mut shown, mut rest) = (String::new(), text.as_str());
+        while let Some(first) = rest.chars().next() {
+            let closing = [('"', '"'), ('\'', '\''), ('`', '`'), ('(', ')'), ('[', ']'), ('{', '}')]
+                .into_iter()
+                .find_map(|(opening, closing)| (opening == first).then_some(closing));
+            let length = match closing {
+                Some(closing) => self.enclosed(rest, closing, &mut shown),
+                None if first == ':' && !self.ends_in_subject(&shown) => self.up_to_end(rest, &mut shown),
+                None if is_in_word(first) => self.token(rest, &mut shown),
+                None => (shown.push(first), first.len_utf8()).1,
+            };
+            rest = &rest[length..];
+        }
+        *text = shown;
+    }
+
+    /// A value may have the closing sign in it. So unless the jobs have it, it is taken to reach to the last such sign.
+    fn enclosed(&self, rest: &str, closing: char, shown: &mut String) -> usize {
+        let end = |found: Option<usize>| found.map_or(rest.len(), |at| at + 2);
+        let nearest = end(rest[1..].find(closing));
+        if self.knows(&rest[..nearest]) && words(&rest[..nearest]).next().is_some() {
+            shown.push_str(&rest[..nearest]);
+            return nearest;
+        }
+        shown.extend([&rest[..1], HIDDEN, closing.encode_utf8(&mut [0; 4])]);
+        end(rest[1..].rfind(closing))
+    }
+
+    fn ends_in_subject(&self, shown: &str) -> bool {
+        let clause = shown.rsplit([':', '\n']).next().unwrap_or_default();
+        let is_subject = |word: &str| SUBJECTS.contains(&word.to_lowercase().as_str());
+        words(clause).next().is_some_and(is_subject) && words(clause).count() <= 4
+            || words(clause).nth_back(1).is_some_and(|word| word == "run")
+            || (self.knows(clause) && !clause.is_empty())
+    }
+
+    fn up_to_end(&self, rest: &str, shown: &mut String) -> usize {
+        let is_count = rest[1..].trim().trim_end_matches('.').parse::<u32>().is_ok() && shown.starts_with(['R', 'F']);
+        shown.extend(if is_count || self.knows(rest) { [rest, ""] } else { [": ", HIDDEN] });
+        rest.len()
+    }
+
+    /// A word, or several that signs join, as in an address or a path.
+    fn token(&self, rest: &str, shown: &mut String) -> usize {
+        let run = rest.split(|letter: char| !is_in_word(letter) && !"@./-+'".contains(letter)).next().unwrap_or(rest);
+        let token = run.trim_end_matches(|letter| !is_in_word(letter));
+        let is_among =
+            |word: Option<&str>, list: &[&str]| word.is_some_and(|word| list.contains(&word.to_lowercase().as_str()));
+        let is_count = token.starts_with(|first: char| first.is_ascii_digit())
+            && token.trim_end_matches(char::is_alphabetic).parse::<u32>().is_ok()
+            && (is_among(words(shown).next_back(), &BEFORE_COUNTS)
+                || is_among(words(&rest[token.len()..]).next(), &AFTER_COUNTS));
+        let is_plain =
+            is_ordinary(token.strip_suffix("'s").unwrap_or(token)) || ["NULL", "SQL", "NaN"].contains(&token);
+        shown.push_str(if is_plain || is_count || self.knows(token) { token } else { HIDDEN });
+        token.len()
+    }
+
+    /// Hides the texts in a statement, into which a variable may have brought a row's value.
+    pub fn sql(&self, sql: &mut String) {
+        let piece = |(index, piece): (usize, &str)| {
+            if index % 2 == 0 || self.knows(piece) { piece.to_owned() } else { HIDDEN.into() }
+        };
+        *sql = Vec::from_iter(sql.split('\'').enumerate().map(piece)).join("'");
+    }
+
+    pub fn problem(&self, problem: &mut Problem) {
+        self.text(&mut problem.cause);
+        problem.cure.iter_mut().for_each(|cure| self.text(cure));
+        problem.sql.iter_mut().for_each(|sql| self.sql(sql));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_go_and_the_rest_stays() {
+        let mut redactor = Redactor::default();
+        redactor.learn("{connection: shop, table: raw.orders, keys: [mail], timeout: 5m}");
+        for (said, shown) in [
+            (
+                r#"Two rows have the key mail = "bob". Nothing was written."#,
+                r#"Two rows have the key mail = "…". Nothing was written."#,
+            ),
+            (r#"The column "mail" of raw.orders has "a" or "b"."#, r#"The column "mail" of raw.orders has "…"."#),
+            (
+                "Connection shop: invalid input syntax for type integer: smith",
+                "Connection shop: invalid input syntax for type integer: …",
+            ),
+            ("Key (mail)=(o'hara) already exists.", "Key (mail)=(…) already exists."),
+            ("Could not convert string 'o'hara' to INT32", "Could not convert string '…' to …"),
+            ("Expected 91000 within 0, and got bob@secret.example.", "Expected … within …, and got …."),
+            (
+                "The script ended with exit code 3. Its last output: smith",
+                "The script ended with exit code 3. Its last output: …",
+            ),
+            ("The job's limit is 2 of 30 rows.", "The job's limit is 2 of 30 rows."),
+            ("The step timed out after 5m.", "The step timed out after 5m."),
+        ] {
+            let mut text = said.to_owned();
+            redactor.text(&mut text);
+            assert_eq!(text, shown);
+        }
+    }
+}
