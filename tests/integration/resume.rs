@@ -201,6 +201,7 @@ fn kill_an_append_everywhere(vendor: Vendor) {
         (moment % 4 == 1).then(|| project.tutti(&["run", "other.job.yaml"], 0));
         let resumed = Output::from(project.command(&["run", "job.job.yaml", "--resume"]).output().unwrap());
         were_written += usize::from(resumed.err.contains("not written again"));
+        assert!(!resumed.err.contains("not written again") || resumed.err.contains("w: 1 inserted"), "{}", resumed.err);
         assert_eq!(
             source.sql(&format!("SELECT count(*) FROM t WHERE n = {moment}")),
             ["1"],

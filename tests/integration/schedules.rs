@@ -158,11 +158,13 @@ fn a_real_engine_fires_by_its_clock_and_mails_the_failure_as_text() {
             "Subject: Tutti: nightly failed",
             "Content-Type: text/plain",
             "Step: load",
+            "Time: 20",
+            "Message-ID: <",
             "<b>no</b>",
         ],
     );
     let overview: Value = engine.call(&token, "overview", json!({}));
-    assert_eq!([&overview["failed"][0]["job"], &overview["upcoming"][0]["job"]], ["nightly"; 2]);
+    assert_eq!([&overview["failed"][0]["job"], &overview["hindered"][0]["job"]], ["nightly"; 2]);
 }
 
 #[test]
@@ -179,4 +181,133 @@ fn a_wrong_schedule_or_alert_is_a_problem_of_the_job() {
         project.write("wrong.job.yaml", format!("{{{top}, steps: [{}]}}", noting("a", "")));
         assert_mentions(&project.tutti(&["check", "wrong.job.yaml"], 2).err, &[told]);
     }
+}
+
+#[test]
+fn a_job_that_cannot_start_has_a_failed_run() {
+    let (project, (hook, url)) = (Project::local(), hook());
+    let top = format!(
+        "schedule: {{cron: '0 * * * *', after_failure: resume}}, alerts: [{{when: failure}}, {{webhook: '{url}'}}]"
+    );
+    project.store(
+        "job",
+        &top,
+        "{id: f, type: LOCAL_FILE, path: in.csv}, {id: big, type: FILTER, from: [f], condition: amount > 1}",
+    );
+    project.write("in.csv", "total\n1\n");
+    serve(&project, &["00:59:00", "01:00:00"]);
+    let run = project.json(&["runs"], 0)[0].take();
+    assert_eq!([&run["status"], &run["started_by"], &run["cause"]["step"]], ["failed", "schedule", "big"]);
+    assert_mentions(hook.seen("/hook")[0].json()["cause"].as_str().unwrap(), &["\"amount\""]);
+    project.write("in.csv", "amount\n1\n");
+    serve(&project, &["02:00:00"]);
+    assert_eq!(events(&hook), "failure recovery");
+}
+
+#[test]
+fn a_failure_path_alerts_and_a_part_does_not() {
+    let (project, (hook, url)) = (Project::local(), hook());
+    let top = format!("schedule: '0 * * * *', alerts: [{{when: [failure, success, recovery], webhook: '{url}'}}]");
+    project.store("job", &top, &crate::outcomes::switched(""));
+    project.write("load.fails", "");
+    let (api, duty) = duty(&project);
+    pass(&duty, &["00:59:00", "01:00:00"]);
+    project.remove("load.fails");
+    api.call("start_run", json!({"job": "job", "up_to": "load"})).unwrap();
+    pass(&duty, &["01:30:00"]);
+    assert_eq!(events(&hook), "failure");
+    pass(&duty, &["02:00:00"]);
+    assert_eq!(events(&hook), "failure recovery");
+}
+
+#[test]
+fn alerts_keep_their_order_show_while_they_fail_and_wait_for_no_other_job() {
+    let (project, is_released) = (Project::local(), Arc::new(std::sync::atomic::AtomicBool::new(false)));
+    let released = is_released.clone();
+    let hook = Scripted::start(move |request, earlier| {
+        wait_until("the release", || request.path != "/slow" || released.load(std::sync::atomic::Ordering::SeqCst));
+        Answer::With(if earlier == 0 { 500 } else { 200 }, Vec::new())
+    });
+    let alert = |path: &str| format!("{{webhook: 'http://127.0.0.1:{}/{path}'}}", hook.port);
+    project.store("a_slow", &format!("alerts: [{}]", alert("slow")), &noting("a", ""));
+    project.store("job", &format!("alerts: [{}]", alert("hook")), &noting("a", ""));
+    let (api, duty) = duty(&project);
+    let run = |job: &str| {
+        (api.call("start_run", json!({"job": job})).unwrap(), wait_until("the run", || duty.runs().is_empty()))
+    };
+    project.write("a.fails", "");
+    ["a_slow", "job"].into_iter().for_each(|job| drop(run(job)));
+    project.remove("a.fails");
+    run("job");
+    std::thread::scope(|scope| {
+        scope.spawn(|| duty.deliver(at("01:00:00")).unwrap());
+        wait_until("the other job's alert", || events(&hook) == "failure");
+        is_released.store(true, std::sync::atomic::Ordering::SeqCst);
+    });
+    duty.deliver(at("01:00:01")).unwrap();
+    let stuck = api.call("overview", json!({})).unwrap()["undelivered"][1].take();
+    assert_eq!([&stuck["job"], &stuck["to"]], ["job", &format!("127.0.0.1:{}", hook.port)]);
+    duty.deliver(at("01:01:00")).unwrap();
+    assert_eq!(events(&hook), "failure failure recovery");
+    let [first, again] = [0, 1].map(|index| hook.seen("/hook")[index].json());
+    assert!(first == again && first["at"].is_string() && first["id"].is_string());
+    let tested = api.call(
+        "test_alert",
+        json!({"name": "job", "alert": {"webhook": format!("http://127.0.0.1:{}/hook", hook.port)}}),
+    );
+    assert_eq!(
+        (tested.unwrap()[0]["error"].take(), events(&hook)),
+        (Value::Null, "failure failure recovery test".into())
+    );
+}
+
+#[test]
+fn an_engine_that_is_stopped_interrupts_its_runs_and_alerts() {
+    let (mut engine, (hook, url)) = (Engine::start(&[]), hook());
+    let steps = format!(
+        "{}, {{id: b, type: SSH, after: [a], script: 'echo > waiting; test -e go || sleep 600'}}",
+        noting("a", "")
+    );
+    engine.project.store(
+        "job",
+        &format!(
+            "schedule: {{cron: '* * * * * *', after_failure: resume}}, alerts: [{{when: failure, webhook: '{url}'}}]"
+        ),
+        &steps,
+    );
+    wait_until("the run", || engine.project.path("waiting").exists());
+    engine.stop();
+    assert_eq!(
+        (engine.project.json(&["runs"], 0)[0]["status"].take(), events(&hook)),
+        (json!("interrupted"), "failure".into())
+    );
+    engine.project.write("go", "");
+    serve(&engine.project, &["00:00:00"]);
+    assert_eq!(
+        (engine.project.json(&["runs"], 0)[0]["resumes"].take(), engine.project.take_log()),
+        (json!(1), "a".into())
+    );
+}
+
+#[test]
+fn the_overview_has_recent_runs_and_the_schedules_that_will_not_fire() {
+    let project = Project::local();
+    for (name, schedule) in [
+        ("held", "{cron: '0 * * * *', after_failure: hold}"),
+        ("invalid", "'61 * * * *'"),
+        ("paused", "{cron: '0 * * * *', paused: true}"),
+    ] {
+        project.store(name, &format!("schedule: {schedule}"), &noting("a", ""));
+    }
+    project.tutti(&["run", "held"], 0);
+    project.write("a.fails", "");
+    project.tutti(&["run", "held"], 1);
+    let overview = project.json(&["status"], 0);
+    assert_eq!([0, 1, 2].map(|index| overview["hindered"][index]["state"].clone()), ["held", "invalid", "paused"]);
+    let recent = &overview["recent"];
+    assert!(
+        recent[0]["usual_seconds"].is_number()
+            && recent[0]["run"]["cause"]["step"] == "a"
+            && recent[1]["usual_seconds"].is_null()
+    );
 }

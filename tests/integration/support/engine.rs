@@ -41,6 +41,11 @@ impl Engine {
         }
     }
 
+    /// With SIGTERM, as a service manager does.
+    pub fn stop(&mut self) {
+        super::signal(self.process.take().unwrap(), "TERM");
+    }
+
     pub fn log(&self) -> String {
         self.project.read("engine.log")
     }

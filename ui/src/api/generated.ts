@@ -2,7 +2,11 @@
 
 export type AddConnection = { name: string, url: string, options: { [key in string]: string }, replace: boolean, };
 
-export type AddUser = { name: string, role: Role, };
+export type AddUser = { name: string, role: Role, 
+/**
+ * How long the token lasts, such as `90d`, or `never` for no end. A year unless set.
+ */
+expires?: string | null, };
 
 export type Analysis = { steps: Array<StepAnalysis>, problems: Array<Problem>, 
 /**
@@ -240,6 +244,22 @@ export type DdlRequest = { job: Job, step: string,
  */
 kind: string | null, table: string | null, };
 
+export type DeleteJob = { name: string, 
+/**
+ * The user knows that other jobs run it.
+ */
+confirmed?: boolean, };
+
+export type Delivery = { 
+/**
+ * A mail address, or a webhook's host.
+ */
+to: string, 
+/**
+ * Why it has not arrived.
+ */
+error: string | null, };
+
 export type DescribeSchedule = { schedule: JsonValue, };
 
 export type Detected = { setting: string, value: string, 
@@ -274,6 +294,8 @@ ignore: Array<string>,
  */
 limit: number, };
 
+export type DismissAlert = { id: number, };
+
 export type DryRun = { token: string, job: JobToRun, variables: { [key in string]: string }, 
 /**
  * Incremental loads replace their tables.
@@ -303,6 +325,10 @@ resume?: boolean,
  * Start from the beginning, also where that appends the rows of the last unfinished run again.
  */
 restart?: boolean, 
+/**
+ * Runs with different ones have their own state, and can go on at once.
+ */
+instance?: string | null, 
 /**
  * The user knows that the environment is protected.
  */
@@ -385,6 +411,10 @@ export type GetRevision = { name: string, revision: number, };
 export type Gives = "rows" | "stream" | "files" | "nothing";
 
 export type Group = { label: string, steps: Array<string>, color: string | null, };
+
+export type Hindered = { job: string, state: Hindrance, why: string, };
+
+export type Hindrance = "held" | "paused" | "invalid" | "invalid_alert";
 
 export type HostKey = { 
 /**
@@ -586,13 +616,17 @@ export type Overview = { running: Array<RunSummary>,
  */
 waiting: Array<number>, 
 /**
- * Each job's latest run, where that did not succeed.
+ * Each job's latest whole run in each environment, where that did not succeed.
  */
 failed: Array<RunSummary>, 
 /**
  * Soonest first. Only an engine has any.
  */
-upcoming: Array<Upcoming>, };
+upcoming: Array<Upcoming>, 
+/**
+ * Those that have ended, newest first.
+ */
+recent: Array<RecentRun>, hindered: Array<Hindered>, undelivered: Array<Undelivered>, };
 
 export type PasteSteps = { job: Job, text: string, };
 
@@ -658,7 +692,17 @@ export type QualityReport = { groups: Array<TestGroup>,
  */
 others: Array<Measurement>, };
 
-export type QueryRequest = { connection: string, sql: string, };
+export type QueryRequest = { connection: string, sql: string, 
+/**
+ * The user knows that the environment is protected.
+ */
+confirmed?: boolean, };
+
+export type RecentRun = { run: RunSummary, 
+/**
+ * The median of its job's last ten successful runs before it.
+ */
+usual_seconds: number | null, };
 
 export type RefreshJob = { job: Job, 
 /**
@@ -688,7 +732,11 @@ export type RenameStep = { job: Job, step: string, new_id: string, };
 
 export type Replacement = { job: Job, step: string, old: string, new: string, };
 
-export type Revision = { revision: number, saved_at: string, author: string | null, steps: number, };
+export type Revision = { revision: number, saved_at: string, author: string | null, steps: number, 
+/**
+ * The revision that it has brought back, if it is a rollback.
+ */
+restores: number | null, };
 
 export type Role = "viewer" | "operator" | "designer" | "admin";
 
@@ -720,6 +768,28 @@ numeric: Array<boolean>,
  */
 more: boolean, };
 
+export type RunDetails = { 
+/**
+ * Those that the job declares or mentions, as the run started. A secret has no value.
+ */
+variables: { [key in string]: string }, 
+/**
+ * The top-level run that it belongs to, which may be itself.
+ */
+batch: number, is_sub_job: boolean, 
+/**
+ * The batch's job, connection and instance.
+ */
+key: StateKey, 
+/**
+ * The batch is the run that a resume of its job goes on with.
+ */
+can_resume: boolean, 
+/**
+ * The secrets that a resume has to be given again.
+ */
+missing_secrets: Array<string>, };
+
 export type RunEvent = { seq: number, at: string, } & ({ "kind": "step_started", step: string, } | { "kind": "step_progress", step: string, part: string | null, rows: number | null, fraction: number | null, 
 /**
  * Those that are done, and all.
@@ -732,7 +802,11 @@ rate: number | null, seconds_left: number | null,
 /**
  * What it is doing, where that is not counted in rows.
  */
-note: string | null, } | { "kind": "part_started", step: string, part: string, } | { "kind": "part_ended", step: string, part: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, } | { "kind": "step_ended", step: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, } | { "kind": "log", step: string | null, message: string, } | { "kind": "warning", step: string, message: string, } | { "kind": "output", step: string, text: string, 
+note: string | null, } | { "kind": "part_started", step: string, part: string, } | { "kind": "part_ended", step: string, part: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, } | { "kind": "step_ended", step: string, status: Status, rows: number | null, counts: RowCounts, problem: Problem | null, 
+/**
+ * The run that this one resumes had finished it, and it was not repeated.
+ */
+is_kept: boolean, } | { "kind": "log", step: string | null, message: string, } | { "kind": "warning", step: string, message: string, } | { "kind": "output", step: string, text: string, 
 /**
  * They came on standard error.
  */
@@ -758,7 +832,23 @@ resumes: number | null,
 /**
  * Empty for none.
  */
-environment: string, warning_count: number, };
+environment: string, warning_count: number, 
+/**
+ * The job's, unless the run was of a job that is not stored in that form.
+ */
+revision: number | null, 
+/**
+ * A user's name, or `schedule`.
+ */
+started_by: string | null, 
+/**
+ * It left steps out on request, and so says nothing of its job's health.
+ */
+is_partial: boolean, 
+/**
+ * Its first failure.
+ */
+cause: Problem | null, };
 
 export type RunTests = { job: Job, 
 /**
@@ -773,6 +863,12 @@ on: string | null,
  * Only the test at this place in the file.
  */
 only?: number, token: string, };
+
+export type RunVariable = { name: string, 
+/**
+ * Empty for a secret.
+ */
+value: string, source: VariableSource, is_secret: boolean, };
 
 export type SampleJob = { job: Job, 
 /**
@@ -858,6 +954,10 @@ resume?: boolean,
  */
 restart?: boolean, 
 /**
+ * Runs with different ones have their own state, and can go on at once.
+ */
+instance?: string | null, 
+/**
  * The user knows that the environment is protected.
  */
 confirmed?: boolean, };
@@ -868,7 +968,7 @@ export type StateKey = { job: string, connection: string,
  */
 instance: string, };
 
-export type Status = "running" | "succeeded" | "failed" | "skipped" | "cancelled" | "interrupted";
+export type Status = "running" | "succeeded" | "recovered" | "failed" | "skipped" | "cancelled" | "interrupted";
 
 export type Step = { id: string, type: string, 
 /**
@@ -962,6 +1062,16 @@ export type SuggestJoins = { job: Job, step: string,
  */
 with: string, };
 
+export type TestAlert = { 
+/**
+ * The job's.
+ */
+name: string, 
+/**
+ * One entry of its `alerts`, saved or not.
+ */
+alert: JsonValue, };
+
 export type TestGroup = { 
 /**
  * A test that is in no catalog's group is listed under its job.
@@ -995,6 +1105,12 @@ expect: { [key in string]: Rows },
  * The run must fail, with this text in its message.
  */
 fails: string | null, };
+
+export type TestStep = { job: Job, step: string, token: string, 
+/**
+ * The user knows that the environment is protected.
+ */
+confirmed?: boolean, };
 
 export type TrainedModel = { name: string, algorithm: string, 
 /**
@@ -1042,6 +1158,16 @@ export type TryExpression = { job: Job, step: string, text: string,
  */
 samples: { [key in string]: Rows }, };
 
+export type Undelivered = { id: number, job: string, event: string, at: string, 
+/**
+ * A mail address, or a webhook's host.
+ */
+to: string, attempts: number, error: string, 
+/**
+ * With none, it has been given up.
+ */
+next_attempt: string | null, };
+
 export type Upcoming = { job: string, at: string, 
 /**
  * Its time has come, and it waits for a place.
@@ -1050,7 +1176,17 @@ queued: boolean, };
 
 export type UseEnvironment = { name: string | null, };
 
-export type User = { name: string, role: Role, added_at: string, revoked: boolean, };
+export type User = { name: string, role: Role, added_at: string, revoked: boolean, 
+/**
+ * With none, the token lasts until it is revoked.
+ */
+expires_at: string | null, 
+/**
+ * To the minute.
+ */
+last_used_at: string | null, };
+
+export type VariableSource = "built_in" | "project" | "job" | "environment" | "saved" | "call";
 
 export type Verdict = "known" | "unknown" | "changed";
 
@@ -1115,6 +1251,7 @@ export type Commands = {
   ddl_kinds: { request: Nothing; reply: Array<DdlKind> };
   list_runs: { request: ListRuns; reply: Array<RunSummary> };
   get_run: { request: OneRun; reply: RunSummary };
+  run_details: { request: OneRun; reply: RunDetails };
   run_events: { request: RunEventsRequest; reply: RunEvents };
   list_watermarks: { request: ListWatermarks; reply: Watermarks };
   watermark_history: { request: OneWatermark; reply: Array<Watermark> };
@@ -1134,8 +1271,8 @@ export type Commands = {
   poll_files: { request: Nothing; reply: FilesState };
   make_bundle: { request: MakeBundle; reply: Bundle };
   get_catalogs: { request: Nothing; reply: CatalogsInfo };
-  get_tests: { request: Named; reply: JobTests };
-  list_tests: { request: Named; reply: Array<JobTest> };
+  run_variables: { request: StartRun; reply: Array<RunVariable> };
+  dismiss_alert: { request: DismissAlert; reply: null };
   start_run: { request: StartRun; reply: RunSummary };
   stop_run: { request: OneRun; reply: null };
   browse: { request: BrowsePath; reply: Listing };
@@ -1159,6 +1296,9 @@ export type Commands = {
   ddl_template: { request: DdlRequest; reply: Ddl };
   column_mapping: { request: StepOfJob; reply: Mapping };
   cancel_preview: { request: CancelPreview; reply: null };
+  get_tests: { request: Named; reply: JobTests };
+  list_tests: { request: Named; reply: Array<JobTest> };
+  test_alert: { request: TestAlert; reply: Array<Delivery> };
   set_project_variables: { request: ProjectVariables; reply: null };
   test_connection: { request: Named; reply: null };
   query: { request: QueryRequest; reply: Rows };
@@ -1168,10 +1308,10 @@ export type Commands = {
   create_job: { request: CreateJob; reply: StoredJob };
   save_job: { request: SaveJob; reply: Saved };
   rename_job: { request: RenameJob; reply: StoredJob };
-  delete_job: { request: Named; reply: null };
+  delete_job: { request: DeleteJob; reply: null };
   preview: { request: Preview; reply: Rows };
   count_rows: { request: CountRows; reply: number };
-  test_step: { request: CountRows; reply: StepTest };
+  test_step: { request: TestStep; reply: StepTest };
   change_watermark: { request: ChangeWatermark; reply: null };
   roll_back: { request: RollBack; reply: Saved };
   sample_job: { request: SampleJob; reply: Array<SampledTable> };
@@ -1234,6 +1374,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   ddl_kinds: "viewer",
   list_runs: "viewer",
   get_run: "viewer",
+  run_details: "viewer",
   run_events: "viewer",
   list_watermarks: "viewer",
   watermark_history: "viewer",
@@ -1253,8 +1394,8 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   poll_files: "viewer",
   make_bundle: "viewer",
   get_catalogs: "viewer",
-  get_tests: "viewer",
-  list_tests: "viewer",
+  run_variables: "operator",
+  dismiss_alert: "operator",
   start_run: "operator",
   stop_run: "operator",
   browse: "designer",
@@ -1278,6 +1419,9 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   ddl_template: "designer",
   column_mapping: "designer",
   cancel_preview: "designer",
+  get_tests: "designer",
+  list_tests: "designer",
+  test_alert: "designer",
   set_project_variables: "designer",
   test_connection: "designer",
   query: "designer",

@@ -163,6 +163,29 @@ mod tests {
     }
 
     #[test]
+    fn released_tokens_environments_runs_and_alerts_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(Store::FILE_NAME);
+        std::fs::write(&path, "").unwrap();
+        let released = Store::connect(&path).unwrap();
+        released.migrate(&MIGRATIONS[..6]).unwrap();
+        let rows = r#"INSERT INTO users VALUES ('old', 'admin', 'hash', '2024-03-01T10:00:00Z');
+            INSERT INTO settings VALUES ('environments', '{"prod": {"protected": true, "variables": {}, "connections": []}}');
+            INSERT INTO runs (job, token, status, started_at) VALUES ('old', 't', 'failed', '2024-03-01T10:00:00Z');
+            INSERT INTO run_events VALUES (1, 1, '', '{"kind": "step_ended", "step": "a", "status": "failed", "problem": {"severity": "error", "cause": "No."}}');
+            INSERT INTO outbox (message) VALUES ('"letter"')"#;
+        released.write(|transaction| transaction.execute_batch(rows)).unwrap();
+        let store = Store::open(&path).unwrap();
+        assert!(!store.users(Some("hash")).unwrap()[0].has_expired());
+        assert_eq!(store.setting::<Vec<String>>("sharing local").unwrap(), ["prod"]);
+        assert_eq!(
+            (store.run(1).unwrap().cause.unwrap().cause.as_str(), store.events(1, 0).unwrap().len()),
+            ("No.", 1)
+        );
+        assert_eq!(store.outbox::<String>().unwrap()[0].letter, "letter");
+    }
+
+    #[test]
     fn a_failing_migration_changes_nothing() {
         let (_folder, path) = project();
         assert!(Store::open_with(&path, &[MIGRATIONS, &["DELETE FROM revisions; oops"]].concat()).is_err());
