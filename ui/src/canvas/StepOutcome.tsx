@@ -59,14 +59,14 @@ function WarningBadge({ warnings }: { warnings: Warning[] }) {
 }
 
 function RunBadge({ state, letters }: { state: StepState; letters: number }) {
-  const writes = state.status === "succeeded" ? describeWrites(state.counts, short) : [];
+  const writes = state.status === "succeeded" && !state.isKept ? describeWrites(state.counts, short) : [];
   // Most steps succeed without a row count of their own: a tick says all there is.
-  const quiet = state.status === "succeeded" && state.rows === null && writes.length === 0;
+  const quiet = state.status === "succeeded" && state.rows === null && writes.length === 0 && !state.isKept;
   const whole = describeStep(withTotals(state)).join(" · ");
   return (
     <span
       className="step-badge step-run"
-      data-tone={state.status}
+      data-tone={state.isKept ? "quiet" : state.status}
       data-quiet={quiet}
       title={writes.length > 0 ? whole : state.problem?.cause}
     >

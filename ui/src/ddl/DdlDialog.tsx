@@ -7,6 +7,7 @@ import { reloadTree } from "../browse/store";
 import { useConnections } from "../connections/store";
 import { reanalyze } from "../document/analysis";
 import { currentJob } from "../document/store";
+import { askIfProtected } from "../environments/confirming";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
 import { Notice } from "../kit/Notice";
@@ -51,10 +52,12 @@ export function DdlDialog({ step, onClose }: { step: string; onClose: () => void
 
   const run = async (on: string) => {
     setAttempt({ connection: on, sql, problems: null });
-    const problems = await call("query", { connection: on, sql }).then(
-      () => [],
+    const deed = { verb: "Run", subject: "the statement", consequence: `The statement changes ${on}.` };
+    const problems = await askIfProtected(deed, (confirmed) => call("query", { connection: on, sql, confirmed })).then(
+      (rows) => rows && [],
       (cause: unknown) => asApiError(cause).problems,
     );
+    if (!problems) return setAttempt(null);
     setAttempt({ connection: on, sql, problems });
     reanalyze();
     reloadTree(on);

@@ -69,7 +69,7 @@ export function EnvironmentForm({ stored, onEdited }: Edits & { stored: Environm
     reanalyze();
   };
   const remove = async () => {
-    const description = "Its variables and its own connections go. Its runs and watermarks stay.";
+    const description = "Its variables and its own connections go. Its runs, watermarks and tables in local stay.";
     if (await confirmAction({ title: `Remove ${name}?`, description, action: "Remove environment" }))
       await attempt(() => call("remove_environment", { name }).then(changed));
   };
@@ -87,7 +87,7 @@ export function EnvironmentForm({ stored, onEdited }: Edits & { stored: Environm
       onSubmit={() => attempt(() => call("save_environment", shown).then(changed))}
     >
       <Checkbox checked={shown.protected} onChange={(isProtected) => change({ protected: isProtected })}>
-        Protected: it is marked in red, and each run by hand asks first
+        Protected: it is marked in red, and each run, test or writing statement by hand asks first
       </Checkbox>
       <Labelled label="Variables" help="They win over those of the project and of a job.">
         <PairsEditor {...PAIRS} pairs={shown.variables} onChange={(variables) => change({ variables })} />

@@ -43,7 +43,7 @@ export function EnvironmentsDialog({ onClose }: { onClose: () => void }) {
       wide
       className="environments"
       title="Environments"
-      description="An environment takes the place of some variables and connections, and keeps its own watermarks."
+      description="An environment takes the place of some variables and connections, and keeps its own watermarks and its own local."
       onClose={() => leave(onClose)}
     >
       <div className="environments-body">
@@ -84,7 +84,7 @@ export function EnvironmentsDialog({ onClose }: { onClose: () => void }) {
       {isAdding && (
         <Prompt
           title="New environment"
-          description="The command line chooses it with --env."
+          description="It starts with an empty local of its own. The command line chooses it with --env."
           label="Environment name"
           placeholder="prod"
           action="Add"

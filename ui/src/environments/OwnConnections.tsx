@@ -16,7 +16,7 @@ export function OwnConnections({ environment, isInUse }: { environment: Environm
       <Labelled label="Connections">
         <div className="row">
           <p className="grow faint">
-            {own.length > 0 ? `It has its own: ${own.join(", ")}.` : "It uses those of the project."}
+            {own.length > 0 ? `It has its own: ${own.join(", ")}.` : "Apart from local, it uses those of the project."}
           </p>
           {maySwitch && (
             <Button small onClick={() => switchEnvironment(name)}>

@@ -12,6 +12,11 @@ export function confirmAction(question: Question): Promise<boolean> {
   return new Promise((resolve) => useQuestion.setState({ open: { ...question, resolve } }));
 }
 
+export function dismissConfirmation() {
+  useQuestion.getState().open?.resolve(false);
+  useQuestion.setState({ open: null });
+}
+
 export function Confirmation() {
   const open = useQuestion((state) => state.open);
   if (!open) return null;

@@ -26,9 +26,10 @@ export function formatBytes(bytes: number): string {
   return `${rounded / 1000 ** power} ${units[power]}`;
 }
 
-export function formatDuration(from: string, to: string): string {
-  const ms = Date.parse(to) - Date.parse(from);
-  if (ms < 1000) return `${ms} ms`;
+export const formatDuration = (from: string, to: string) => formatSpan(Date.parse(to) - Date.parse(from));
+
+export function formatSpan(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
   return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
 }

@@ -32,3 +32,12 @@ export function recallJson(key: string): unknown {
     return null;
   }
 }
+
+/** Drops drafts, tabs and all else whose key names a project after a colon. The theme and the panes stay. */
+export function forgetProjects() {
+  try {
+    for (const key of Object.keys(localStorage)) if (/^tutti\..*:/.test(key)) localStorage.removeItem(key);
+  } catch {
+    return;
+  }
+}

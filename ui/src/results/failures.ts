@@ -1,12 +1,11 @@
 import { useMemo } from "react";
 import type { Problem } from "../api/generated";
-import { useRuns } from "../runs/store";
+import { useRuns, useTellingRun } from "../runs/store";
 
 /** Why the job's latest run failed. A problem that names no step belongs to the one that ended with it. */
 export function useRunFailures(): Problem[] {
-  const progress = useRuns(({ history: [latest], progress }) =>
-    latest?.status === "failed" ? progress.get(latest.id) : undefined,
-  );
+  const latest = useTellingRun();
+  const progress = useRuns(({ progress }) => (latest?.status === "failed" ? progress.get(latest.id) : undefined));
   return useMemo(() => {
     const problems = [...(progress?.steps ?? [])].flatMap(([id, step]) =>
       [step, ...step.parts.values()].flatMap(({ status, problem }) =>

@@ -1,4 +1,5 @@
 import { Play, ScanEye, Square, StepForward } from "lucide-react";
+import type { RunSummary } from "../api/generated";
 import { useMay, useView } from "../api/view";
 import { showTab } from "../editor/panes";
 import { runAction } from "../kit/actions";
@@ -7,23 +8,31 @@ import { formatDuration } from "../kit/format";
 import { spell } from "../kit/keys";
 import { Tip } from "../kit/Tip";
 import { useRunDialog } from "./actions";
-import { STATUS_LABELS } from "./progress";
+import { hasFailure, STATUS_LABELS } from "./progress";
+import { ResumeDialog } from "./ResumeDialog";
+import { type Resumable, resumeRun, useResumable, useSecretsQuestion } from "./resuming";
 import { RunDialog } from "./RunDialog";
 import { RunMenu } from "./RunMenu";
 import { StatusIcon } from "./StatusIcon";
-import { activeRun, resumeRun, startRun, stopRun, unfinishedRun, useRuns } from "./store";
+import { activeRun, chooseRun, startRun, stopRun, useRuns, useTellingRun } from "./store";
 import { WarningCount } from "./Warnings";
 import "./runs.css";
 
+function show(run: RunSummary) {
+  if (run !== useRuns.getState().history[0]) chooseRun(run);
+  showTab("runs");
+}
+
 export function RunControls() {
-  const latest = useRuns((state) => state.history[0]);
+  const latest = useTellingRun();
   const mayRun = useMay("start_run");
   const asking = useRunDialog();
+  const resuming = useSecretsQuestion();
   return (
     <div className="run-controls">
       <div role="status" aria-label="Last run">
         {latest && (
-          <Button variant="quiet" onClick={() => showTab("runs")}>
+          <Button variant="quiet" onClick={() => show(latest)}>
             <StatusIcon status={latest.status} />
             {STATUS_LABELS[latest.status]}
             <WarningCount run={latest} />
@@ -33,6 +42,7 @@ export function RunControls() {
       </div>
       {mayRun && <Buttons />}
       {asking && <RunDialog />}
+      {resuming && <ResumeDialog details={resuming} />}
     </div>
   );
 }
@@ -40,18 +50,14 @@ export function RunControls() {
 function Buttons() {
   const running = useRuns((state) => activeRun(state) !== undefined);
   const request = useRuns((state) => state.request);
-  const unfinished = useRuns(unfinishedRun);
+  const resumable = useResumable();
+  // A run that someone has stopped is more often started anew.
+  const resumesFirst = resumable !== null && hasFailure(resumable.run.status);
   const engine = useView((view) => view.engine?.name);
   const mayPreview = useMay("dry_run");
   return (
     <>
-      {unfinished && !running && (
-        <Tip text={`Go on with run #${unfinished.id} on ${unfinished.connection}, with the same variables and window`}>
-          <Button icon={StepForward} disabled={request !== null} onClick={resumeRun}>
-            Resume
-          </Button>
-        </Tip>
-      )}
+      {resumable && !resumesFirst && !running && <ResumeButton {...resumable} isMain={false} />}
       {mayPreview && (
         <IconButton
           className="spare"
@@ -72,20 +78,41 @@ function Buttons() {
         </Button>
       ) : (
         <div className="run-split">
-          <Tip text={`Save and run (${spell("Mod+Enter")})`}>
-            <Button
-              className="run-button"
-              variant="primary"
-              icon={Play}
-              disabled={request !== null}
-              onClick={() => startRun()}
-            >
-              {engine ? `Run on ${engine}` : "Run"}
-            </Button>
-          </Tip>
-          <RunMenu disabled={request !== null} />
+          {resumesFirst ? (
+            <ResumeButton {...resumable} isMain />
+          ) : (
+            <Tip text={`Save and run (${spell("Mod+Enter")})`}>
+              <Button
+                className="run-button"
+                variant="primary"
+                icon={Play}
+                disabled={request !== null}
+                onClick={() => startRun()}
+              >
+                {engine ? `Run on ${engine}` : "Run"}
+              </Button>
+            </Tip>
+          )}
+          <RunMenu disabled={request !== null} hasRun={resumesFirst} />
         </div>
       )}
     </>
+  );
+}
+
+function ResumeButton({ run, details: { batch, key, is_sub_job }, isMain }: Resumable & { isMain: boolean }) {
+  const isBusy = useRuns((state) => state.request !== null);
+  return (
+    <Tip text={`Go on with run #${batch} of ${key.job} on ${key.connection}, with the same variables and window`}>
+      <Button
+        className={isMain ? "run-button" : undefined}
+        variant={isMain ? "primary" : undefined}
+        icon={StepForward}
+        disabled={isBusy}
+        onClick={() => resumeRun(run)}
+      >
+        {is_sub_job ? "Resume batch" : "Resume"}
+      </Button>
+    </Tip>
   );
 }

@@ -4,7 +4,11 @@ import type { RunSummary } from "../api/generated";
 import { useQuery } from "../api/useQuery";
 import { ProblemList } from "../kit/ProblemList";
 import { useTail } from "../kit/useTail";
-import { NO_PROGRESS } from "./progress";
+import { WITHHELD, WithheldNote } from "../kit/WithheldNote";
+import { hasFailure, NO_PROGRESS } from "./progress";
+import { ResumeNotice } from "./ResumeNotice";
+import { useResumable } from "./resuming";
+import { RunFacts } from "./RunFacts";
 import { RunOrigin } from "./RunLinks";
 import { RunLog } from "./RunLog";
 import { StepStates } from "./StepStates";
@@ -31,19 +35,26 @@ export function RunDetail({ run }: { run: RunSummary }) {
   const children = useQuery(`${run.status} ${now}`, () =>
     call("list_runs", { job: null, limit: CHILD_LIMIT, parent: run.id }),
   );
+  const newest = useRuns(({ history }) => history[0]?.id);
+  const resumable = useResumable((state) => state?.details.batch);
+  const details = useQuery(`${run.status} ${newest} ${resumable}`, () => call("run_details", { run: run.id }));
   // Without a script's output, the steps' progress above the log says more.
   const tail = useTail<HTMLElement>(log, run.status === "running" && log.some(({ kind }) => kind === "output"));
-  const hasFailed = run.status === "failed";
+  const isFailure = hasFailure(run.status);
   useEffect(() => {
-    if (hasFailed) tail.ref.current?.scrollTo({ top: 0 });
-  }, [hasFailed, tail.ref]);
+    if (isFailure) tail.ref.current?.scrollTo({ top: 0 });
+  }, [isFailure, tail.ref]);
   // Steps that run as one statement share its failure.
   const failures = [...steps.values()].flatMap(({ problem }) => (problem ? [problem] : []));
+  if (failures.length === 0 && run.cause) failures.push(run.cause);
   const problems = [...new Map(failures.map((problem) => [`${problem.step} ${problem.cause}`, problem])).values()];
   return (
     <section {...tail} className="run-detail" aria-label={`Run ${run.id}`} tabIndex={0}>
-      <ProblemList located problems={[...problems, ...(children.error?.problems ?? [])]} />
+      <ProblemList located problems={[...problems, ...((children.error ?? details.error)?.problems ?? [])]} />
+      {problems.some(({ cause }) => cause.includes(WITHHELD)) && <WithheldNote />}
+      {details.data && <ResumeNotice run={run} details={details.data} />}
       <WarningList located warnings={warnings} />
+      <RunFacts run={run} variables={details.data?.variables ?? {}} />
       <RunOrigin run={run} />
       <StepStates steps={steps} spans={spansOf(run, log, now)} childRuns={children.data ?? []} />
       <RunLog events={log} />

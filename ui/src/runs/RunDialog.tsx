@@ -4,8 +4,10 @@ import { call } from "../api/call";
 import { useQuery } from "../api/useQuery";
 import { useMay } from "../api/view";
 import { platformOptions, useConnections } from "../connections/store";
+import { save } from "../document/saving";
 import { currentJob } from "../document/store";
 import { Button } from "../kit/Button";
+import { Checkbox } from "../kit/Checkbox";
 import { Dialog } from "../kit/Dialog";
 import { ProblemList } from "../kit/ProblemList";
 import { Select } from "../kit/Select";
@@ -13,6 +15,7 @@ import { TextInput } from "../kit/TextInput";
 import { Labelled } from "../settings/fields/Labelled";
 import { PairsEditor } from "../settings/fields/PairsEditor";
 import { isIncremental, useRunDialog } from "./actions";
+import { changedValues, RunVariables } from "./RunVariables";
 import { startRun } from "./store";
 
 const RELOADS = [
@@ -25,42 +28,44 @@ const close = () => useRunDialog.setState(false);
 
 export function RunDialog() {
   const [job] = useState(currentJob);
-  const [variables, setVariables] = useState(job.variables);
+  const [typed, setTyped] = useState({});
   const [others, setOthers] = useState({});
   const [connection, setConnection] = useState(job.connection);
+  const [allowsOutside, setAllowsOutside] = useState(false);
   const [upTo, setUpTo] = useState("");
   const [reload, setReload] = useState("new");
   const [since, setSince] = useState("");
   const isElsewhere = connection !== job.connection;
   const gaps = useQuery(isElsewhere ? connection : null, () => call("platform_gaps", { job, connection }));
+  const used = useQuery(connection, async () => {
+    await save();
+    return call("run_variables", { job: job.name, variables: {}, on: isElsewhere ? connection : null });
+  });
+  const variables = used.data ?? [];
   const mayRedirect = useMay("platform_gaps");
   const platforms = platformOptions(useConnections());
 
   const submit = (event: FormEvent) => {
     event.preventDefault();
     close();
-    // What is sent wins over saved watermarks and a sub-job's own values, so what was left alone is not.
-    const changed = Object.entries(variables).filter(([name, value]) => value !== job.variables[name]);
     void startRun({
-      ...(isElsewhere && { on: connection, skip_outside: true }),
-      variables: { ...Object.fromEntries(changed), ...others },
+      ...(isElsewhere && { on: connection, skip_outside: !allowsOutside }),
+      variables: { ...changedValues(variables, typed), ...others },
       up_to: upTo || null,
       full_refresh: reload === "all",
       since: reload === "since" ? since.trim() : null,
     });
   };
 
+  // It opens with its fields, so that the first of them gets the focus.
+  if (!used.data && !used.error) return null;
   return (
     <Dialog wide title={`Run ${job.name}`} description="These choices hold for this one run." onClose={close}>
       <form onSubmit={submit}>
         <div className="dialog-body">
-          <Labelled label="Variables" help="Add one to override a variable of the project.">
-            {Object.entries(variables).map(([name, value]) => (
-              <label key={name} className="pair run-variable mono">
-                <span className="truncate">{name}</span>
-                <TextInput value={value} onChange={(text) => setVariables({ ...variables, [name]: text })} />
-              </label>
-            ))}
+          <Labelled label="Variables" help="The run uses these values. Change or add one to override it.">
+            <RunVariables variables={variables} typed={typed} onChange={setTyped} />
+            <ProblemList located problems={used.error?.problems ?? []} />
             <PairsEditor
               pairs={others}
               keyLabel="Name"
@@ -69,10 +74,7 @@ export function RunDialog() {
               onChange={setOthers}
             />
           </Labelled>
-          <Labelled
-            label="Connection"
-            help={isElsewhere ? `Steps that would change anything outside ${connection} are skipped.` : undefined}
-          >
+          <Labelled label="Connection">
             <Select
               aria-label="Connection"
               value={connection}
@@ -81,6 +83,17 @@ export function RunDialog() {
               onChange={setConnection}
             />
           </Labelled>
+          {isElsewhere && (
+            <div className="field">
+              <Checkbox checked={allowsOutside} onChange={setAllowsOutside}>
+                Allow outside steps
+              </Checkbox>
+              <p className="field-help">
+                Shell scripts, and steps that would change anything outside {connection},{" "}
+                {allowsOutside ? "really run." : "are skipped."}
+              </p>
+            </div>
+          )}
           {isElsewhere && !gaps.loading && <ProblemList located problems={gaps.data ?? gaps.error?.problems ?? []} />}
           <Labelled label="Steps">
             <Select

@@ -5,7 +5,7 @@ import { counted, formatTime, matches } from "../kit/format";
 import { SearchInput } from "../kit/TextInput";
 import { CopyButton } from "../sql/CopyButton";
 import { describeQuarantine, describeWrites } from "./counts";
-import { type State, STATUS_LABELS } from "./progress";
+import { NOT_REPEATED, type State, STATUS_LABELS } from "./progress";
 
 const PAGE = 500;
 
@@ -22,7 +22,7 @@ function messageOf(event: RunEvent): string {
     case "step_progress":
       return "";
     case "step_ended":
-      return outcome(event);
+      return event.is_kept ? NOT_REPEATED : outcome(event);
     case "part_started":
       return `${event.part}: Started`;
     case "part_ended":

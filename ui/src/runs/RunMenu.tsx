@@ -3,6 +3,7 @@ import {
   ChevronDown,
   FlaskConical,
   Pipette,
+  Play,
   RotateCcw,
   ScanEye,
   Server,
@@ -14,7 +15,8 @@ import { ActionItem } from "../kit/ActionItem";
 import { Button } from "../kit/Button";
 import { Menu, MenuSeparator } from "../kit/Menu";
 
-export function RunMenu({ disabled }: { disabled: boolean }) {
+/** `hasRun`: Resume has taken the place of Run. */
+export function RunMenu({ disabled, hasRun }: { disabled: boolean; hasRun: boolean }) {
   const engines = useEngines((state) => state.engines);
   const isHere = !useView(isOnEngine);
   const trigger = (
@@ -28,6 +30,7 @@ export function RunMenu({ disabled }: { disabled: boolean }) {
   );
   return (
     <Menu align="end" trigger={trigger}>
+      {hasRun && <ActionItem id="run.job" icon={Play} />}
       <ActionItem id="run.options" icon={SlidersHorizontal} />
       <ActionItem id="run.upTo" icon={ArrowRightToLine} />
       <ActionItem id="run.fullRefresh" icon={RotateCcw} />

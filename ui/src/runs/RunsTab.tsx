@@ -26,6 +26,11 @@ export function RunsTab() {
               <strong>#{run.id}</strong>
               <span className="grow truncate faint">{formatMoment(run.started_at)}</span>
               <WarningCount run={run} />
+              {run.is_partial && (
+                <span className="tag" data-tone="quiet" title="Only some of the steps were run">
+                  Part
+                </span>
+              )}
               {run.environment && (
                 <span className="tag truncate" data-tone="quiet" title={`In the environment ${run.environment}`}>
                   {run.environment}

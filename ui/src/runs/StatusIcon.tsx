@@ -1,10 +1,11 @@
-import { CircleCheck, CircleMinus, CircleSlash, CircleX, LoaderCircle, TriangleAlert } from "lucide-react";
+import { CircleAlert, CircleCheck, CircleMinus, CircleSlash, CircleX, LoaderCircle, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { STATUS_LABELS } from "./progress";
 
 const ICONS = {
   running: LoaderCircle,
   succeeded: CircleCheck,
+  recovered: CircleAlert,
   failed: CircleX,
   skipped: CircleMinus,
   cancelled: CircleSlash,

@@ -4,7 +4,8 @@ import { selectedStep, useDocument } from "../document/store";
 import { everywhere } from "../kit/actions";
 import { confirmAction } from "../kit/Confirmation";
 import { stepInfo } from "../registry/store";
-import { activeRun, resumeRun, startRun, stopRun, unfinishedRun, useRuns } from "./store";
+import { resumeRun, useResumable } from "./resuming";
+import { activeRun, startRun, stopRun, useRuns } from "./store";
 
 export const useRunDialog = create<boolean>(() => false);
 
@@ -22,14 +23,19 @@ async function fullRefresh() {
     await startRun({ full_refresh: true });
 }
 
+async function resumeLast() {
+  const resumable = useResumable.getState();
+  if (resumable) await resumeRun(resumable.run);
+}
+
 export const RUN_ACTIONS = everywhere([
   { id: "run.job", label: "Run", group: "Run", shortcut: "Mod+Enter", isEnabled: canRun, run: () => startRun() },
   {
     id: "run.resume",
     label: "Resume the last run",
     group: "Run",
-    isEnabled: () => canRun() && unfinishedRun(useRuns.getState()) !== undefined,
-    run: resumeRun,
+    isEnabled: () => canRun() && useResumable.getState() !== null,
+    run: resumeLast,
   },
   {
     id: "run.options",

@@ -7,8 +7,8 @@ type Reading = Pick<
   "rows" | "fraction" | "partitions" | "rate" | "seconds_left" | "note"
 >;
 
-/** How far a step is, or one part of it. */
-export type State = Reading & { status: Status; counts: RowCounts; problem: Problem | null };
+/** How far a step is, or one part of it. `isKept`: an earlier run had finished it, and a resume did not repeat it. */
+export type State = Reading & { status: Status; counts: RowCounts; problem: Problem | null; isKept: boolean };
 
 /** A step that loads many tables has a part for each. */
 export type StepState = State & { parts: Map<string, State> };
@@ -23,11 +23,16 @@ export const NO_PROGRESS: Progress = { steps: new Map(), log: [], warnings: [] }
 export const STATUS_LABELS: Record<Status, string> = {
   running: "Running",
   succeeded: "Succeeded",
+  recovered: "Recovered",
   failed: "Failed",
   skipped: "Skipped",
   cancelled: "Cancelled",
   interrupted: "Interrupted",
 };
+
+export const NOT_REPEATED = "Not repeated";
+
+export const hasFailure = (status: Status) => ["failed", "recovered", "interrupted"].includes(status);
 
 const STARTED: State = {
   status: "running",
@@ -39,6 +44,7 @@ const STARTED: State = {
   seconds_left: null,
   note: null,
   problem: null,
+  isKept: false,
 };
 
 function after(state: State, event: RunEvent): State {
@@ -51,8 +57,10 @@ function after(state: State, event: RunEvent): State {
       return state.status === "running" ? { ...STARTED, rows, fraction, partitions, rate, seconds_left, note } : state;
     }
     case "step_ended":
-    case "part_ended":
-      return { ...STARTED, status: event.status, rows: event.rows, counts: event.counts, problem: event.problem };
+    case "part_ended": {
+      const { status, rows, counts, problem } = event;
+      return { ...STARTED, status, rows, counts, problem, isKept: event.kind === "step_ended" && event.is_kept };
+    }
     default:
       return state;
   }
@@ -104,7 +112,8 @@ export function withTotals(step: StepState): State {
   return { ...step, rows: step.rows ?? sum("rows"), rate: step.rate ?? sum("rate") };
 }
 
-export function describeStep({ status, rows, counts, fraction }: State): string[] {
+export function describeStep({ status, rows, counts, fraction, isKept }: State): string[] {
+  if (isKept) return [NOT_REPEATED];
   const writes = describeWrites(counts);
   if (writes.length > 0 && status === "succeeded") return writes;
   if (rows !== null && (status === "succeeded" || status === "running")) return [counted(rows, "row")];

@@ -6,12 +6,12 @@ import { reanalyze } from "../document/analysis";
 import { save } from "../document/saving";
 import { selectedStep, useDocument } from "../document/store";
 import { showTab, usePanes } from "../editor/panes";
+import { askIfProtected } from "../environments/confirming";
 import { useEnvironments } from "../environments/store";
 import { refreshJobs } from "../jobs/store";
-import { confirmAction } from "../kit/Confirmation";
 import { isEqual } from "../kit/equality";
 import { dismissToast, notify, notifyFailure } from "../kit/Toasts";
-import { advance, NO_PROGRESS, type Progress, type StepState, type Warning } from "./progress";
+import { advance, hasFailure, NO_PROGRESS, type Progress, type StepState, type Warning } from "./progress";
 
 type Runs = {
   /** The open job's runs, newest first. */
@@ -59,10 +59,19 @@ export function useWarningCount({ id, warning_count }: RunSummary): number {
   return useRuns(({ progress }) => Math.max(warning_count, progress.get(id)?.warnings.length ?? 0));
 }
 
-/** The last run in this environment, if it was left unfinished. A sub-job's goes on with its batch. */
-export function unfinishedRun({ history }: Runs): RunSummary | undefined {
-  const latest = history.find(({ environment }) => environment === (useEnvironments.getState().current ?? ""));
-  return latest?.parent === null && latest.status !== "running" && latest.status !== "succeeded" ? latest : undefined;
+export const runsIn = (history: RunSummary[], environment: string | null) =>
+  history.filter((run) => run.environment === (environment ?? ""));
+
+/** The run that tells how the job stands in an environment. A success of some steps does not mend a failure. */
+function tellingRun(history: RunSummary[], environment: string | null): RunSummary | undefined {
+  const runs = runsIn(history, environment);
+  const [latest, whole] = [runs[0], runs.find((run) => !run.is_partial)];
+  return latest?.status === "succeeded" && whole && hasFailure(whole.status) ? whole : latest;
+}
+
+export function useTellingRun(): RunSummary | undefined {
+  const environment = useEnvironments(({ current }) => current);
+  return useRuns(({ history }) => tellingRun(history, environment));
 }
 
 export const activeRun = ({ history }: Runs) => history.find(({ status }) => status === "running");
@@ -103,7 +112,7 @@ async function follow(run: RunSummary) {
 async function onEnded(id: number) {
   await refreshRuns();
   setState({ request: null, ended: getState().ended + 1 });
-  if (getState().history.some((run) => run.id === id && run.status === "failed")) showTab("runs");
+  if (getState().history.some((run) => run.id === id && hasFailure(run.status))) showTab("runs");
   reanalyze();
   await refreshJobs();
 }
@@ -116,7 +125,8 @@ export async function refreshRuns() {
     const history = await call("list_runs", { job, limit: HISTORY_LIMIT });
     if (ticket !== listings) return;
     if (!isEqual(history, getState().history)) setState({ history });
-    for (const run of history) if (run === history[0] || run.status === "running") void follow(run);
+    const telling = tellingRun(history, useEnvironments.getState().current);
+    for (const run of history) if (run === history[0] || run === telling || run.status === "running") void follow(run);
   } catch (error) {
     if (ticket === listings && !isCutOff(error)) notifyFailure("The run history could not be read", error);
   }
@@ -125,23 +135,6 @@ export async function refreshRuns() {
 export function chooseRun(run: RunSummary) {
   setState({ chosen: run });
   void follow(run);
-}
-
-/** Null if the environment is protected, and the user thinks better of it. */
-async function startConfirmed(job: string, request: StartRun): Promise<RunSummary | null> {
-  try {
-    return await call("start_run", request);
-  } catch (error) {
-    const { code, problems } = asApiError(error);
-    if (code !== "unconfirmed") throw error;
-    const environment = useEnvironments.getState().current;
-    const isSure = await confirmAction({
-      title: `Run ${job} in ${environment}?`,
-      description: `${problems[0]?.cause} The run uses its connections, and moves its watermarks.`,
-      action: `Run in ${environment}`,
-    });
-    return isSure ? call("start_run", { ...request, confirmed: true }) : null;
-  }
 }
 
 /** For when the same names stand for other tables, so that previews are out of date. */
@@ -156,7 +149,10 @@ export async function startRun(overrides: Partial<StartRun> = {}) {
   try {
     // The back end runs what is stored. If that is not what is on screen, the save banner says why.
     if (!(await save())) return;
-    const run = await startConfirmed(job, { job, variables: {}, ...overrides });
+    const run = await askIfProtected(
+      { verb: "Run", subject: job, consequence: "The run uses its connections, and moves its watermarks." },
+      (confirmed) => call("start_run", { job, variables: {}, ...overrides, confirmed }),
+    );
     if (!run || mine !== followed) return;
     listings++;
     setState({ history: [run, ...getState().history.filter(({ id }) => id !== run.id)], chosen: null });
@@ -174,12 +170,6 @@ export async function startRun(overrides: Partial<StartRun> = {}) {
   } finally {
     if (getState().request === "starting") setState({ request: null });
   }
-}
-
-export async function resumeRun() {
-  const run = unfinishedRun(getState());
-  const isElsewhere = run?.connection !== useDocument.getState().job?.connection;
-  if (run) await startRun({ resume: true, on: isElsewhere ? run.connection : null });
 }
 
 export async function stopRun() {

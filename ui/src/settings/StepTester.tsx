@@ -5,6 +5,7 @@ import type { Step } from "../api/generated";
 import { useAnalysis } from "../document/analysis";
 import { upTo } from "../document/graph";
 import { currentJob } from "../document/store";
+import { askIfProtected } from "../environments/confirming";
 import { useActions } from "../kit/actions";
 import { Button } from "../kit/Button";
 import { isEqual } from "../kit/equality";
@@ -21,7 +22,11 @@ export function StepTester({ step: { id, type, settings }, children }: { step: S
   const run = useRuns((state) => shownRun(state)?.id);
   const { data, problems, loading, cancelled, start, cancel } = useRequest(async (signal) => {
     const job = upTo(currentJob(), id);
-    return { run, settings, ...(await cancellable(signal, (token) => call("test_step", { job, step: id, token }))) };
+    const test = await askIfProtected(
+      { verb: "Test", subject: id, consequence: "The test uses its connections, and may change what they lead to." },
+      (confirmed) => cancellable(signal, (token) => call("test_step", { job, step: id, token, confirmed })),
+    );
+    return test && { run, settings, ...test };
   });
   useActions([{ id: "test-step", label: "Test the step", group: "Run", isEnabled: () => !loading, run: start }]);
   const help = useAnalysis((state) => state.steps.get(id)?.gives === "files")
@@ -29,7 +34,7 @@ export function StepTester({ step: { id, type, settings }, children }: { step: S
     : keysWithWidget(stepInfo(type)?.schema, "control_test").length > 0
       ? "Runs its queries, and records no result."
       : "Tries it alone. A shell script really runs; a SQL script is rolled back.";
-  const result = data?.run === run ? data : undefined;
+  const result = data && data.run === run ? data : undefined;
   return (
     <>
       <div className="row">

@@ -1,0 +1,33 @@
+import { StepForward } from "lucide-react";
+import type { RunDetails, RunSummary } from "../api/generated";
+import { useMay } from "../api/view";
+import { Button } from "../kit/Button";
+import { resumeRun, useResumable } from "./resuming";
+
+function adviceOn({ status }: RunSummary, { is_sub_job, can_resume, key, batch }: RunDetails): string[] {
+  return [
+    status === "recovered" && "A step failed, and a failure path made up for it.",
+    can_resume &&
+      (is_sub_job
+        ? `This is a part of run #${batch} of ${key.job}. Resume that: running this job alone would repeat its rows.`
+        : "A resume tries the failed and unfinished steps again, and does not repeat the others."),
+  ].filter((text) => text !== false);
+}
+
+/** What can be done about a run that did not succeed. */
+export function ResumeNotice({ run, details }: { run: RunSummary; details: RunDetails }) {
+  const mayRun = useMay("start_run");
+  const isOnMainButton = useResumable((resumable) => resumable?.run.id === run.id) && !details.is_sub_job;
+  const advice = adviceOn(run, details);
+  if (run.status === "succeeded" || advice.length === 0 || (isOnMainButton && run.status !== "recovered")) return null;
+  return (
+    <div className="notice" data-tone="warning">
+      <p className="grow">{advice.join(" ")}</p>
+      {mayRun && details.can_resume && !isOnMainButton && (
+        <Button small icon={StepForward} onClick={() => resumeRun(run)}>
+          Resume run #{details.batch}
+        </Button>
+      )}
+    </div>
+  );
+}
