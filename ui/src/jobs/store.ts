@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import { call } from "../api/call";
+import { asApiError, call } from "../api/call";
 import type { JobSummary, StoredJob } from "../api/generated";
 import { isOnEngine } from "../api/view";
 import { mayLeave } from "../document/saving";
@@ -134,12 +134,25 @@ export async function nameJob(naming: Naming, name: string) {
   await refreshJobs();
 }
 
+/** Tells whether it was deleted. If other jobs run it, the user is asked once more. */
+async function deleteUnlessCalled(name: string): Promise<boolean> {
+  try {
+    await call("delete_job", { name });
+  } catch (error) {
+    const { code, problems } = asApiError(error);
+    if (code !== "unconfirmed") throw error;
+    const description = problems[0]?.cause ?? "";
+    if (!(await confirmAction({ title: `Other jobs run ${name}`, description, action: "Delete anyway" }))) return false;
+    await call("delete_job", { name, confirmed: true });
+  }
+  return true;
+}
+
 export async function deleteJob(name: string) {
   const description = "The job is removed from this project for good. Tables and files that it wrote stay.";
   if (!(await confirmAction({ title: `Delete ${name}?`, description, action: "Delete job" }))) return;
   try {
-    await call("delete_job", { name });
-    await (name === openName() ? reloadJob() : refreshJobs());
+    if (await deleteUnlessCalled(name)) await (name === openName() ? reloadJob() : refreshJobs());
   } catch (error) {
     notifyFailure(`${name} could not be deleted`, error);
   }

@@ -1,12 +1,10 @@
 import { History } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/call";
-import type { Job } from "../api/generated";
 import { useQuery } from "../api/useQuery";
 import { isOnEngine, useMay, useView } from "../api/view";
-import { placeMissing } from "../document/arrange";
-import { save } from "../document/saving";
-import { edit } from "../document/store";
+import { mayLeave } from "../document/saving";
+import { useDocument } from "../document/store";
 import { reloadJob } from "../jobs/store";
 import { Button } from "../kit/Button";
 import { Dialog } from "../kit/Dialog";
@@ -28,20 +26,18 @@ function useRevision(name: string, revision: number | undefined) {
   }));
 }
 
-function restore(old: Job, title: string) {
-  // The job may have been renamed since.
-  edit(({ name }) => placeMissing({ ...old, name }));
-  closeComparison();
-  void save().then((saved) => saved && notify(`${title} was restored`, "It is now the newest. Undo takes it back."));
-}
-
-/** On an engine, where the job is read-only and has no undo. */
 async function rollBack(name: string, revision: number) {
   try {
+    if (!(await mayLeave())) return;
+    const { job, past } = useDocument.getState();
     await call("roll_back", { name, revision });
     await reloadJob();
     closeComparison();
-    notify(`${name} was rolled back to revision ${revision}`, "A run that is going on keeps the one it started with.");
+    const title = `${name} was rolled back to revision ${revision}`;
+    const kept = "Secrets keep their values, and a paused schedule stays paused.";
+    if (isOnEngine()) return notify(title, `${kept} A run that is going on keeps the revision that it started with.`);
+    if (job?.name === name && useDocument.getState().job?.name === name) useDocument.setState({ past: [...past, job] });
+    notify(title, `${kept} Undo takes it back.`);
   } catch (error) {
     notifyFailure(`${name} could not be rolled back`, error);
   }
@@ -73,7 +69,7 @@ export function RevisionsDialog({ name }: { name: string }) {
     >
       <div className="comparing-body">
         <div className="revisions" role="radiogroup" aria-label="Revisions">
-          {listed.map(({ revision, saved_at, author, steps }) => (
+          {listed.map(({ revision, saved_at, author, steps, restores }) => (
             <label key={revision}>
               <input type="radio" name="revision" checked={revision === chosen} onChange={() => setPicked(revision)} />
               <span className="grow">
@@ -84,6 +80,11 @@ export function RevisionsDialog({ name }: { name: string }) {
                 <span className="truncate faint">
                   {[revision === newest && "Newest", counted(steps, "step"), author].filter(Boolean).join(" · ")}
                 </span>
+                {restores !== null && (
+                  <span className="tag revision-rollback" data-tone="note">
+                    Rollback to revision {restores}
+                  </span>
+                )}
               </span>
             </label>
           ))}
@@ -123,9 +124,7 @@ export function RevisionsDialog({ name }: { name: string }) {
         <Button
           variant="primary"
           disabled={!mayRollBack || !one.data || one.loading || chosen === newest}
-          onClick={() =>
-            one.data && (isEngine ? rollBack(name, one.data.revision) : restore(one.data.job, one.data.title))
-          }
+          onClick={() => one.data && rollBack(name, one.data.revision)}
         >
           {chosen === undefined ? "Restore" : `${isEngine ? "Roll back to" : "Restore"} revision ${chosen}`}
         </Button>

@@ -1,16 +1,18 @@
 import { Plus, X } from "lucide-react";
 import type { JsonValue, Problem } from "../api/generated";
+import { useMay } from "../api/view";
 import { Button, IconButton } from "../kit/Button";
 import { Checkbox } from "../kit/Checkbox";
 import { CommaInput } from "../kit/CommaInput";
 import { TextInput } from "../kit/TextInput";
 import { Labelled } from "../settings/fields/Labelled";
 import { SettingProblems } from "../settings/Fixes";
+import { AlertTest } from "./AlertTest";
 import { alertsOf, changed, type Entry, textIn, textsIn } from "./written";
 
 const OCCASIONS = {
   failure: "Fails",
-  recovery: "Recovers",
+  recovery: "Works again",
   success: "Succeeds",
   missed: "Misses a time",
   slow: "Takes too long",
@@ -22,10 +24,11 @@ const usualOccasions = (alert: Entry) => ["failure", "recovery", "missed", ...(a
 type Props = {
   written: JsonValue | undefined;
   problems: Problem[];
+  mayEdit: boolean;
   onChange: (alerts: Entry[] | undefined, typedAt?: string) => void;
 };
 
-export function AlertFields({ written, problems, onChange }: Props) {
+export function AlertFields({ written, problems, mayEdit, onChange }: Props) {
   const alerts = alertsOf(written);
   return (
     <div className="field" data-setting="alerts">
@@ -34,13 +37,19 @@ export function AlertFields({ written, problems, onChange }: Props) {
           key={index}
           alert={alert}
           name={`Alert ${index + 1}`}
+          mayEdit={mayEdit}
           onChange={(part, typed) => onChange(alerts.with(index, changed(alert, part)), typed && `${typed} ${index}`)}
           onRemove={() => onChange(alerts.length > 1 ? alerts.toSpliced(index, 1) : undefined)}
         />
       ))}
       <SettingProblems problems={problems} />
       <div>
-        <Button small icon={Plus} onClick={() => onChange([...alerts, { when: usualOccasions({}) }])}>
+        <Button
+          small
+          icon={Plus}
+          disabled={!mayEdit}
+          onClick={() => onChange([...alerts, { when: usualOccasions({}) }])}
+        >
           Add alert
         </Button>
       </div>
@@ -52,11 +61,13 @@ export function AlertFields({ written, problems, onChange }: Props) {
 type AlertProps = {
   alert: Entry;
   name: string;
+  mayEdit: boolean;
   onChange: (part: Partial<Entry>, typedAt?: string) => void;
   onRemove: () => void;
 };
 
-function Alert({ alert, name, onChange, onRemove }: AlertProps) {
+function Alert({ alert, name, mayEdit, onChange, onRemove }: AlertProps) {
+  const mayTest = useMay("test_alert");
   const when = alert.when ? textsIn(alert, "when") : usualOccasions(alert);
   const toggle = (occasion: string, isOn: boolean) =>
     onChange({
@@ -65,51 +76,54 @@ function Alert({ alert, name, onChange, onRemove }: AlertProps) {
     });
   return (
     <div className="alert-entry" role="group" aria-label={name}>
-      <Labelled
-        label="When the job"
-        action={<IconButton small icon={X} label={`Remove ${name.toLowerCase()}`} onClick={onRemove} />}
-      >
-        <div className="alert-occasions">
-          {Object.entries(OCCASIONS).map(([occasion, label]) => (
-            <Checkbox
-              key={occasion}
-              checked={when.includes(occasion)}
-              // With none, the usual ones would hold.
-              disabled={when.length === 1 && when[0] === occasion}
-              onChange={(isOn) => toggle(occasion, isOn)}
-            >
-              {label}
-            </Checkbox>
-          ))}
-        </div>
-      </Labelled>
-      {when.includes("slow") && (
-        <Labelled label="Longer than">
-          <TextInput
-            aria-label="Longer than"
-            placeholder="30m"
-            value={textIn(alert, "longer_than")}
-            onChange={(text) => onChange({ when, longer_than: text || undefined }, "longer_than")}
+      <fieldset disabled={!mayEdit}>
+        <Labelled
+          label="When the job"
+          action={<IconButton small icon={X} label={`Remove ${name.toLowerCase()}`} onClick={onRemove} />}
+        >
+          <div className="alert-occasions">
+            {Object.entries(OCCASIONS).map(([occasion, label]) => (
+              <Checkbox
+                key={occasion}
+                checked={when.includes(occasion)}
+                // With none, the usual ones would hold.
+                disabled={when.length === 1 && when[0] === occasion}
+                onChange={(isOn) => toggle(occasion, isOn)}
+              >
+                {label}
+              </Checkbox>
+            ))}
+          </div>
+        </Labelled>
+        {when.includes("slow") && (
+          <Labelled label="Longer than">
+            <TextInput
+              aria-label="Longer than"
+              placeholder="30m"
+              value={textIn(alert, "longer_than")}
+              onChange={(text) => onChange({ when, longer_than: text || undefined }, "longer_than")}
+            />
+          </Labelled>
+        )}
+        <Labelled label="Mail to">
+          <CommaInput
+            aria-label="Mail to"
+            placeholder="data@example.com, oncall@example.com"
+            items={textsIn(alert, "mail")}
+            onChange={(mail) => onChange({ mail: mail.length > 0 ? mail : undefined }, "mail")}
           />
         </Labelled>
-      )}
-      <Labelled label="Mail to">
-        <CommaInput
-          aria-label="Mail to"
-          placeholder="data@example.com, oncall@example.com"
-          items={textsIn(alert, "mail")}
-          onChange={(mail) => onChange({ mail: mail.length > 0 ? mail : undefined }, "mail")}
-        />
-      </Labelled>
-      <Labelled label="Webhook" help="It is saved in the job. If the URL is a secret, write `${env:NAME}`.">
-        <TextInput
-          className="mono"
-          aria-label="Webhook"
-          placeholder="https://…"
-          value={textIn(alert, "webhook")}
-          onChange={(text) => onChange({ webhook: text || undefined }, "webhook")}
-        />
-      </Labelled>
+        <Labelled label="Webhook" help="It is saved in the job. If the URL is a secret, write `${env:NAME}`.">
+          <TextInput
+            className="mono"
+            aria-label="Webhook"
+            placeholder="https://…"
+            value={textIn(alert, "webhook")}
+            onChange={(text) => onChange({ webhook: text || undefined }, "webhook")}
+          />
+        </Labelled>
+      </fieldset>
+      {mayTest && <AlertTest alert={alert} />}
     </div>
   );
 }

@@ -150,13 +150,12 @@ export function JobSettings({ job }: { job: Job }) {
           hasProblems={at("alerts").length > 0}
           isWanted={isWanted("alerts") || isWanted("schedule")}
         >
-          <fieldset className="bare" disabled={!mayEdit}>
-            <AlertFields
-              written={job.alerts}
-              problems={at("alerts")}
-              onChange={(next, typedAt) => change({ alerts: next }, typedAt)}
-            />
-          </fieldset>
+          <AlertFields
+            written={job.alerts}
+            problems={at("alerts")}
+            mayEdit={mayEdit}
+            onChange={(next, typedAt) => change({ alerts: next }, typedAt)}
+          />
         </Section>
       </div>
     </>
