@@ -18,6 +18,7 @@ import { SaveState } from "./SaveState";
 export function TopBar() {
   const job = useDocument((state) => state.job?.name);
   const mayEdit = useMay("save_job");
+  const mayTest = useMay("list_tests");
   return (
     <>
       <EngineBar />
@@ -42,7 +43,7 @@ export function TopBar() {
           label="Data quality"
           onClick={() => runAction("quality.page")}
         />
-        {job !== undefined && (
+        {job !== undefined && mayTest && (
           <IconButton
             className="spare"
             icon={FlaskConical}

@@ -1,6 +1,6 @@
 import { type SubmitEvent, useState } from "react";
 import { call } from "../api/call";
-import type { Role } from "../api/generated";
+import type { Role, User } from "../api/generated";
 import { useQuery } from "../api/useQuery";
 import { ROLES, useView } from "../api/view";
 import { Button } from "../kit/Button";
@@ -13,11 +13,20 @@ import { useAttempt } from "../kit/useAttempt";
 import { CopyButton } from "../sql/CopyButton";
 
 const POWERS: Record<Role, string> = {
-  viewer: "A viewer reads jobs and runs.",
+  viewer: "A viewer reads jobs and runs, and sees no secrets and no rows.",
   operator: "An operator also starts and stops stored jobs.",
   designer: "A designer also pushes, previews and queries.",
   admin: "An admin also manages connections and users.",
 };
+
+const LIFETIMES = [
+  { value: "30d", label: "Expires in 30 days" },
+  { value: "90d", label: "Expires in 90 days" },
+  { value: "365d", label: "Expires in a year" },
+  { value: "never", label: "Never expires" },
+];
+
+const hasExpired = ({ expires_at }: User) => expires_at !== null && Date.parse(expires_at) <= Date.now();
 
 export function UserList() {
   const own = useView((view) => view.user?.name);
@@ -25,13 +34,14 @@ export function UserList() {
   const users = useQuery(String(changes), () => call("list_users", {}));
   const [name, setName] = useState("");
   const [role, setRole] = useState<Role>("viewer");
+  const [expires, setExpires] = useState("365d");
   const [added, setAdded] = useState<{ name: string; token: string }>();
   const { busy, problems, attempt } = useAttempt();
 
   const add = (event: SubmitEvent) => {
     event.preventDefault();
     void attempt(async () => {
-      setAdded({ name: name.trim(), token: await call("add_user", { name: name.trim(), role }) });
+      setAdded({ name: name.trim(), token: await call("add_user", { name: name.trim(), role, expires }) });
       setName("");
       setChanges(changes + 1);
     });
@@ -55,6 +65,7 @@ export function UserList() {
           options={ROLES.map((value) => ({ value, label: inWords(value) }))}
           onChange={(value) => setRole(value as Role)}
         />
+        <Select aria-label="Token expiry" value={expires} options={LIFETIMES} onChange={setExpires} />
         <Button type="submit" variant="primary" disabled={busy || !name.trim()}>
           Add user
         </Button>
@@ -76,6 +87,8 @@ export function UserList() {
             <th>Name</th>
             <th>Role</th>
             <th>Added</th>
+            <th>Expires</th>
+            <th>Last used</th>
             <th>
               <span className="unseen">Action</span>
             </th>
@@ -87,10 +100,16 @@ export function UserList() {
               <th scope="row">{user.name}</th>
               <td>{inWords(user.role)}</td>
               <td>{formatDay(user.added_at)}</td>
+              <td>{user.expires_at ? formatDay(user.expires_at) : "Never"}</td>
+              <td>{user.last_used_at ? formatDay(user.last_used_at) : "Not yet"}</td>
               <td className="listing-actions">
                 {user.revoked ? (
                   <span className="tag" data-tone="quiet">
                     Revoked
+                  </span>
+                ) : hasExpired(user) ? (
+                  <span className="tag" data-tone="warning">
+                    Expired
                   </span>
                 ) : (
                   <Button small variant="quiet" aria-label={`Revoke ${user.name}`} onClick={() => revoke(user.name)}>

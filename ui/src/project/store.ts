@@ -2,17 +2,20 @@ import { create } from "zustand";
 import { asApiError, callEngine, callHere } from "../api/call";
 import type { AppState, EngineInfo, Problem } from "../api/generated";
 import { setToken, useToken } from "../api/token";
-import { isOnEngine, useView } from "../api/view";
+import { engineName, isOnEngine, useView } from "../api/view";
 import { resetTree } from "../browse/store";
 import { closeTablePreview } from "../browse/tables";
 import { loadConnections, showConnectionDialog } from "../connections/store";
 import { mayLeave } from "../document/saving";
 import { load } from "../document/store";
 import { usePanes } from "../editor/panes";
+import { reloadSignedOut, takeSignOutReason } from "../engines/signingOut";
 import { closeEngineDialog, refreshEngines } from "../engines/store";
 import { refreshEnvironments } from "../environments/store";
 import { dropDraft, recoverDrafts } from "../jobs/drafts";
 import { beginListing, openFirstJob } from "../jobs/store";
+import { dismissConfirmation } from "../kit/Confirmation";
+import { forgetProjects } from "../kit/preferences";
 import { dismissToast, notify, notifyFailure } from "../kit/Toasts";
 import { showOverview } from "../overview/store";
 import { loadRegistry } from "../registry/store";
@@ -43,7 +46,9 @@ async function enter(app: AppState, startJob: string | null, engine: EngineInfo 
   useView.setState({ engine, user, isUnlocked: false });
   if (user) usePanes.setState({ tab: "runs" });
   if (app.project) {
-    beginListing(engine ? `${app.project.path} on ${engine.name}` : app.project.path);
+    // Users who share a browser share no drafts.
+    const path = app.user ? `${app.project.path} as ${app.user.name}` : app.project.path;
+    beginListing(engine ? `${path} on ${engine.name}` : path);
     await Promise.all([loadRegistry(), loadConnections(), refreshEnvironments(), refreshEngines(), refreshFiles()]);
     await openFirstJob(startJob);
     await recoverDrafts();
@@ -59,7 +64,7 @@ export async function startApp() {
   } catch (error) {
     const { code, problems } = asApiError(error);
     const hasToken = useToken.getState() !== null;
-    if (code === "unauthorized") signOut(hasToken ? problems : []);
+    if (code === "unauthorized") signOut(hasToken ? problems : takeSignOutReason());
     else useProject.setState({ screen: hasToken ? "signIn" : "welcome", startProblems: problems });
   }
 }
@@ -70,14 +75,28 @@ export async function signIn(token: string) {
 }
 
 export function signOut(why: Problem[] = []) {
+  const hadToken = useToken.getState() !== null;
   setToken(null);
-  useProject.setState({ screen: "signIn", startProblems: why });
+  if (!isOnEngine()) {
+    if (hadToken) forgetProjects();
+    return useProject.setState({ screen: "signIn", startProblems: why });
+  }
+  useProject.setState({ screen: "starting" });
+  // With unsaved edits, the browser would ask whether to stay.
   load(null);
-  // None of it is for whoever signs in next.
+  reloadSignedOut(why);
+}
+
+/** The desktop's counterpart of a sign-out: the engine in view no longer takes its token. */
+export async function leaveEngine(error: unknown) {
+  const name = engineName();
+  load(null);
   closeEngineDialog();
   closeComparison();
   showConnectionDialog(null);
-  dismissToast();
+  dismissConfirmation();
+  await viewEngine(null);
+  notifyFailure(`You were signed out of ${name}`, error);
 }
 
 /** Shows an engine, or with null this machine's project. Tells whether it is in view now. */

@@ -8,6 +8,7 @@ import { Notice } from "../kit/Notice";
 import { SeverityIcon } from "../kit/ProblemList";
 import { Select } from "../kit/Select";
 import { SearchInput } from "../kit/TextInput";
+import { WithheldNote } from "../kit/WithheldNote";
 import { ColumnCard } from "./ColumnCard";
 import { Facts } from "./Facts";
 import { FindingHeader } from "./FindingHeader";
@@ -68,6 +69,7 @@ function Profiled({ latest }: { latest: Measured<"profile"> }) {
       </div>
       {drift.length > 0 && <Drift changes={drift} />}
       {drift.length === 0 && shown.id !== history.at(-1)?.id && <Notice>No drift from the run before.</Notice>}
+      <WithheldNote>Ranges, means, commonest values and histograms are left out.</WithheldNote>
       <Columns profile={shown.finding} />
       <Trend of="Rows" {...trend} />
     </>

@@ -2,6 +2,7 @@ import { ShieldAlert } from "lucide-react";
 import { useMay } from "../api/view";
 import { EmptyState } from "../kit/EmptyState";
 import { counted } from "../kit/format";
+import { WithheldNote } from "../kit/WithheldNote";
 import { CopyButton } from "../sql/CopyButton";
 import { CountBars } from "./CountBars";
 import { Facts } from "./Facts";
@@ -74,6 +75,7 @@ function Incidents({ connection, table, rules, batch }: Measured<"incidents">["f
         <CountBars label="Rules" counts={rules} />
       </div>
       {mayRead && <IncidentRows connection={connection} table={table} batch={batch} />}
+      <WithheldNote>The quarantined rows are left out.</WithheldNote>
     </>
   );
 }

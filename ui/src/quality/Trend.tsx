@@ -1,5 +1,6 @@
 import { formatMoment } from "../kit/format";
 import { ProblemList } from "../kit/ProblemList";
+import { WITHHELD, WithheldNote } from "../kit/WithheldNote";
 import { CellValue } from "../results/grid/CellValue";
 import { readingOf } from "./findings";
 import { type Point, TrendChart } from "./TrendChart";
@@ -12,6 +13,7 @@ const numberIn = (text: string | null | undefined) => (text?.trim() && Number.is
 export function Trend({ of, history, problems }: ReturnType<typeof useTrend> & { of: string }) {
   const readings = history.map(({ id, run, at, finding }) => ({ id, run, at, ...readingOf(finding) }));
   const hasExpected = readings.some(({ expected }) => typeof expected === "string");
+  const isWithheld = readings.some((each) => [each.value, each.expected, each.remark].join().includes(WITHHELD));
   const points = readings.toReversed().map(({ run, at, value, absence, expected, tone }): Point => ({
     at,
     tone,
@@ -26,6 +28,7 @@ export function Trend({ of, history, problems }: ReturnType<typeof useTrend> & {
         {hasExpected && <span className="trend-key">Expected</span>}
       </div>
       <ProblemList problems={problems} />
+      {isWithheld && <WithheldNote />}
       {points.some(({ value }) => value !== null) && <TrendChart label={`Chart: ${of}, by run`} points={points} />}
       <table className="trend-table copyable" aria-label="Trend">
         <thead>

@@ -8,7 +8,7 @@ import { reanalyze } from "../document/analysis";
 import { save, useSaving } from "../document/saving";
 import { refreshEnvironments } from "../environments/store";
 import { catchUp } from "../jobs/store";
-import { signOut, useProject } from "../project/store";
+import { leaveEngine, signOut, useProject } from "../project/store";
 import { refreshRuns } from "../runs/store";
 import { refreshFiles, useFiles } from "./files";
 
@@ -47,8 +47,9 @@ async function look() {
   } catch (error) {
     if (!isStillInView()) return;
     const failure = asApiError(error);
-    if (failure.code === "unauthorized" && isServed()) signOut(failure.problems);
-    else useOutage.setState(failure, true);
+    if (failure.code !== "unauthorized") useOutage.setState(failure, true);
+    else if (isServed()) signOut(failure.problems);
+    else await leaveEngine(failure);
   }
 }
 

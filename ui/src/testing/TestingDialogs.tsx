@@ -22,7 +22,14 @@ export function TestingDialogs() {
       isEnabled,
       run: () => showTesting("effects"),
     },
-    { id: "testing.tests", label: "Job tests…", group: "Run", isEnabled, run: () => showTesting("tests") },
+    {
+      id: "testing.tests",
+      label: "Job tests…",
+      group: "Run",
+      needs: "list_tests",
+      isEnabled,
+      run: () => showTesting("tests"),
+    },
   ]);
   useEffect(() => close, [job]);
   if (job === undefined || shown === null) return null;
