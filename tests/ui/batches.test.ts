@@ -21,10 +21,17 @@ test("a sub-job is opened while it runs, with its script's output", async () => 
   release(editor.sandbox);
   await expectText(editor.step("verify"), "Failed");
   await expectText(editor.status("Last run"), "Failed");
-  await expectCount(editor.button("Resume"), 0);
+  await expectText(editor.results, "running this job alone would repeat its rows");
+  await editor.button("Resume batch").waitFor();
   await expectCount(editor.page.locator(".sidebar").getByRole("img", { name: "Failed" }), 2);
   await editor.results.getByRole("button", { name: "Started by load in run #1" }).click();
   await expectText(editor.step("publish"), "Skipped");
+
+  editor.sandbox.write("mended", "");
+  await editor.results.getByRole("button", { name: "load #2" }).click();
+  await editor.button("Resume run #1").click();
+  await expectText(editor.step("prepare"), "Not repeated");
+  await expectText(editor.status("Last run"), "Succeeded");
 });
 
 test("a sub-job shows the run that its step started, and not a later one", async () => {
@@ -83,6 +90,7 @@ test("a failed run is resumed on its connection and with its variables, and repe
   await editor.command("Run with options");
   await editor.dialog.getByLabel("REGION").fill("south");
   await editor.dialog.getByLabel("Connection").selectOption("trial");
+  await editor.dialog.getByLabel("Allow outside steps").check();
   await editor.button("Start run").click();
   await expectText(editor.status("Last run"), "Failed");
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expectCount, expectText, launch, PEOPLE, people } from "./support/editor";
+import { expectCount, expectText, launch, openJob, PEOPLE, people } from "./support/editor";
 import { Sandbox } from "./support/sandbox";
 import { checkScreen } from "./support/themes";
 
@@ -61,6 +61,21 @@ test("a protected environment has its own variables and connections, and asks be
     JSON.parse(sandbox.tutti("query", "mart", "select name from kept", "--format", "json", ...where));
   expect(kept("--env", "prod")).toEqual([{ name: "Grace" }]);
   expect(kept()).toHaveLength(3);
+});
+
+test("a protected environment asks before a script is tested", async () => {
+  const editor = await openJob([{ id: "say", type: "SSH", script: "echo tested >> trace" }], (sandbox) =>
+    sandbox.tutti("environment", "add", "prod", "--protected"),
+  );
+  await editor.pick("Environment: none", "prod");
+  await editor.button("Environment: prod").waitFor();
+  await editor.select("say");
+  for (const answer of ["Cancel", "Test in prod"]) {
+    await editor.button("Test").click();
+    await editor.button(answer).click();
+  }
+  await expectText(editor.status("Test result"), "without an error");
+  expect(editor.sandbox.read("trace")).toBe("tested\n");
 });
 
 test("a sample with a masked column is taken, and the job is rehearsed on it", async () => {

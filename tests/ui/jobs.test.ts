@@ -148,6 +148,33 @@ test("revisions are compared, and one is restored", async () => {
   await expect.poll(() => editor.storedSettings("keep")).toEqual({ condition: "score > 8" });
   await editor.command("Revisions");
   await expectCount(dialog.getByRole("radio"), 3);
-  await dialog.getByRole("radio", { name: "Revision 1" }).check();
-  await expectText(dialog, "Only the places of steps differ.");
+  await expectText(dialog, "Rollback to revision 1");
+  await dialog.getByRole("radio", { name: /^Revision 1/ }).check();
+  await expectText(dialog, "The two are the same.");
+  await editor.button("Close").click();
+  await editor.command("Undo");
+  await editor.step("fresh").waitFor();
+});
+
+test("typing with pauses makes one revision, and deleting a sub-job names its callers", async () => {
+  const editor = await openJob([{ id: "call", type: "JOBSTEP", job: "load" }], (sandbox) =>
+    sandbox.importJob({ name: "load", steps: [] }),
+  );
+  // The first save also stores where the steps were placed.
+  await editor.settings.getByLabel("Cycle").fill("15m");
+  await expect.poll(async () => (await editor.stored()).cycle).toBe("15m");
+  for (const text of ["Loads", "Loads the", "Loads the shop"]) {
+    await editor.settings.getByLabel("Description").fill(text);
+    await expect.poll(async () => (await editor.stored()).description).toBe(text);
+  }
+  await editor.command("Revisions");
+  await expectCount(editor.dialog.getByRole("radio"), 3);
+  await editor.button("Close").click();
+
+  await editor.button("load").hover();
+  await editor.pick("Actions for load", "Delete");
+  await editor.button("Delete job").click();
+  await expectText(editor.dialog, 'is run by "demo"');
+  await editor.button("Delete anyway").click();
+  await expectCount(editor.button("load"), 0);
 });

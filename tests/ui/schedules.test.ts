@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { expectCount, expectText, launch, openJob, people } from "./support/editor";
 import { Sandbox } from "./support/sandbox";
 import { checkScreen } from "./support/themes";
+import { startWebhook } from "./support/webhook";
 
 test("a schedule and an alert are chosen from lists, and told in words with the next times", async () => {
   const editor = await openJob([people]);
@@ -23,7 +24,7 @@ test("a schedule and an alert are chosen from lists, and told in words with the 
   await editor.button("Add alert").click();
   await expectText(settings.locator(".problem"), "An alert goes nowhere");
   await settings.getByLabel("Mail to").fill("data@example.com, oncall@example.com");
-  await settings.getByLabel("Recovers").uncheck();
+  await settings.getByLabel("Works again").uncheck();
   await settings.getByLabel("Takes too long").check();
   await settings.getByLabel("Longer than").fill("20m");
   await expectCount(settings.locator(".problem"), 0);
@@ -71,4 +72,19 @@ test("the short forms of a hand-written job are shown, and keep their meaning wh
     .poll(async () => (await editor.stored()).alerts)
     .toEqual([{ when: ["success", "failure"], mail: "data@example.com" }]);
   expect((await editor.stored()).schedule).toEqual({ cron: "15 4 1 * *", paused: true });
+});
+
+test("a test of an alert tells each address's outcome", async () => {
+  const [editor, webhook] = [await openJob([people]), await startWebhook()];
+  const outcome = editor.status("Outcome of the test");
+  await editor.command("Schedule and alerts");
+  await editor.button("Add alert").click();
+  await editor.settings.getByLabel("Webhook").fill(webhook.broken);
+  await editor.button("Send a test").click();
+  await expectText(outcome, "HTTP 503");
+  await editor.settings.getByLabel("Webhook").fill(webhook.url);
+  await editor.button("Send a test").click();
+  await expectText(outcome, "Sent to 127.0.0.1");
+  expect(webhook.events).toEqual(["test"]);
+  await checkScreen(editor.page, "alert-test");
 });

@@ -3,18 +3,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addBatch, release } from "./support/batch";
-import { type Editor, expectCount, expectText, openPage } from "./support/editor";
+import { expectCount, expectText, openPage } from "./support/editor";
 import { Engine } from "./support/engine";
+import { group, signIn } from "./support/served";
 import { checkScreen } from "./support/themes";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-
-const group = (editor: Editor, name: string) => editor.page.getByRole("region", { name, exact: true });
-
-async function signIn(editor: Editor, token: string) {
-  await editor.page.getByLabel("Token").fill(token);
-  await editor.button("Sign in").click();
-}
 
 test("a viewer signs in, watches runs, and is offered nothing that changes them", async () => {
   const engine = new Engine();
@@ -39,7 +33,7 @@ test("a viewer signs in, watches runs, and is offered nothing that changes them"
   await expectCount(page.getByRole("button", { name: /^(Stop|Resume|New job|Edit here|Users)/ }), 0);
 
   await group(editor, "Failed").getByRole("button", { name: "nightly" }).click();
-  await expectText(editor.results.locator(".problem"), MARKUP);
+  await expectText(editor.results.getByRole("list", { name: "Log" }), MARKUP);
   await page.reload();
   await group(editor, "Running").getByRole("button", { name: "demo" }).click();
   await expectText(editor.step("load"), "Running");

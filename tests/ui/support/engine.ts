@@ -40,8 +40,8 @@ export class Engine {
     return this;
   }
 
-  async kill() {
-    this.process!.kill("SIGKILL");
+  async kill(signal: NodeJS.Signals = "SIGKILL") {
+    this.process!.kill(signal);
     await once(this.process!, "exit");
   }
 
