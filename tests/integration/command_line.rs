@@ -7,7 +7,8 @@ fn the_sample_runs_and_survives_export_and_import() {
     let (project, other) = (Project::local(), Project::local());
     project.tutti(&["init", "--sample"], 0);
     assert_eq!(project.tutti(&["check", "--all"], 0).err, "shop_mart is ready to run.\n");
-    let report = project.json(&["run", "shop_mart", "--var", "SINCE=2024-06-01"], 0);
+    let mut report = project.json(&["run", "shop_mart", "--var", "SINCE=2024-06-01"], 0);
+    report["steps"][7].as_object_mut().unwrap().retain(|key, _| !["started_at", "seconds"].contains(&key.as_str()));
     assert_eq!(
         report["steps"][7],
         json!({"id": "monthly_sales", "status": "succeeded", "rows": 4, "inserted": 4, "updated": 0, "removed": 0, "error": null})

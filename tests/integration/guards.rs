@@ -70,6 +70,18 @@ fn a_protected_environment_guards_statements_and_tests() {
 }
 
 #[test]
+fn only_a_run_sends_a_query_that_writes() {
+    let project = Project::local();
+    project.sql("CREATE TABLE live AS SELECT 1 AS n");
+    let job = project.job_file("{id: v, type: SETVARIABLE, variable: N, sql: DELETE FROM live RETURNING n}, {id: q, type: SQLQUERY, after: [v], sql: SELECT $N AS n},
+         {id: w, type: TABLE, from: [q], table: t, construct: create}");
+    for (arguments, code) in [(["run", job, "--dry-run"], 1), (["preview", job, "q"], 2)] {
+        assert_mentions(&project.tutti(&arguments, code).err, &["only a run may do"]);
+    }
+    assert_eq!(project.table("live"), ["1"]);
+}
+
+#[test]
 fn each_environment_has_its_own_local_also_in_a_backup() {
     let (project, other) = (Project::local(), Project::local());
     let query = |project: &Project, environment: &str, sql: &str| {

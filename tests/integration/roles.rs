@@ -67,11 +67,14 @@ fn viewers_and_operators_see_no_secret_and_no_row() {
         {id: test, type: CONTROLTEST, expected: {sql: SELECT 1}, actual: {sql: SELECT max(name) FROM people}},
         {id: v, type: SETVARIABLE, variable: WHO, sql: SELECT min(name) FROM people},
         {id: used, type: SQLSCRIPT, after: [v], sql: \"SELECT '$WHO'\"},
-        {id: sub, type: JOBSTEP, after: [v], job: inner}";
+        {id: echo, type: SQLSCRIPT, sql: \"SELECT strptime(name, '%Y') FROM people\"},
+        {id: bare, type: SQLSCRIPT, after: [v], sql: 'SELECT 1 AS \"$WHO\"'},
+        {id: typed, type: SETVARIABLE, variable: OWN_SECRET, value: secretmark five},
+        {id: sub, type: JOBSTEP, after: [v], job: inner, instance: $WHO, variables: {SUB_TOKEN: secretmark six}}";
     project.store("inner", "", "{id: s, type: SQLSCRIPT, sql: \"SELECT CAST('$WHO' AS DATE)\"}");
     for value in ["secretmark three", "secretmark four"] {
         let top = format!(
-            "variables: {{SFTP_PASSWORD: {value}}}, alerts: [{{webhook: 'http://127.0.0.1:{}/hook'}}]",
+            "variables: {{SFTP_PASSWORD: {value}}}, alerts: [{{webhook: 'http://127.0.0.1:{}/hook/secretmark'}}]",
             hook.port
         );
         project.store("job", &top, steps);

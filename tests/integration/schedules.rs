@@ -202,6 +202,9 @@ fn a_job_that_cannot_start_has_a_failed_run() {
     project.write("in.csv", "amount\n1\n");
     serve(&project, &["02:00:00"]);
     assert_eq!(events(&hook), "failure recovery");
+    project.store("job", &top.replace("resume", "hold"), "{id: f, type: FILTER, condition: nothing}");
+    serve(&project, &["02:59:00", "03:00:00", "04:00:00"]);
+    assert_eq!(events(&hook), "failure recovery failure missed");
 }
 
 #[test]

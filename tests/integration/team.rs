@@ -155,7 +155,7 @@ fn an_environment_has_its_own_variables_connections_and_watermarks() {
     project.tutti(&["--env", "prod", "connection", "add", "shop", "sqlite:prod.db", "--replace"], 0);
     for (environment, rows) in [(&[][..], "(7)"), (&["--env", "prod"], "(1), (2)")] {
         for sql in ["CREATE TABLE orders (id INTEGER)".into(), format!("INSERT INTO orders VALUES {rows}")] {
-            project.tutti(&[environment, &["query", "shop", &sql]].concat(), 0);
+            project.tutti(&[environment, &["query", "shop", &sql, "--yes"]].concat(), 0);
         }
     }
     let steps = "{id: src, type: JDBCSOURCE, connection: shop, table: orders, delta_column: id}, {id: dst, type: JDBCTARGET, from: [src], table: orders_$STAGE}";
@@ -163,6 +163,18 @@ fn an_environment_has_its_own_variables_connections_and_watermarks() {
     project.tutti(&["run", "load"], 0);
     assert_mentions(&project.tutti(&["--env", "prod", "run", "load"], 2).err, &["prod is protected", "--yes"]);
     project.tutti(&["--env", "prod", "run", "load", "--yes"], 0);
-    assert_eq!([project.table("orders_trial"), project.table("orders_live")].concat(), ["7", "1", "2"]);
+    let live =
+        project.tutti(&["--env", "prod", "query", "local", "FROM orders_live ORDER BY id", "--format", "csv"], 0).out;
+    assert_eq!((project.table("orders_trial").concat().as_str(), live.as_str()), ("7", "id\n1\n2\n"));
     assert_mentions(&project.tutti(&["--env", "prd", "run", "load"], 2).err, &["no environment", "prod"]);
+}
+
+#[test]
+fn a_change_that_is_stored_is_no_error_when_its_file_cannot_be_written() {
+    let project = in_git();
+    std::fs::create_dir(project.path("new.job.yaml")).unwrap();
+    project.api.call("create_job", serde_json::json!({"name": "new", "copy_of": null})).unwrap();
+    std::fs::remove_dir(project.path("new.job.yaml")).unwrap();
+    project.tutti(&["check", "new"], 0);
+    assert_mentions(&project.read("new.job.yaml"), &["name: new"]);
 }

@@ -16,7 +16,7 @@ fn the_command_sets_rewinds_and_clears() {
     for more in [
         &["--var", "NEW=1"][..],
         &["--var", "NEW=2"],
-        &["--var", "NEW=9", "--on", "other"],
+        &["--var", "NEW=9", "--on", "other", "--allow-outside"],
         &["--var", "NEW=9", "--up-to", "w"],
     ] {
         project.tutti(&[&["run", "job"], more].concat(), 0);

@@ -183,7 +183,7 @@ impl Project {
         let events = self.follow(self.job(steps).into())?;
         let reports = StepReport::from_events(&events);
         match events.last().unwrap().kind {
-            EventKind::RunEnded { status: Status::Succeeded } => Ok(reports),
+            EventKind::RunEnded { status } if status.is_success() => Ok(reports),
             _ => Err(reports.into_iter().filter_map(|step| step.error).collect::<Vec<_>>().join("\n")),
         }
     }

@@ -83,7 +83,9 @@ impl Api {
                 one.steps.sort_by(|left, right| left.id.cmp(&right.id));
             }
         }
-        job.overrides.is_empty() && stored.to_shared_yaml() == job.to_yaml()
+        job.overrides.is_empty()
+            && stored.without_secrets().to_yaml() == job.without_secrets().to_yaml()
+            && job.secrets().all(|secret| secret == Job::HIDDEN)
     }
 
     /// A job in a request can read any file and reach any connection, so below a designer it must be a stored one.
@@ -92,12 +94,14 @@ impl Api {
             let problem = Problem::error(format!("An engine does not take the command {}.", command.name));
             return Some(problem.cure("Give it on the engine's own machine, without --engine."));
         };
-        if user.role < Role::Designer
-            && (scope.designs || !scope.jobs.iter().all(|job| self.is_stored(job, command.access)))
-        {
-            role = role.max(Role::Designer);
-        }
-        let cause = format!("{} needs the role {role}, and {} is {}.", command.name, user.name, user.role);
+        let is_own = || !scope.jobs.iter().all(|job| self.is_stored(job, command.access));
+        let how = match user.role < Role::Designer && role < Role::Designer {
+            true if scope.designs => " on another connection, or with these variables,",
+            true if is_own() => " with a job that is not stored in that form",
+            _ => "",
+        };
+        role = if how.is_empty() { role } else { Role::Designer };
+        let cause = format!("{}{how} needs the role {role}, and {} is {}.", command.name, user.name, user.role);
         (role > user.role).then(|| Problem::error(cause).cure("Ask an admin of the engine."))
     }
 

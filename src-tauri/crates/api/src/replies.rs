@@ -5,7 +5,7 @@ use tutti_engine::Censor;
 use tutti_model::quality::{Finding, Measurement};
 use tutti_model::redaction::HIDDEN;
 use tutti_model::run::{EventKind, RunEvent, RunSummary};
-use tutti_model::variables::without_secrets;
+
 use tutti_model::{Job, Problem, Watermark};
 
 use crate::*;
@@ -30,7 +30,8 @@ fn event(RunEvent { kind, .. }: &mut RunEvent, censor: &Censor) {
     match kind {
         EventKind::StepEnded { problem, .. } | EventKind::PartEnded { problem, .. } => problem.censor(censor),
         EventKind::Log { message, .. } | EventKind::Warning { message, .. } => censor.text(message),
-        EventKind::Sql { sql, .. } => censor.sql(sql),
+        // A variable may have brought a row's value to any place in it.
+        EventKind::Sql { sql, .. } => *sql = format!("{} {HIDDEN}", sql.split_whitespace().next().unwrap_or_default()),
         EventKind::StepProgress { progress, .. } => progress.note.iter_mut().for_each(|note| censor.secrets.hide(note)),
         // What a script prints is its designer's choice.
         EventKind::Output { text, .. } => censor.secrets.hide(text),
@@ -72,13 +73,16 @@ replies! {
         Watermarks, ProjectVariables, Environments, CatalogsInfo
         => |_, _| {};
     Problem => |own, censor| censor.problem(own);
-    Job => |own, _| own.variables = without_secrets(&own.variables);
+    Job => |own, _| *own = own.without_secrets();
     StoredJob => |own, censor| own.job.censor(censor);
     JobSummary => |own, censor| own.problem.censor(censor);
     JobCheck => |own, censor| own.problems.censor(censor);
     FilesState => |own, censor| own.broken.iter_mut().for_each(|(_, problem)| problem.censor(censor));
-    // A captured test has real rows.
-    Bundle => |own, _| own.tests.clear();
+    Bundle => |own, _| {
+        // A captured test has real rows.
+        own.tests.clear();
+        own.jobs.iter_mut().for_each(|(name, text)| *text = Job::from_yaml(text, name).map(|job| job.without_secrets().to_yaml()).unwrap_or_default());
+    };
     Sql => |own, censor| censor.secrets.hide(&mut own.sql);
     Analysis => |own, censor| {
         own.problems.censor(censor);
@@ -88,7 +92,10 @@ replies! {
         let all = [&mut own.sources, &mut own.targets, &mut own.upstream, &mut own.downstream].into_iter().flatten();
         all.flat_map(|column| &mut column.table).for_each(|table| censor.secrets.hide(table));
     };
-    RunSummary => |own, censor| own.cause.censor(censor);
+    RunSummary => |own, censor| {
+        own.cause.censor(censor);
+        own.parent.into_iter().for_each(|_| censor.rows.value(&mut own.instance));
+    };
     RunEvents => |own, censor| own.events.iter_mut().for_each(|own| event(own, censor));
     RunVariable => |own, censor| censor.secrets.hide(&mut own.value);
     // A sub-job may have been given a row's value.

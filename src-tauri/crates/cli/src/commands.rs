@@ -27,6 +27,11 @@ fn door<'a>(api: &'a Api, cli: &Cli) -> Reply<Door<'a>> {
     if engine.is_some() && matches!(cli.command, Command::Init { .. } | Command::Restore { .. } | Command::Serve(_)) {
         return Err(Problem::error("This command works only on this machine.").cure("Leave --engine out.").into());
     }
+    if engine.is_some() && cli.env.is_some() {
+        return Err(Problem::error("An engine has one environment, which it was started with.")
+            .cure("Leave --env out.")
+            .into());
+    }
     if !is_apart && engine.is_none_or(|engine| !engine.contains("://")) {
         api.open_project(OpenProject { path: cli.project.clone() })?;
         cli.env.clone().map(|name| api.use_environment(UseEnvironment { name: Some(name) })).transpose()?;

@@ -29,11 +29,6 @@ impl Censor {
         self.rows.text(text);
     }
 
-    pub fn sql(&self, sql: &mut String) {
-        self.secrets.hide(sql);
-        self.rows.sql(sql);
-    }
-
     pub fn problem(&self, problem: &mut Problem) {
         self.secrets.hide_in(problem);
         self.rows.problem(problem);
@@ -56,15 +51,16 @@ impl Project {
             return redactor.clone();
         }
         let mut redactor = Redactor::default();
-        jobs.iter().for_each(|job| redactor.learn(&job.to_shared_yaml()));
+        jobs.iter().for_each(|job| redactor.learn(&job.without_secrets().to_yaml()));
         cached.insert((jobs.clone(), redactor.into())).1.clone()
     }
 
     pub fn censor(&self) -> Result<Censor, Problem> {
         let (jobs, settings, secrets) = (self.stored_jobs()?, self.store.project_file()?, Mask::default());
         let of_environments = settings.environments.values().flat_map(|own| &own.variables);
-        let all = jobs.iter().flat_map(|job| &job.variables).chain(&settings.variables).chain(of_environments);
+        let all = settings.variables.iter().chain(of_environments);
         all.filter(|(name, _)| variables::is_secret(name)).for_each(|(_, value)| secrets.add(value));
+        jobs.iter().flat_map(Job::secrets).for_each(|value| secrets.add(value));
         Ok(Censor { rows: self.redactor(&jobs), secrets })
     }
 }

@@ -10,7 +10,9 @@ pub const HIDDEN: &str = "…";
 
 /// A number after one of these words, or before one of those, is a count.
 const BEFORE_COUNTS: [&str; 8] = ["code", "line", "run", "of", "after", "statement", "for", "http"];
-const AFTER_COUNTS: [&str; 8] = ["rows", "row", "of", "tables", "items", "columns", "left", "files"];
+const AFTER_COUNTS: [&str; 9] = ["fields", "rows", "row", "of", "tables", "items", "columns", "left", "files"];
+/// A sentence that starts with one of these ends in a colon and a count.
+const COUNTED: [&str; 3] = ["Rows", "Files", "Steps"];
 /// What follows a colon after one of these and a name is still Tutti's own text.
 const SUBJECTS: [&str; 9] = ["connection", "step", "job", "test", "column", "run", "table", "line", "statement"];
 
@@ -24,6 +26,16 @@ fn is_in_word(letter: char) -> bool {
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|letter| !is_in_word(letter)).filter(|word| !word.is_empty())
+}
+
+/// Hides a value wherever it is no part of a longer word.
+fn without(text: &str, value: &str) -> String {
+    let stands_alone =
+        |at: &usize| !text[..*at].ends_with(is_in_word) && !text[at + value.len()..].starts_with(is_in_word);
+    let (places, mut shown) =
+        (Vec::from_iter(text.match_indices(value).map(|(at, _)| at).filter(stands_alone)), text.to_owned());
+    places.into_iter().rev().for_each(|at| shown.replace_range(at..at + value.len(), HIDDEN));
+    shown
 }
 
 /// In lower case, but for its first letter.
@@ -47,9 +59,15 @@ impl Redactor {
         }
     }
 
-    /// Hides what is in quotes or brackets, what follows a colon, and each word that is no ordinary one.
+    /// Hides what is in quotes or brackets, also where it is repeated without them, what follows a colon, and each word that
+    /// is no ordinary one.
     pub fn text(&self, text: &mut String) {
-        let (mut shown, mut rest) = (String::new(), text.as_str());
+        let quoted = ['"', '\'']
+            .into_iter()
+            .flat_map(|quote| text.split(quote).skip(1).step_by(2).zip(text.split(quote).skip(2).step_by(2)));
+        let values = quoted.map(|(value, _)| value).filter(|value| !self.knows(value));
+        let text_without_repeats = values.fold(text.clone(), |text, value| without(&text, value));
+        let (mut shown, mut rest) = (String::new(), text_without_repeats.as_str());
         while let Some(first) = rest.chars().next() {
             let closing = [('"', '"'), ('\'', '\''), ('`', '`'), ('(', ')'), ('[', ']'), ('{', '}')]
                 .into_iter()
@@ -86,7 +104,9 @@ impl Redactor {
     }
 
     fn up_to_end(&self, rest: &str, shown: &mut String) -> usize {
-        let is_count = rest[1..].trim().trim_end_matches('.').parse::<u32>().is_ok() && shown.starts_with(['R', 'F']);
+        let sentence = shown.rsplit(". ").next().and_then(|sentence| words(sentence).next());
+        let is_count = rest[1..].trim().trim_end_matches('.').parse::<u32>().is_ok()
+            && sentence.is_some_and(|first| COUNTED.contains(&first));
         shown.extend(if is_count || self.knows(rest) { [rest, ""] } else { [": ", HIDDEN] });
         rest.len()
     }
@@ -107,18 +127,15 @@ impl Redactor {
         token.len()
     }
 
-    /// Hides the texts in a statement, into which a variable may have brought a row's value.
-    pub fn sql(&self, sql: &mut String) {
+    pub fn problem(&self, problem: &mut Problem) {
+        self.text(&mut problem.cause);
+        // A cure is Tutti's own text, which quotes any value. A variable may have brought one into the statement.
         let piece = |(index, piece): (usize, &str)| {
             if index % 2 == 0 || self.knows(piece) { piece.to_owned() } else { HIDDEN.into() }
         };
-        *sql = Vec::from_iter(sql.split('\'').enumerate().map(piece)).join("'");
-    }
-
-    pub fn problem(&self, problem: &mut Problem) {
-        self.text(&mut problem.cause);
-        problem.cure.iter_mut().for_each(|cure| self.text(cure));
-        problem.sql.iter_mut().for_each(|sql| self.sql(sql));
+        problem.cure =
+            problem.cure.as_ref().map(|cure| Vec::from_iter(cure.split('"').enumerate().map(piece)).join("\""));
+        problem.sql = None;
     }
 }
 
@@ -147,6 +164,7 @@ mod tests {
                 "The script ended with exit code 3. Its last output: smith",
                 "The script ended with exit code 3. Its last output: …",
             ),
+            (r#"Could not parse string "Ann Lee" Ann Lee ^"#, r#"Could not parse string "…" … ^"#),
             ("The job's limit is 2 of 30 rows.", "The job's limit is 2 of 30 rows."),
             ("The step timed out after 5m.", "The step timed out after 5m."),
         ] {

@@ -19,7 +19,7 @@ mod vendor;
 pub use change::{Change, KeyedRows, Removal, RowWrite, writable};
 pub use dialect::{Dialect, Platform};
 pub use expr::{Expr, Op};
-pub use named_tables::{NamedTables, only_reads, rename_tables};
+pub use named_tables::{NamedTables, only_reads, rename_tables, surely_writes};
 pub use plan::{Body, FileScan, Join, JoinKind, Output, Relation, Select, SetKind, SetOperation, Source, With};
 pub use render::{Query, Renderer};
 pub use table::{ColumnFlags, Reference, Table, TableColumn, TableKind};

@@ -120,8 +120,20 @@ impl NamedTables {
 
 /// Whether all these statements are queries, or only show something. A function that they call may still write.
 pub fn only_reads(sql: &str, vendor: Vendor) -> bool {
-    const READING: [&str; 10] =
-        ["SELECT", "WITH", "FROM", "VALUES", "TABLE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "SUMMARIZE"];
+    const READING: [&str; 12] = [
+        "PIVOT",
+        "UNPIVOT",
+        "SELECT",
+        "WITH",
+        "FROM",
+        "VALUES",
+        "TABLE",
+        "SHOW",
+        "DESCRIBE",
+        "DESC",
+        "EXPLAIN",
+        "SUMMARIZE",
+    ];
     const WRITING: [&str; 5] = ["INSERT", "UPDATE", "DELETE", "MERGE", "INTO"];
     tutti_model::sql_text::split(sql, vendor.syntax()).iter().all(|statement| {
         let named = parse(statement.text, vendor).map(|_| NamedTables::of(statement.text, vendor));
@@ -130,6 +142,15 @@ pub fn only_reads(sql: &str, vendor: Vendor) -> bool {
             && named.is_none_or(|named| named.written.is_empty())
             && statement.words(vendor.syntax()).all(|word| !writing.contains(&word.as_str()))
     })
+}
+
+/// Whether one of these statements is sure to change a table.
+pub fn surely_writes(sql: &str, vendor: Vendor) -> bool {
+    const WRITING: [&str; 9] =
+        ["INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "TRUNCATE", "CREATE", "ALTER", "DROP"];
+    let writes =
+        |text, verb: String| WRITING.contains(&verb.as_str()) || !NamedTables::of(text, vendor).written.is_empty();
+    tutti_model::sql_text::split(sql, vendor.syntax()).iter().any(|statement| writes(statement.text, statement.verb()))
 }
 
 /// A query or an expression in which the tables that it reads have other names. `None` if it does not parse.

@@ -14,10 +14,11 @@ pub(crate) const MOST_TELLING: &str = "NOT is_partial ORDER BY is_redirected, id
 impl Store {
     /// The top-level runs that are going on, and those that are their job's latest in an environment and did not succeed.
     pub fn notable_runs(&self) -> Result<Vec<RunSummary>, Problem> {
-        let latest = "SELECT id FROM (
-            SELECT runs.id, row_number() OVER (PARTITION BY job, environment, instance ORDER BY is_redirected, runs.id DESC) AS place
-            FROM runs JOIN jobs ON name = job WHERE NOT is_deleted AND parent IS NULL AND NOT is_partial AND status <> 'running'
-        ) WHERE place = 1";
+        let latest = format!(
+"SELECT id FROM runs AS own WHERE status <> 'succeeded' AND job IN (SELECT name FROM jobs WHERE NOT is_deleted) AND id = (
+                SELECT id FROM runs WHERE (job, environment, instance) = (own.job, own.environment, own.instance)
+                AND +parent IS NULL AND status <> 'running' AND {MOST_TELLING})"
+);
         let ids = format!("SELECT id FROM runs WHERE status = 'running' UNION {latest}");
         let sql = format!(
             "SELECT {SUMMARY} FROM runs WHERE id IN ({ids}) AND +parent IS NULL AND status <> 'succeeded' ORDER BY id DESC"
@@ -46,6 +47,12 @@ impl Store {
             Ok((run, seconds.get(seconds.len() / 2).copied()))
         };
         runs.filter(|(index, run)| *index < least || *run.started_at >= *since).map(|(_, run)| usual(run)).collect()
+    }
+
+    /// It may be one that could not start.
+    pub fn last_whole_run(&self, key: &tutti_model::StateKey) -> Result<Option<RunSummary>, Problem> {
+        let sql = format!("SELECT {SUMMARY} FROM runs WHERE {OF_STATE} AND NOT is_partial ORDER BY id DESC LIMIT 1");
+        Ok(self.rows(&sql, [&key.job, &key.connection, &key.instance], summary)?.pop())
     }
 
     /// How the job's last whole top-level run before this one ended, not counting those that were cancelled.

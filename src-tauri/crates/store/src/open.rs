@@ -173,7 +173,7 @@ mod tests {
             INSERT INTO settings VALUES ('environments', '{"prod": {"protected": true, "variables": {}, "connections": []}}');
             INSERT INTO runs (job, token, status, started_at) VALUES ('old', 't', 'failed', '2024-03-01T10:00:00Z');
             INSERT INTO run_events VALUES (1, 1, '', '{"kind": "step_ended", "step": "a", "status": "failed", "problem": {"severity": "error", "cause": "No."}}');
-            INSERT INTO outbox (message) VALUES ('"letter"')"#;
+            INSERT INTO outbox (message) VALUES ('{"Webhook": {"url": "", "body": {"job": "old"}}}')"#;
         released.write(|transaction| transaction.execute_batch(rows)).unwrap();
         let store = Store::open(&path).unwrap();
         assert!(!store.users(Some("hash")).unwrap()[0].has_expired());
@@ -182,7 +182,7 @@ mod tests {
             (store.run(1).unwrap().cause.unwrap().cause.as_str(), store.events(1, 0).unwrap().len()),
             ("No.", 1)
         );
-        assert_eq!(store.outbox::<String>().unwrap()[0].letter, "letter");
+        assert_eq!(store.outbox::<serde_json::Value>().unwrap()[0].letter["Webhook"]["head"]["job"], "old");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! A job's earlier forms, and who has made them.
 
 use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Transaction, params};
 use serde::{Deserialize, Serialize};
@@ -38,21 +39,21 @@ pub fn author() -> Option<String> {
     AUTHOR.with_borrow(Clone::clone).or_else(|| std::env::var("USER").or_else(|_| std::env::var("USERNAME")).ok())
 }
 
-/// The way to the smallest part that holds all the differences.
-fn changed_place(old: &Value, new: &Value) -> Vec<String> {
-    let keys = |value: &Value| match value {
-        Value::Array(items) => Vec::from_iter((0..items.len()).map(|index| index.to_string())),
-        _ => value.as_object().into_iter().flat_map(|map| map.keys().cloned()).collect(),
-    };
-    let child = |value: &Value, key: &str| {
-        value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)).cloned().unwrap_or_default()
-    };
-    let all = indexmap::IndexSet::<String>::from_iter(keys(old).into_iter().chain(keys(new)));
-    match Vec::from_iter(all.into_iter().filter(|key| child(old, key) != child(new, key))).as_slice() {
-        [key] if !old.is_null() && !new.is_null() => {
-            [vec![key.clone()], changed_place(&child(old, key), &child(new, key))].concat()
+/// Adds the smallest parts that differ, each with whether it is now a text or a number.
+fn changed_places(old: &Value, new: &Value, place: String, found: &mut HashMap<String, bool>) {
+    match (old, new) {
+        _ if old == new || place == "/layout" => {}
+        (Value::Object(_), Value::Object(_)) => {
+            let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(|entries| entries.keys());
+            HashSet::<&String>::from_iter(keys)
+                .into_iter()
+                .for_each(|key| changed_places(&old[key], &new[key], format!("{place}/{key}"), found));
         }
-        _ => Vec::new(),
+        (Value::Array(before), Value::Array(after)) if before.len() == after.len() => {
+            (0..after.len())
+                .for_each(|index| changed_places(&before[index], &after[index], format!("{place}/{index}"), found));
+        }
+        _ => drop(found.insert(place, new.is_string() || new.is_number())),
     }
 }
 
@@ -77,10 +78,13 @@ pub(crate) fn fold_edit(transaction: &Transaction, name: &str) -> rusqlite::Resu
     let [(_, now, author, new, _), (number, then, same, middle, is_needed), (.., old, _)] = &latest[..] else {
         return Ok(());
     };
-    let (first, second) = (changed_place(old, middle), changed_place(middle, new));
-    let pointer = String::from_iter(second.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))));
-    let is_typed = new.pointer(&pointer).is_some_and(|value| value.is_string() || value.is_number());
-    if first == second && is_typed && author == same && now - then < TYPING_SECONDS && !is_needed {
+    let [first, second] = [(old, middle), (middle, new)].map(|(old, new)| {
+        let mut found = HashMap::new();
+        changed_places(old, new, String::new(), &mut found);
+        found
+    });
+    let goes_on = !second.is_empty() && second.iter().all(|(place, is_typed)| *is_typed && first.contains_key(place));
+    if goes_on && author == same && now - then < TYPING_SECONDS && !is_needed {
         let sql = "DELETE FROM revisions WHERE job = (SELECT id FROM jobs WHERE name = ?) AND number = ?";
         transaction.execute(sql, params![name, number])?;
     }

@@ -100,6 +100,8 @@ impl JobToRun {
     pub(super) fn load(self, project: &Project) -> Result<Job, Problem> {
         match self {
             JobToRun::Stored(name) => Ok(project.store.job(&name)?.job),
+            // It is a stored one, but for its secrets.
+            JobToRun::Given(job) if crate::access::is_restricted() => Ok(project.store.job(&job.name)?.job),
             JobToRun::Given(job) => Ok(*job),
         }
     }

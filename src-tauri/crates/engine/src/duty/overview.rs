@@ -87,8 +87,8 @@ fn undelivered(Pending { id, letter, attempts, due, error, is_given_up }: Pendin
 impl Project {
     /// The job's last run, if that has failed or was interrupted.
     pub(super) fn last_failure(&self, job: &Job) -> Result<Option<RunSummary>, Problem> {
-        let last = self.store.last_run(&self.state_key(job, ""))?.map(|(last, _)| last);
-        Ok(last.filter(|last| !last.is_partial && matches!(last.status, Status::Failed | Status::Interrupted)))
+        let last = self.store.last_whole_run(&self.state_key(job, ""))?;
+        Ok(last.filter(|last| matches!(last.status, Status::Failed | Status::Interrupted)))
     }
 
     fn hindrances(&self, job: &Job) -> Result<Vec<Hindered>, Problem> {

@@ -135,7 +135,8 @@ impl Project {
         let events = [refused].into_iter().chain(first_of_each.into_iter().rev().map(event)).collect();
         let revision = self.store.job(&job.name).ok().map(|stored| stored.revision);
         let origin = Origin { revision, started_by: Some(started_by.into()), ..Origin::default() };
-        let cause = problems.iter().find(|problem| problem.is_error()).cloned();
+        // One that lies outside the job has not stopped it, unless there is no other.
+        let cause = problems.iter().filter(|problem| problem.is_error()).min_by_key(|problem| problem.outside).cloned();
         self.store.add_refused_run(
             &self.state_key(job, ""),
             origin,

@@ -70,6 +70,14 @@ impl Control for Session<'_> {
     }
 
     fn query(&mut self, connection: &str, sql: &str, limit: usize) -> Result<Rows, Problem> {
+        let vendor = self.shared.setup.link_to(connection)?.vendor;
+        if matches!(self.effort(), Effort::Preview | Effort::Test)
+            && vendor.has_sql()
+            && tutti_sql::surely_writes(sql, vendor)
+        {
+            return Err(Problem::error("Its query changes a table, which only a run may do.")
+                .cure("Run the job, or move the change to a SQL script."));
+        }
         self.typed_query(connection, sql, limit)
     }
 

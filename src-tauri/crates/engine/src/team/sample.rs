@@ -21,8 +21,6 @@ const MOST_ROWS: usize = 100_000;
 const FAN_OUT: usize = 20;
 /// Oracle takes no longer list.
 const VALUES_AT_ONCE: usize = 1_000;
-/// The tables in `local` that are samples, each with the connection that it is from.
-const SAMPLES: &str = "samples";
 
 #[derive(Serialize, Deserialize, TS)]
 pub struct SampledTable {
@@ -210,12 +208,24 @@ impl Project {
         driver.execute("COMMIT").map(drop)
     }
 
+    /// The setting that has, by table of `local`, the connection that it is a sample of. Each warehouse has its own.
+    fn samples_setting(&self) -> Result<String, Problem> {
+        let folder = self
+            .warehouse()?
+            .parent()
+            .and_then(|folder| folder.file_name())
+            .map(|name| name.to_string_lossy().into_owned());
+        Ok(folder.map_or("samples".into(), |environment| format!("samples {environment}")))
+    }
+
     /// The job as it is run: on the connection that is asked for, and on `local` with samples for its sources.
     pub(crate) fn as_run(&self, mut job: Job, options: &RunOptions) -> Result<Job, Problem> {
         job.connection = options.on.clone().unwrap_or(job.connection);
         if options.skips_outside && names::same_ignoring_case(&job.connection, LOCAL_CONNECTION) {
-            let (samples, mut variables) =
-                (self.store.setting::<HashMap<String, String>>(SAMPLES)?, tutti_model::Variables::default());
+            let (samples, mut variables) = (
+                self.store.setting::<HashMap<String, String>>(&self.samples_setting()?)?,
+                tutti_model::Variables::default(),
+            );
             [&self.store.project_file()?.variables, &job.variables, &self.environment()?.variables, &job.overrides]
                 .into_iter()
                 .for_each(|values| variables.set_all(values));
@@ -342,7 +352,7 @@ impl Project {
             .cure("Check its name."));
         }
         let (known, key, mut sampled) =
-            (self.store.setting::<HashMap<String, String>>(SAMPLES)?, RandomState::new(), Vec::new());
+            (self.store.setting::<HashMap<String, String>>(&self.samples_setting()?)?, RandomState::new(), Vec::new());
         let mut local = Link::new(self, LOCAL_CONNECTION)?.open_any(cancel, &|_| {})?;
         for (_, name, ..) in
             taken.iter().filter(|(_, name, ..)| !replace && !known.contains_key(&name.to_string().to_lowercase()))
@@ -365,7 +375,7 @@ impl Project {
             let is_free = known.contains_key(&named.1.to_string().to_lowercase()) || !local.table(&named.1)?.exists();
             for name in [&name].into_iter().chain((is_free && name != named.1).then_some(&named.1)) {
                 self.put_rows(LOCAL_CONNECTION, name, &rows, cancel)?;
-                self.store.change_setting(SAMPLES, |all: &mut HashMap<String, String>| {
+                self.store.change_setting(&self.samples_setting()?, |all: &mut HashMap<String, String>| {
                     all.insert(name.to_string().to_lowercase(), named.0.clone())
                 })?;
             }

@@ -201,8 +201,10 @@ impl Comparison {
         let missed = expected.iter().zip(&actual).position(|(expected, actual)| !self.holds(expected, actual));
         let misses = !self.test.measure && (missed.is_some() || expected.is_empty() || actual.is_empty());
         let miss = misses.then(|| {
-            let shown =
-                |row: &[Option<String>]| row.get(missed.unwrap_or(0)).cloned().flatten().unwrap_or("nothing".into());
+            let shown = |row: &[Option<String>]| match row.get(missed.unwrap_or(0)).and_then(Option::as_deref) {
+                Some(number) if number.parse::<f64>().is_ok() => number.to_owned(),
+                text => text.map_or("nothing".into(), tutti_model::names::show),
+            };
             let place = missed
                 .filter(|_| actual.len() > 1)
                 .map(|index| format!(" in column {}", index + 1))
