@@ -143,6 +143,20 @@ impl ClickHouse {
         Ok(None)
     }
 
+    /// Waits for the inserts that are under way, where detaching would empty the table. Only those that the user may see count.
+    fn await_inserts(&mut self, target: &TableName) -> Result<(), Problem> {
+        let running = format!(
+            "SELECT query_id FROM system.processes WHERE query_kind = 'Insert' AND position(query, {}) > 0",
+            dialect().text(&target.name)
+        );
+        let mut ids = self.texts(&running).unwrap_or_default().concat();
+        while !ids.is_empty() {
+            self.line.cancel.pause(std::time::Duration::from_millis(20))?;
+            ids = self.texts(&format!("{running} AND query_id IN ({})", listed(&ids)))?.concat();
+        }
+        Ok(())
+    }
+
     /// Puts the rows that the old table has beyond the snapshot's in `late`, which appears whole. False if there are none.
     fn gather_late_rows(
         &mut self,
@@ -170,6 +184,8 @@ impl ClickHouse {
             }
             after += &format!(" WHERE _part IN ({})", listed(&parts("1")));
             before += &format!(" WHERE _part IN ({})", listed(&parts("0")));
+        } else {
+            self.await_inserts(&note.target)?;
         }
         let filling = Exchange::beside(late, "_filling");
         let (name, target) = (dialect().table(&filling), dialect().table(&note.target));
