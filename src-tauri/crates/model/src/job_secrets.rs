@@ -48,8 +48,7 @@ impl Job {
             one => one.as_mut_slice(),
         };
         for url in alerts.iter_mut().filter_map(|alert| alert.get_mut("webhook")) {
-            if let Some((scheme, rest)) = url.as_str().and_then(|url| url.split_once("://")) {
-                let host = rest.split(['/', '?']).next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
+            if let Some((scheme, host)) = url.as_str().and_then(crate::schedule::webhook_server) {
                 *url = format!("{scheme}://{host}/{}", Job::HIDDEN).into();
             }
         }

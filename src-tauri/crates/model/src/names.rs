@@ -117,6 +117,17 @@ pub fn find<'a>(wanted: &str, known: impl Iterator<Item = &'a str> + Clone) -> R
     }
 }
 
+pub fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// Where a text has a name that is no part of a longer word.
+pub fn places_of<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let stands_alone =
+        |at: &usize| !text[..*at].ends_with(is_in_word) && !text[at + name.len()..].starts_with(is_in_word);
+    text.match_indices(name).map(|(at, _)| at).filter(stands_alone)
+}
+
 /// The first two names for which `folded` gives the same.
 pub fn alike<'a>(names: impl IntoIterator<Item = &'a str>, folded: impl Fn(&str) -> String) -> Option<[&'a str; 2]> {
     let mut seen = std::collections::HashMap::new();

@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use crate::Problem;
+use crate::names::{is_in_word, places_of};
 
 pub const HIDDEN: &str = "…";
 
@@ -20,20 +21,13 @@ const SUBJECTS: [&str; 9] = ["connection", "step", "job", "test", "column", "run
 #[derive(Default)]
 pub struct Redactor(HashSet<String>);
 
-fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
-}
-
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|letter| !is_in_word(letter)).filter(|word| !word.is_empty())
 }
 
 /// Hides a value wherever it is no part of a longer word.
 fn without(text: &str, value: &str) -> String {
-    let stands_alone =
-        |at: &usize| !text[..*at].ends_with(is_in_word) && !text[at + value.len()..].starts_with(is_in_word);
-    let (places, mut shown) =
-        (Vec::from_iter(text.match_indices(value).map(|(at, _)| at).filter(stands_alone)), text.to_owned());
+    let (places, mut shown) = (Vec::from_iter(places_of(value, text)), text.to_owned());
     places.into_iter().rev().for_each(|at| shown.replace_range(at..at + value.len(), HIDDEN));
     shown
 }

@@ -76,6 +76,12 @@ fn finish(fields: Fields, known: &[&str]) -> Result<(), Problem> {
     fields.finish(known).into_iter().next().map_or(Ok(()), Err)
 }
 
+/// A webhook's scheme and its host. The rest of its URL may be a secret.
+pub fn webhook_server(url: &str) -> Option<(&str, &str)> {
+    let (scheme, rest) = url.split_once("://")?;
+    Some((scheme, rest.split(['/', '?']).next()?.rsplit('@').next()?))
+}
+
 impl Occasion {
     pub fn name(self) -> &'static str {
         OCCASIONS[self as usize].0

@@ -112,8 +112,12 @@ fn parse(statement: &str, vendor: Vendor) -> Option<Vec<Statement>> {
 impl NamedTables {
     /// Of one statement. There are none if it does not parse.
     pub fn of(statement: &str, vendor: Vendor) -> NamedTables {
+        parse(statement, vendor).map(NamedTables::among).unwrap_or_default()
+    }
+
+    fn among(statements: Vec<Statement>) -> NamedTables {
         let mut named = NamedTables::default();
-        let _ = parse(statement, vendor).visit(&mut named);
+        let _ = statements.visit(&mut named);
         named
     }
 }
@@ -136,7 +140,7 @@ pub fn only_reads(sql: &str, vendor: Vendor) -> bool {
     ];
     const WRITING: [&str; 5] = ["INSERT", "UPDATE", "DELETE", "MERGE", "INTO"];
     tutti_model::sql_text::split(sql, vendor.syntax()).iter().all(|statement| {
-        let named = parse(statement.text, vendor).map(|_| NamedTables::of(statement.text, vendor));
+        let named = parse(statement.text, vendor).map(NamedTables::among);
         let writing = &WRITING[if named.is_some() { 4 } else { 0 }..];
         READING.contains(&statement.verb().as_str())
             && named.is_none_or(|named| named.written.is_empty())
@@ -157,8 +161,7 @@ pub fn surely_writes(sql: &str, vendor: Vendor) -> bool {
 pub fn rename_tables(sql: &str, vendor: Vendor, rename: &dyn Fn(&TableName) -> Option<String>) -> Option<String> {
     let (start, parsed) =
         ["", "SELECT\n"].into_iter().find_map(|start| Some((start, parse(&format!("{start}{sql}"), vendor)?)))?;
-    let (mut named, mut text) = (NamedTables::default(), format!("{start}{sql}"));
-    let _ = parsed.visit(&mut named);
+    let (mut named, mut text) = (NamedTables::among(parsed), format!("{start}{sql}"));
     named.places.sort_by_key(|place| std::cmp::Reverse(place.span.start));
     let whole = text.clone();
     let offset = |at: Location| {

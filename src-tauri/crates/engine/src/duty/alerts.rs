@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tutti_model::run::{EventKind, RunSummary, Status};
-use tutti_model::schedule::{Alert, Occasion};
+use tutti_model::schedule::{Alert, Occasion, webhook_server};
 use tutti_model::{Job, Problem};
 
 use super::Duty;
@@ -61,12 +61,7 @@ impl Letter {
 
     /// A webhook's path is its secret.
     pub fn shown_address(&self) -> &str {
-        match self.address().split_once("://") {
-            Some((_, rest)) => {
-                rest.split(['/', '?']).next().and_then(|host| host.rsplit('@').next()).unwrap_or_default()
-            }
-            None => self.address(),
-        }
+        webhook_server(self.address()).map_or(self.address(), |(_, host)| host)
     }
 }
 

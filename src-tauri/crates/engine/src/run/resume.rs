@@ -137,10 +137,7 @@ impl Setup<'_> {
         let text =
             json!([step.settings, self.mentioned_values(step), self.jobs_under(step)]).to_string().to_lowercase();
         let (text, table) = (text.replace("\\n", " ").replace("\\t", " "), table.to_lowercase());
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        text.match_indices(&table)
-            .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + table.len()..].starts_with(is_word))
-            || step.possible_variables().iter().any(is_set)
+        names::places_of(&table, &text).next().is_some() || step.possible_variables().iter().any(is_set)
     }
 }
 

@@ -22,8 +22,7 @@ impl Session<'_> {
         if self.shared.mode != Mode::Run {
             return Ok(());
         }
-        let start = if folder.store.is_none() { &self.shared.setup.project.root } else { Path::new("/") };
-        let path: std::path::PathBuf = start.join(&folder.path).components().collect();
+        let path = self.shared.setup.whole_path(&folder.store, &folder.path);
         let key = format!("folder {} {}", folder.store.as_deref().unwrap_or_default(), path.display());
         self.take_turn(key, &place(folder)).map(drop)
     }

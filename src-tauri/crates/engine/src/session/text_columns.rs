@@ -78,12 +78,7 @@ impl<'a> Session<'a> {
         let Some((tables, settings)) = (!typed.is_empty()).then(|| self.destinations()).flatten() else {
             return Vec::new();
         };
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let is_used = |name: &str| {
-            settings
-                .match_indices(name)
-                .any(|(at, _)| !settings[..at].ends_with(is_word) && !settings[at + name.len()..].starts_with(is_word))
-        };
+        let is_used = |name: &str| names::places_of(name, &settings).next().is_some();
         let kept = typed.into_iter().filter(|column| {
             !is_used(&column.name.to_lowercase()) && tables.iter().all(|table| table.keeps_text(&column.name))
         });
