@@ -69,7 +69,7 @@ fn viewers_and_operators_see_no_secret_and_no_row() {
         {id: used, type: SQLSCRIPT, after: [v], sql: \"SELECT '$WHO'\"},
         {id: echo, type: SQLSCRIPT, sql: \"SELECT strptime(name, '%Y') FROM people\"},
         {id: bare, type: SQLSCRIPT, after: [v], sql: 'SELECT 1 AS \"$WHO\"'},
-        {id: typed, type: SETVARIABLE, variable: OWN_SECRET, value: secretmark five},
+        {id: typed, type: SETVARIABLE, variable: OWN_SECRET, value: secretmark five$1},
         {id: sub, type: JOBSTEP, after: [v], job: inner, instance: $WHO, variables: {SUB_TOKEN: secretmark six}}";
     project.store("inner", "", "{id: s, type: SQLSCRIPT, sql: \"SELECT CAST('$WHO' AS DATE)\"}");
     for value in ["secretmark three", "secretmark four"] {

@@ -4,9 +4,12 @@ use serde_json::Value;
 
 use crate::{Job, Step, variables};
 
-/// A value with a `$` only passes another variable on.
+/// A value that is just another variable only passes that on. A password may well have a `$` in it.
 fn is_typed(name: &str, value: &Value) -> bool {
-    variables::is_secret(name) && value.as_str().is_some_and(|text| !text.contains('$'))
+    let is_variable = |text: &str| {
+        text.strip_prefix('$').is_some_and(|rest| variables::check_name(rest.trim_matches(['{', '}'])).is_ok())
+    };
+    variables::is_secret(name) && value.as_str().is_some_and(|text| !is_variable(text))
 }
 
 impl Step {
