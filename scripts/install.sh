@@ -17,18 +17,18 @@ packages() {
     say "This is not Debian or Ubuntu. If a step fails, install your system's equivalents of: $*"
     return
   fi
-  local missing=() name root=()
+  local missing=() name root=env
   for name in "$@"; do
     dpkg-query -W -f '${Status}' "$name" 2>/dev/null | grep -q 'ok installed' || missing+=("$name")
   done
   ((${#missing[@]})) || return 0
   if [ "$(id -u)" != 0 ]; then
     has sudo || die "Ask an administrator to run: apt-get install ${missing[*]}"
-    root=(sudo)
+    root=sudo
   fi
   say "Installing ${missing[*]}"
-  "${root[@]}" apt-get update -qq
-  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  $root apt-get update -qq
+  $root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Programs from conda-forge, in the cache folder, for what the system has too old or not at all.
@@ -53,7 +53,7 @@ conda_packages() {
 }
 
 # Whether version $1 is at least $2.
-at_least() { [ "$(printf '%s\n' "$2" "$1" | sort -V | head -n 1)" = "$2" ]; }
+at_least() { [ "$(printf '%s\n' "$2" "$1" | sort -t . -k 1,1n -k 2,2n -k 3,3n | head -n 1)" = "$2" ]; }
 
 toolchains() {
   local rust
@@ -104,7 +104,7 @@ browser() {
 }
 
 test_servers() {
-  packages postgresql mariadb-server python3 openssl dbus gnome-keyring openssh-server openssh-client libnss-wrapper procps git
+  packages postgresql pgbouncer mariadb-server python3 openssl dbus gnome-keyring openssh-server openssh-client libnss-wrapper procps git
   # ClickHouse's makers publish the whole server as this library.
   local version=26.7.3-stable.1 processor
   processor=$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
@@ -117,6 +117,9 @@ test_servers() {
     mv "$download/package" "$(dirname "$TUTTI_CHDB")"
     rm -rf "$download"
   fi
+  conda_packages mysql mysql-server=8.4
+  conda_packages powershell powershell
+  export TUTTI_MYSQL=$cache/mysql/bin/mysqld TUTTI_POWERSHELL=$cache/powershell/bin/pwsh POWERSHELL_TELEMETRY_OPTOUT=1
   other_sources
   file_stores
   stand_ins
@@ -153,6 +156,9 @@ stand_ins() {
     "$TUTTI_PYTHON" -m pip install --quiet --disable-pip-version-check -r "$wanted"
     cp "$wanted" "$folder/installed"
   fi
+  # Tutti's files must stay readable by this one.
+  export TUTTI_OLD_DUCKDB=$cache/duckdb-1.5.5
+  [ -e "$TUTTI_OLD_DUCKDB" ] || "$TUTTI_PYTHON" -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target "$TUTTI_OLD_DUCKDB" duckdb==1.5.5
 }
 
 file_stores() {

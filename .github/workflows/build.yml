@@ -25,9 +25,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, windows-2022, macos-14]
+        os: [ubuntu-24.04, windows-2022, macos-15]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
       - name: Every test and linter
         if: runner.os == 'Linux'
@@ -41,7 +41,7 @@ jobs:
           npm run build
           cargo test --locked --workspace --lib
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: screenshots-${{ matrix.os }}
           path: tests/output
@@ -55,9 +55,9 @@ jobs:
       fail-fast: false
       matrix:
         # Linux packages run on the release that built them, and on later ones.
-        os: [ubuntu-22.04, windows-2022, macos-14]
+        os: [ubuntu-22.04, windows-2022, macos-15]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
       - run: scripts/package
       - run: packaging/try-archive target/packages/*.tar.gz
@@ -68,7 +68,7 @@ jobs:
           tutti-desktop --version
           tutti init --sample --project "$RUNNER_TEMP/shop"
           tutti run shop_mart --project "$RUNNER_TEMP/shop"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: packages-${{ matrix.os }}
           path: target/packages

@@ -40,6 +40,12 @@ fn every_case_gives_its_rows_on_spark() {
 }
 
 #[test]
+fn every_case_gives_its_rows_through_pgbouncer() {
+    crate::support::servers::USES_OTHERS.set(true);
+    every_case_gives_its_rows(Platform::Postgres);
+}
+
+#[test]
 fn verify_reports_and_leaves_no_history() {
     let project = Project::local();
     assert_mentions(

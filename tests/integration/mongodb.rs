@@ -152,3 +152,22 @@ fn it_signs_in_over_tls_and_says_what_is_wrong() {
     assert_mentions(&project.run(&load("", "").replace("docs", "absent")).unwrap_err(), &["absent"]);
     assert_eq!(lines(&project.query("src", r#"{"aggregate": "docs", "pipeline": [{"$count": "n"}]}"#).unwrap()), ["1"]);
 }
+
+#[test]
+fn a_read_goes_where_the_read_preference_says() {
+    let (project, set) = (Project::local(), crate::support::servers::start_on("mongodb", &[1]));
+    let host = format!("127.0.0.1:{}", set.port);
+    project.connect("src", &format!("mongodb://{host}/admin?directConnection=true"));
+    run(&project, json!({"replSetInitiate": {"_id": "one", "members": [{"_id": 0, "host": host}]}}));
+    let connect = |preference: &str| {
+        project.connect("src", &format!("mongodb://{host}/shop?replicaSet=one&readPreference={preference}"));
+    };
+    connect("secondaryPreferred&readConcernLevel=majority");
+    insert(&project, json!([{"_id": 1}]));
+    run(&project, json!({"profile": 2}));
+    project.run(&load("", "")).unwrap();
+    let read = json!({"find": "system.profile", "filter": {"command.find": "docs"}, "projection": {"command": 1}});
+    let commands = lines(&project.query("src", &read.to_string()).unwrap());
+    assert_mentions(commands.last().unwrap(), &["secondaryPreferred", "majority"]);
+    assert_eq!(project.table("t"), ["1"]);
+}

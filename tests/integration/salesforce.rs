@@ -206,6 +206,6 @@ fn it_signs_in_with_a_key_and_says_why_it_cannot() {
     project.connect("src", &format!("{url}&client_secret=${{env:HOME}}"));
     assert_mentions(
         &project.tutti(&["connection", "test", "src"], 1).err,
-        &["invalid client credentials", "My Domain"],
+        &["invalid client credentials", "My Domain", "external client app"],
     );
 }

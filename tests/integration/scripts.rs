@@ -244,3 +244,20 @@ fn a_transaction_on_mariadb_refuses_what_would_commit() {
         .unwrap();
     assert_eq!(source.sql("SELECT n FROM t"), ["2"]);
 }
+
+#[test]
+fn powershell_gets_text_and_stops_at_an_error() {
+    let project = Project::local();
+    let run = |script: &str, code| {
+        let step = serde_json::json!({"id": "s", "type": "SHELL_SCRIPT", "interpreter": std::env::var("TUTTI_POWERSHELL").unwrap(), "script": script});
+        let mut command = project.command(&["run", project.job_file(&step.to_string()), "--var", "V=é'; $(exit 9)"]);
+        let output =
+            Output::from(command.env("HOME", project.path("")).env("POWERSHELL_UPDATECHECK", "Off").output().unwrap());
+        assert!(output.code == code && !output.err.contains("s | later"), "{script}: {}", output.err);
+        output.err
+    };
+    assert_mentions(&run("param($Own = 'ü')\nWrite-Output \"$env:V $Own\" # the end", 0), &["s | é'; $(exit 9) ü"]);
+    assert_mentions(&run("Get-Item absent\n'la' + 'ter'", 1), &["absent", "exit code 1"]);
+    assert_mentions(&run("sh -c 'exit 3'\n'la' + 'ter'", 1), &["exit code"]);
+    assert_mentions(&run("exit 7", 1), &["exit code 7"]);
+}

@@ -55,6 +55,8 @@ fn a_statement_keeps_its_request_id_through_throttling_outages_and_renewal() {
         (true, 1) => Answer::Nothing,
         (true, 2) => Answer::With(503, Vec::new()),
         (true, 3) => coded("390112", false, Value::Null),
+        (true, 4) => Answer::With(307, Vec::new()),
+        (true, 5) => Answer::With(308, Vec::new()),
         (true, _) => one_row("A", "once"),
         (false, _) => success(json!({"sessionToken": "second"})),
     });
@@ -62,7 +64,7 @@ fn a_statement_keeps_its_request_id_through_throttling_outages_and_renewal() {
 
     let (sent, renewal) = (server.seen(QUERY), &server.seen("/session/token-request")[0]);
     assert!(
-        sent.len() == 5 && sent.iter().all(|request| request.parameter("requestId") == sent[0].parameter("requestId"))
+        sent.len() == 7 && sent.iter().all(|request| request.parameter("requestId") == sent[0].parameter("requestId"))
     );
     assert_eq!(
         (&*renewal.headers["authorization"], &renewal.json()["oldSessionToken"]),
@@ -190,4 +192,23 @@ fn an_upload_to_google_is_encrypted_and_a_copy_that_skips_its_file_fails() {
     assert!(
         server.seen(QUERY).iter().any(|request| request.json()["sqlText"].as_str().unwrap().starts_with("DROP STAGE"))
     );
+}
+
+#[test]
+fn ca_cert_reaches_the_upload_to_a_stage() {
+    let server = Scripted::start(|request, _| match request.json()["sqlText"].as_str().unwrap_or_default() {
+        "" => success(json!({"token": "t", "sessionInfo": {"databaseName": "DB"}})),
+        put if put.starts_with("PUT") => success(json!({
+            "stageInfo": {"locationType": "S3", "location": "bucket/in/", "region": "us-east-1", "endPoint": request.headers["host"], "creds": {"AWS_KEY_ID": "a", "AWS_SECRET_KEY": "b"}},
+            "encryptionMaterial": [{"queryStageMasterKey": "A".repeat(43) + "=", "queryId": "q", "smkId": 12}],
+        })),
+        _ => success(json!({"rowtype": [], "rowset": []})),
+    });
+    let (project, gate) = (Project::local(), crate::support::servers::start_on("tls", &[server.port]));
+    project.connect(
+        "far",
+        &format!("snowflake://me:{SECRET}@127.0.0.1:{}/db?ca_cert={}", gate.port, gate.authority.display()),
+    );
+    project.tutti(&["preview", project.job_file(&project.given("src", "n int", "(1)")), "src", "--on", "far"], 1);
+    assert_eq!(server.seen("/bucket/in/part_00001.parquet").len(), 1);
 }

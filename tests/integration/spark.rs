@@ -225,3 +225,17 @@ fn rows_that_others_insert_during_an_upsert_stay() {
     }
     assert_eq!(sql("SELECT * FROM t ORDER BY k"), ["1|5", "2|0", "3|0"]);
 }
+
+#[test]
+fn a_databricks_url_sends_its_cluster_as_a_header() {
+    let (project, sent) = (Project::on(Platform::Spark), Arc::new(std::sync::Mutex::new(Vec::new())));
+    let seen = sent.clone();
+    let proxy =
+        proxy::start(project.port(), move |piece| (seen.lock().unwrap().extend_from_slice(piece), Verdict::Pass).1);
+    let url = format!("sc://127.0.0.1:{}/;user_agent=mine;x-databricks-cluster-id=0000000000000000", proxy.port);
+    project.connect("server", &url);
+    assert_eq!(project.sql("SELECT 1"), ["1"]);
+    // In HTTP/2's Huffman code the digit 0 is five zero bits, so the value is ten zero bytes after its length.
+    let value = [&[0x8a][..], &[0; 10]].concat();
+    assert!(sent.lock().unwrap().windows(value.len()).any(|bytes| bytes == value));
+}

@@ -143,6 +143,21 @@ fn databases_are_read_and_written_through_a_tunnel() {
 }
 
 #[test]
+fn a_jdbc_driver_goes_through_a_tunnel() {
+    let project = with_host();
+    let connect = |port: u16| {
+        let url = format!("jdbc:postgresql://127.0.0.1:{port}/postgres?user=postgres&sslmode=disable");
+        let options = ["--option", "driver=/usr/share/java/postgresql.jar", "--option", "tunnel=box"];
+        project.tutti(&[&["connection", "add", "src", &url, "--replace"][..], &options].concat(), 0);
+    };
+    connect(servers::POSTGRES.port);
+    project.run(&copy("sql: SELECT 7 AS n", "")).unwrap();
+    assert_eq!(project.table("t"), ["7"]);
+    connect(1);
+    assert_mentions(&project.query("src", "SELECT 1").unwrap_err(), &["cannot reach 127.0.0.1:1"]);
+}
+
+#[test]
 fn tls_through_a_tunnel_still_verifies_the_server() {
     let (project, server) = (with_host(), &servers::POSTGRES);
     let url = format!("postgres://postgres@127.0.0.1:{}/postgres?tunnel=box&sslmode=verify-full", server.port);

@@ -9,6 +9,7 @@ use tutti_sql::Vendor;
 
 use crate::on_every_store;
 use crate::support::proxy::{self, Verdict};
+use crate::support::scripted::{Answer, Scripted};
 use crate::support::servers::{AZURITE, GCS, MINIO, SSHD, WEBHDFS, free_port};
 use crate::support::stores::{SECRET, Store};
 use crate::support::{Dice, Output, Project, assert_mentions, lines};
@@ -329,4 +330,60 @@ fn a_schema_is_loaded_into_folders_and_exported() {
     project.run(job).unwrap();
     assert_eq!([copy("a"), copy("b")], ["1|z|3 2|y|2", "8"]);
     assert_eq!(project.read("exported").matches("lake/a\n").count(), 2);
+}
+
+#[test]
+fn a_file_is_replaced_through_httpfs() {
+    let project = Project::with_store(Store::Hdfs);
+    let folder = WEBHDFS.folder.join(format!("files/{}_more.httpfs", project.database));
+    for content in [b"old".to_vec(), noise(17 << 20)] {
+        project.arrive("out/a.bin", &content);
+        project.push("out", "DB.httpfs");
+        assert!(std::fs::read(folder.join("a.bin")).unwrap() == content);
+    }
+    assert_eq!(folder.read_dir().unwrap().count(), 1);
+}
+
+/// MinIO checks a checksum, but Amazon alone demands one.
+#[test]
+fn a_bucket_with_object_lock_gets_a_checksum_with_every_piece() {
+    let project = Project::local();
+    let proxy = proxy::start(MINIO.port, |sent| {
+        let head = String::from_utf8_lossy(&sent[..sent.len().min(2_000)]).to_lowercase();
+        if head.starts_with("put /") && !head.contains("content-md5: ") { Verdict::Drop } else { Verdict::Pass }
+    });
+    project.connect("far", &Store::S3.url(proxy.port));
+    project.arrive("out/small", "a");
+    project.arrive("out/large", noise(17 << 20));
+    project.push("out", "DB.locked");
+    assert_eq!(project.far_files("DB.locked"), ["large", "small"]);
+}
+
+#[test]
+fn a_named_profile_wins_over_the_environment_and_may_come_from_aws_login() {
+    const SESSION: &str = "arn:aws:iam::123456789012:user/loader";
+    let (project, server) =
+        (Project::local(), Scripted::start(|_, _| Answer::With(200, b"<ListBucketResult/>".into())));
+    let profiles = format!(
+        "[profile work]\naws_access_key_id = WORK\naws_secret_access_key = a\n[profile console]\nlogin_session = {SESSION}\n"
+    );
+    let token = serde_json::json!({
+        "accessToken": {"accessKeyId": "CONSOLE", "secretAccessKey": "a", "sessionToken": "b", "accountId": "123456789012", "expiresAt": "2099-01-01T00:00:00Z"},
+        "tokenType": "aws_sigv4", "refreshToken": "c", "idToken": "d", "clientId": "arn:aws:signin:::devtools/same-device", "dpopKey": "e",
+    });
+    // The SHA-256 of the session's name.
+    project.write("login/187c6f6d7618082b6450c9b835e8bccfa681a9bd080a63c0c668d13387f77dff.json", token.to_string());
+    for profile in ["work", "console"] {
+        project.connect("far", &format!("s3://data?endpoint=http://127.0.0.1:{}&profile={profile}", server.port));
+        let mut command = project.command(&["connection", "test", "far"]);
+        command
+            .envs([("AWS_ACCESS_KEY_ID", "ENVIRONMENT"), ("AWS_SECRET_ACCESS_KEY", "a")])
+            .env("HOME", project.path("home"));
+        command
+            .env("AWS_CONFIG_FILE", project.write("aws", &profiles))
+            .env("AWS_LOGIN_CACHE_DIRECTORY", project.path("login"));
+        assert_mentions(&Output::from(command.output().unwrap()).err, &["works"]);
+        let signature = server.seen("/").pop().unwrap().headers.remove("authorization").unwrap();
+        assert_mentions(&signature, &[&format!("Credential={}/", profile.to_uppercase())]);
+    }
 }

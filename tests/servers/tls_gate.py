@@ -1,4 +1,4 @@
-"""tls_gate.py PORT BEHIND: TLS for HTTP/2 before a server that has none, with the certificate in the current folder."""
+"""tls_gate.py PORT BEHIND PROTOCOL: TLS before a server that has none, with the certificate in the current folder."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ async def serve(from_client: asyncio.StreamReader, to_client: asyncio.StreamWrit
 async def main() -> None:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain("server.crt", "server.key")
-    context.set_alpn_protocols(["h2"])
+    context.set_alpn_protocols(sys.argv[3:])
     await (await asyncio.start_server(serve, "127.0.0.1", int(sys.argv[1]), ssl=context)).serve_forever()
 
 

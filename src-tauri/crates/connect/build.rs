@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
-/// Must be the version that the `duckdb` crate is pinned to; a test checks that.
-const PACKAGE_VERSION: &str = "1.5.5-r.5";
+/// The `duckdb` crate reaches the library through version 1 of its C API, to which later releases only add.
+const PACKAGE_VERSION: &str = "2.0.0-r.1";
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| {
@@ -34,6 +34,7 @@ fn fetch(system: &str, file: &str, folder: &Path) {
     let dated = fs::File::options().write(true).open(&partial).and_then(|copy| copy.set_modified(UNIX_EPOCH));
     dated.expect("the library's time can be set");
     fs::rename(partial, folder.join(file)).expect("the library can be put in place");
+    fs::write(folder.join(PACKAGE_VERSION), "").expect("the library's version can be noted");
 }
 
 /// Compiles the Java program that holds JDBC connections.
@@ -73,7 +74,7 @@ fn main() {
     };
     let folder = PathBuf::from(variable("DUCKDB_LIB_DIR"));
     let library = folder.join(file);
-    if !library.exists() {
+    if !library.exists() || !folder.join(PACKAGE_VERSION).exists() {
         fetch(system, file, &folder);
     }
     // OUT_DIR is PROFILE/build/PACKAGE/out. Programs look beside themselves, and so does cargo for tests.

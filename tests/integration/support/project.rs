@@ -56,7 +56,7 @@ impl Project {
 
     pub fn port(&self) -> u16 {
         match self.platform {
-            Platform::Postgres => servers::POSTGRES.port,
+            Platform::Postgres => servers::postgres_port(),
             Platform::Redshift => servers::REDSHIFT.port,
             Platform::Snowflake => servers::SNOWFLAKE.port,
             Platform::Spark => servers::SPARK.port,

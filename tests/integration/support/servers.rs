@@ -1,5 +1,6 @@
 //! Servers on loopback. Each starts on first use, and stops when the tests' process ends and its pipe closes.
 
+use std::cell::Cell;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -18,6 +19,8 @@ pub struct Server {
 
 pub static POSTGRES: LazyLock<Server> = LazyLock::new(|| start("postgres"));
 pub static MARIADB: LazyLock<Server> = LazyLock::new(|| start("mariadb"));
+pub static MYSQL: LazyLock<Server> = LazyLock::new(|| start("mysql"));
+pub static PGBOUNCER: LazyLock<Server> = LazyLock::new(|| start_on("pgbouncer", &[POSTGRES.port]));
 pub static CLICKHOUSE: LazyLock<Server> = LazyLock::new(|| start("clickhouse"));
 
 pub static SPARK: LazyLock<Server> = LazyLock::new(|| start("spark"));
@@ -29,8 +32,36 @@ pub static AZURITE: LazyLock<Server> = LazyLock::new(|| start("azurite"));
 pub static GCS: LazyLock<Server> = LazyLock::new(|| start("gcs"));
 pub static WEBHDFS: LazyLock<Server> = LazyLock::new(|| start("webhdfs"));
 
+pub static CLICKHOUSE_CLOUD: LazyLock<Server> = LazyLock::new(|| start_on("clickhouse-cloud", &[CLICKHOUSE.port]));
 pub static REDSHIFT: LazyLock<Server> = LazyLock::new(|| start_on("redshift", &[MINIO.port, POSTGRES.port]));
 pub static SNOWFLAKE: LazyLock<Server> = LazyLock::new(|| start_on("snowflake", &[MINIO.port]));
+
+thread_local! {
+    /// A test's projects reach MySQL in the place of MariaDB, and PostgreSQL through PgBouncer.
+    pub static USES_OTHERS: Cell<bool> = Cell::new(std::env::var_os("TUTTI_OTHER_SERVERS").is_some());
+}
+
+pub fn postgres_port() -> u16 {
+    if USES_OTHERS.get() { PGBOUNCER.port } else { POSTGRES.port }
+}
+
+pub fn mysql_port() -> u16 {
+    if USES_OTHERS.get() { MYSQL.port } else { MARIADB.port }
+}
+
+/// Runs these tests again, with [`USES_OTHERS`].
+#[macro_export]
+macro_rules! also_on_mysql_and_pgbouncer {
+    ($($test:ident),*) => {
+        mod on_mysql_and_pgbouncer {$(
+            #[test]
+            fn $test() {
+                $crate::support::servers::USES_OTHERS.set(true);
+                super::$test()
+            }
+        )*}
+    };
+}
 
 /// Below the range that the system hands out, so that no other socket takes it before the server does.
 pub fn free_port() -> u16 {

@@ -12,6 +12,7 @@ pub struct Source<'a> {
     project: &'a Project,
     pub vendor: Vendor,
     pub database: String,
+    port: u16,
 }
 
 /// A source with these settings, into the table `t` with those.
@@ -24,7 +25,13 @@ pub fn copy(source: &str, target: &str) -> String {
 impl Project {
     pub fn source(&self, vendor: Vendor) -> Source<'_> {
         static DATABASES: AtomicUsize = AtomicUsize::new(0);
-        let mut source = Source { project: self, vendor, database: String::new() };
+        let port = match vendor {
+            Vendor::POSTGRES => servers::postgres_port(),
+            Vendor::CLICKHOUSE => servers::CLICKHOUSE.port,
+            Vendor::MySql => servers::mysql_port(),
+            _ => 0,
+        };
+        let mut source = Source { project: self, vendor, database: String::new(), port };
         let database = format!("source{}", DATABASES.fetch_add(1, Ordering::Relaxed));
         if !vendor.is_file() {
             self.connect("src", &source.url(source.port()));
@@ -40,12 +47,7 @@ impl Project {
 
 impl Source<'_> {
     pub fn port(&self) -> u16 {
-        match self.vendor {
-            Vendor::POSTGRES => servers::POSTGRES.port,
-            Vendor::CLICKHOUSE => servers::CLICKHOUSE.port,
-            Vendor::MySql => servers::MARIADB.port,
-            _ => 0,
-        }
+        self.port
     }
 
     pub fn url(&self, port: u16) -> String {

@@ -44,6 +44,11 @@ CREATE VIEW svv_columns AS
     CASE is_identity WHEN 'YES' THEN 'default_identity(1, 0, ''1,1''::text)' ELSE column_default END AS column_default,
     col_description(CAST(format('%I.%I', table_schema, table_name) AS regclass), CAST(dtd_identifier AS int)) AS remarks
   FROM columns;
+-- A statistics target of 1 stands for the encoding BYTEDICT.
+CREATE VIEW svv_redshift_columns AS
+  SELECT table_catalog AS database_name, table_schema AS schema_name, table_name, column_name, column_default, is_nullable,
+    CASE attstattarget WHEN 1 THEN 'bytedict' ELSE 'lzo' END AS encoding
+  FROM columns JOIN pg_attribute ON attrelid = CAST(format('%I.%I', table_schema, table_name) AS regclass) AND attname = column_name;
 CREATE VIEW sys_query_history AS
   SELECT pid AS session_id, application_name AS query_label, query AS query_text,
     CASE state WHEN 'active' THEN 'running' ELSE 'success' END AS status

@@ -24,6 +24,7 @@ RESPELLED = {
     r"^SET enable_case_sensitive_identifier\b": "SET redshift.case_sensitive",
     r"^(CREATE DATABASE \S+)$": r"\1 TEMPLATE redshift",
     r" BACKUP NO\b| (DISTKEY|COMPOUND SORTKEY) \([^()]*\)|(?<=AS IDENTITY)\(1, 1\)": "",
+    r"^ALTER TABLE (\S+) ALTER COLUMN (\S+) ENCODE ZSTD": r"ALTER TABLE \1 ALTER COLUMN \2 SET STATISTICS -1",
     r"\bVARBYTE\(\d+\)": "BYTEA",
     r"\b(dateadd|datediff)\((\w+),": r"\1('\2',",
     r"\b(regexp_\w+|json_extract_\w+|json_array_length)\(": r"redshift_\1(",
@@ -51,7 +52,19 @@ def without_listagg(text):
     return text
 
 
+def refuse_mixed_aggregates(text):
+    """Looks at each bracketed query by itself."""
+    while found := re.search(r"\(\s*SELECT\b", text):
+        end = closing(text, found.start())
+        refuse_mixed_aggregates(text[found.start() + 1 : end])
+        text = text[: found.start()] + text[end + 1 :]
+    for query in re.split(r"\bUNION\b", text):
+        if re.search(r"\b(listagg|median|percentile_cont)\(", query) and re.search(r"\b(count|sum|avg)\(DISTINCT\b", query):
+            raise Refused("Using LISTAGG/PERCENTILE_CONT/MEDIAN aggregate functions with other distinct aggregate function not supported", "0A000")
+
+
 def for_postgres(text, is_in_transaction):
+    refuse_mixed_aggregates(text)
     for pattern, message in LACKING.items():
         if found := re.search(pattern, text, re.I | re.S):
             raise Refused(f"{message}: {found[0][:60]}")

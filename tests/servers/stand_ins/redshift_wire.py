@@ -106,6 +106,7 @@ class Session(socketserver.BaseRequestHandler):
             if text.startswith("COPY"):
                 answer = self.copy(sql)
             else:
+                self.refuse_widening(sql)
                 parts = (for_postgres(part.strip(), self.postgres.status != b"I") for part in text.split(";"))
                 answer = self.postgres.send(sql.restored("; ".join(parts)))
             for each in answer:
@@ -116,6 +117,15 @@ class Session(socketserver.BaseRequestHandler):
         except Refused as refusal:
             pending += error(refusal, refusal.state)
         self.request.sendall(pending + message(b"Z", self.postgres.status))
+
+    def refuse_widening(self, sql):
+        if found := re.match(r"ALTER TABLE (\S+) ALTER COLUMN (\S+) TYPE", sql.text):
+            table, column = sql.restored(found[1]), sql.value(found[2])
+            if self.postgres.values(
+                f"SELECT 1 FROM pg_attribute WHERE attrelid = CAST($${table}$$ AS regclass) AND attname = $${column}$$ AND (atthasdef "
+                f"OR attstattarget = 1 OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND attnum = ANY (conkey)))"
+            ):
+                raise Refused(f'cannot alter column "{column}" with a default, a constraint or that encoding', "0A000")
 
     def copy(self, sql):
         table = sql.restored(sql.text.split()[1])

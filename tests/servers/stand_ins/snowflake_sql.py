@@ -55,7 +55,7 @@ ACCOUNT.duck_conn.execute("SET GLOBAL autoinstall_known_extensions = false; SET 
 # DuckDB refuses two changes to its catalog at once.
 DEFINING = threading.RLock()
 IDS = itertools.count(1)
-SESSIONS, TRANSACTIONS, DATABASES = {}, {}, set()
+SESSIONS, TRANSACTIONS, DATABASES, DEPENDENTS = {}, {}, set(), {"VIEWS": [], "STREAMS": []}
 
 
 def table(names, rows):
@@ -181,8 +181,8 @@ class Session:
         """fakesnow's own forgets sizes and comments, which DuckDB's comments keep here."""
         shown = {row["name"]: row["type"] for row in self.pass_on(sql, f"DESCRIBE TABLE {name}").to_pylist()}
         noted = [(column, json.loads(note or "{}")) for column, note in self.columns(self.parts(sql, name))]
-        rows = [(column, note.get("type") or described(shown[column]), note.get("comment"), note.get("key", "N"), note.get("default")) for column, note in noted]
-        return table(["name", "type", "comment", "primary key", "default"], rows)
+        rows = [(column, note.get("type") or described(shown[column]), note.get("comment"), note.get("key", "N"), note.get("default"), note.get("null", "Y"), note.get("policy")) for column, note in noted]
+        return table(["name", "type", "comment", "primary key", "default", "null?", "policy name"], rows)
 
     def note(self, parts, column, **more):
         note = json.dumps({**json.loads(dict(self.columns(parts))[column] or "{}"), **more}).replace("'", "''")
@@ -199,7 +199,8 @@ class Session:
             comment, text = column.find(exp.CommentColumnConstraint), column.sql("snowflake")
             self.note(
                 parts, column.name if column.this.quoted else column.name.upper(), type=described(column.kind.sql("snowflake")),
-                comment=comment and comment.name, key="Y" if "PRIMARY KEY" in text else "N", default="IDENTITY" if "AUTOINCREMENT" in text else None,
+                comment=comment and comment.name, key="Y" if "PRIMARY KEY" in text else "N", null="N" if "NOT NULL" in text else "Y",
+                default="IDENTITY" if "AUTOINCREMENT" in text else text.partition(" DEFAULT ")[2] or None,
             )
         return result
 
@@ -229,6 +230,14 @@ class Session:
             with self.duck.cursor() as own:
                 own.execute("BEGIN;" + "".join(f"ALTER TABLE {quoted(*place, old)} RENAME TO {quoted(new)};" for old, new in moves) + "COMMIT")
         return DONE
+
+    def create_dependent(self, sql, kind, name, table_name):
+        """Only SHOW knows of streams and materialized views."""
+        database, schema, own = self.parts(sql, name)
+        read = ".".join(self.parts(sql, table_name)) if table_name else None
+        row = (database, schema, own, sql.restored(sql.text), str(kind.upper().startswith("MATERIALIZED")).lower(), read)
+        DEPENDENTS["STREAMS" if read else "VIEWS"].append(row)
+        return self.pass_on(sql, sql.text) if kind.upper() == "VIEW" else DONE
 
     def create_stage(self, sql, name, rest):
         self.stages[self.parts(sql, name)] = snowflake_stages.Stage(options(sql, rest), self.minio_port)
@@ -264,6 +273,13 @@ HANDLERS = {
     r"DESCRIBE TRANSACTION (\d+)": lambda _, __, number: table(["state"], [[TRANSACTIONS[int(number)]]]),
     r"SELECT SYSTEM\$ABORT_(SESSION|TRANSACTION)\((\d+)\)": Session.abort,
     r"(.*)TABLE\(information_schema.query_history_by_user\([^()]*\)\)(.*)": Session.history,
+    r"SHOW (VIEWS|STREAMS) IN ACCOUNT$": lambda _, __, what: table(
+        ["database_name", "schema_name", "name", "text", "is_materialized", "table_name"], DEPENDENTS[what]
+    ),
+    rf"CREATE (VIEW|MATERIALIZED VIEW|STREAM) {NAME} (?:AS |ON TABLE {NAME})": Session.create_dependent,
+    rf"ALTER TABLE {NAME} MODIFY COLUMN (\w+) SET MASKING POLICY (\w+)": lambda session, sql, name, column, policy: (
+        session.note(session.parts(sql, name), column.upper(), policy=policy) or DONE
+    ),
     r"""SHOW (?:TERSE )?(\w+)(?: LIKE ('\d+'))?(?: IN (?:ACCOUNT|\w+ ([\d".]+)))?$""": Session.show,
     rf"DESCRIBE TABLE {NAME}$": Session.describe,
     r"CREATE DATABASE (\w+)$": lambda _, __, name: create_database(name.upper()) or DONE,

@@ -1,6 +1,6 @@
 //! The one description of a write. Each dialect knows how to publish it all at once.
 
-use tutti_model::{DataType, names};
+use tutti_model::{Column, DataType, names};
 
 use crate::convert::{Place, widen};
 use crate::{Expr, JoinKind, Output, Relation, Select, SetKind, Source, Table, TableColumn};
@@ -50,6 +50,12 @@ pub struct RowWrite {
 }
 
 impl RowWrite {
+    /// Those of a table that is created for it.
+    pub fn new_columns(&self) -> Vec<Column> {
+        let column = |column: &TableColumn| Column { key: self.keys.contains(&column.name), ..column.column() };
+        self.table.columns.iter().map(column).collect()
+    }
+
     /// A table that others refer to is replaced by its difference, so that the rows which stay are never deleted.
     pub fn merges(&self) -> bool {
         self.table.exists()
@@ -91,6 +97,10 @@ impl Change {
 
     pub fn keeps_rows(&self) -> bool {
         self.table.exists() && matches!(self.remove, Removal::Nothing | Removal::Matching(_))
+    }
+
+    pub fn changes_columns(&self) -> bool {
+        self.old_columns.is_some() || matches!(self.remove, Removal::Columns(_))
     }
 
     pub fn only_appends(&self) -> bool {

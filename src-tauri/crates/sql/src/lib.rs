@@ -19,6 +19,7 @@ mod signature;
 pub mod staging;
 mod table;
 mod vendor;
+mod vendor_ddl;
 mod walk;
 
 pub use change::{Change, KeyedRows, Removal, RowWrite, writable};
@@ -32,3 +33,4 @@ pub use plan::{Body, FileScan, Join, JoinKind, Output, Relation, Select, SetKind
 pub use render::{Query, Renderer};
 pub use table::{ColumnFlags, Reference, Table, TableColumn, TableKind};
 pub use vendor::{Vendor, upper_if_plain};
+pub use vendor_ddl::MYSQL_ROW_ID;

@@ -6,8 +6,7 @@ use std::str::FromStr;
 use tutti_model::sql_text::Syntax;
 use tutti_model::{Column, DataType, Problem, TableName, names};
 
-use crate::render::parenthesised;
-use crate::{ColumnFlags, Platform, Table, TableColumn, TableKind};
+use crate::Platform;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vendor {
@@ -212,108 +211,8 @@ impl Vendor {
     }
 
     /// A plain name is created in upper case there, so that it needs no quotes.
-    fn folds_up(self) -> bool {
+    pub(crate) fn folds_up(self) -> bool {
         matches!(self, Vendor::Oracle | Vendor::Db2 | Vendor::Hana)
-    }
-
-    /// The statements that create a table for these columns. It has no primary key, since a key may be NULL.
-    pub fn create_table(self, name: &TableName, columns: &[Column]) -> Result<Vec<String>, Problem> {
-        self.check_columns(columns)?;
-        if let Vendor::Platform(platform) = self {
-            let column = |column: &Column| TableColumn {
-                flags: ColumnFlags { cluster: column.key && platform == Platform::ClickHouse, ..Default::default() },
-                ..TableColumn::new(&column.name, column.data_type)
-            };
-            let table =
-                Table { columns: columns.iter().map(column).collect(), ..Table::new(name.clone(), TableKind::Missing) };
-            return Ok(platform.dialect().create_table(&table));
-        }
-        let stored = |name: &str| if self.folds_up() { upper_if_plain(name) } else { name.to_owned() };
-        let name = &TableName::from_parts(name.parts().map(stored).collect()).unwrap_or(name.clone());
-        let definition = |column: &Column| {
-            format!(
-                "{} {}",
-                self.quote(&stored(&column.name)),
-                self.column_type(column.data_type.unwrap_or(DataType::TEXT))
-            )
-        };
-        let definitions = parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
-        // MySQL's usual collation takes 'a', 'A' and 'a ' for one value. MariaDB and MySQL each read only their own comment.
-        const EXACT: &str =
-            " CHARACTER SET utf8mb4 /*M!100202 COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */";
-        let options = if self == Vendor::MySql { EXACT } else { "" };
-        Ok(vec![format!("CREATE TABLE {} {definitions}{options}", self.table(name))])
-    }
-
-    /// The statement that creates a table's schema if it is missing. `None` where that takes more than a name, as on
-    /// Oracle, whose schemas are users.
-    pub fn create_schema(self, table: &TableName) -> Option<String> {
-        let name = TableName { catalog: None, schema: table.catalog.clone(), name: table.schema.clone()? };
-        let quoted = self.table(&name);
-        match self {
-            Vendor::CLICKHOUSE => Some(format!("CREATE DATABASE IF NOT EXISTS {}", self.quote(&name.name))),
-            Vendor::Platform(_) | Vendor::MySql => Some(format!("CREATE SCHEMA IF NOT EXISTS {quoted}")),
-            // CREATE SCHEMA must be alone in its batch there.
-            Vendor::SqlServer if name.schema.is_none() => {
-                let [name, statement] =
-                    [name.name, format!("CREATE SCHEMA {quoted}")].map(|text| text.replace('\'', "''"));
-                Some(format!("IF SCHEMA_ID(N'{name}') IS NULL EXEC(N'{statement}')"))
-            }
-            _ => None,
-        }
-    }
-
-    /// The type that holds every value of Tutti's.
-    fn column_type(self, data_type: DataType) -> String {
-        use DataType::*;
-        use Vendor::{Db2, Hana, MySql, Oracle, SqlServer, Sqlite};
-        String::from(match (self, data_type) {
-            (MySql, Real) => "FLOAT",
-            // A row holds 65,535 bytes, and a character may take four.
-            (MySql, Varchar(None | Some(1_025..))) => "LONGTEXT",
-            (MySql, Time) => "TIME(6)",
-            (MySql, Timestamp | TimestampTz) => "DATETIME(6)",
-            (MySql, Binary) => "LONGBLOB",
-            (MySql | Oracle, Uuid) => "CHAR(36)",
-            // A number there is an integer or a float, which keeps 15 digits.
-            (Sqlite, Decimal(precision @ 16.., scale)) => return format!("DECIMAL_TEXT({precision},{scale})"),
-            (Sqlite, Varchar(None)) => "TEXT",
-            (Sqlite, Json) => "JSON_TEXT",
-            (Sqlite, Uuid) => "UUID_TEXT",
-            (Sqlite | Oracle, Binary) => "BLOB",
-            (SqlServer, Boolean) => "BIT",
-            (SqlServer, Double) => "FLOAT",
-            // It counts UTF-16 units, of which a character may take two.
-            (SqlServer, Varchar(Some(length @ ..=2_000))) => return format!("NVARCHAR({})", length * 2),
-            (SqlServer, Varchar(_) | Json) => "NVARCHAR(MAX)",
-            (SqlServer, Time) => "TIME(6)",
-            (SqlServer, Timestamp) => "DATETIME2(6)",
-            (SqlServer, TimestampTz) => "DATETIMEOFFSET(6)",
-            (SqlServer, Binary) => "VARBINARY(MAX)",
-            (SqlServer, Uuid) => "UNIQUEIDENTIFIER",
-            (Oracle, Boolean) => "NUMBER(1)",
-            (Oracle, Real) => "BINARY_FLOAT",
-            (Oracle, Double) => "BINARY_DOUBLE",
-            (Oracle, Varchar(Some(length @ ..=1_000))) => return format!("VARCHAR2({length} CHAR)"),
-            (Oracle, Varchar(_) | Json) => "CLOB",
-            (Oracle, Time) => "INTERVAL DAY(0) TO SECOND(6)",
-            (Oracle, Timestamp) => "TIMESTAMP(6)",
-            (Oracle, TimestampTz) => "TIMESTAMP(6) WITH TIME ZONE",
-            (Oracle, _) if let Some((whole, scale)) = data_type.digits() => {
-                return format!("NUMBER({},{scale})", whole + scale);
-            }
-            (Db2 | Hana, Uuid) => "VARCHAR(36)",
-            (Db2 | Hana, Binary) => "BLOB",
-            // Their TIME has no fraction.
-            (Db2 | Hana, Time) => "VARCHAR(15)",
-            (Db2 | Hana, Timestamp | TimestampTz) => "TIMESTAMP",
-            (Db2, Varchar(Some(length @ ..=1_000))) => return format!("VARCHAR({})", length * 4),
-            (Db2, Varchar(_) | Json) => "CLOB",
-            (Db2, Decimal(32.., _)) => "VARCHAR(41)",
-            (Hana, Varchar(Some(length @ ..=2_500))) => return format!("NVARCHAR({})", length * 2),
-            (Hana, Varchar(_) | Json) => "NCLOB",
-            _ => return data_type.to_string(),
-        })
     }
 }
 

@@ -131,8 +131,17 @@ impl Api {
                 return Ok(followers.map(|other| choice(ChoiceKind::Step, &other.id)).collect());
             }
             "interpreter" => {
-                let usual =
-                    ["bash -e -o pipefail", "bash -euo pipefail", "bash", "sh", "python3", "perl", "pwsh", "cmd"];
+                let usual = [
+                    "bash -e -o pipefail",
+                    "bash -euo pipefail",
+                    "bash",
+                    "sh",
+                    "python3",
+                    "perl",
+                    "powershell",
+                    "pwsh",
+                    "cmd",
+                ];
                 return Ok(usual.into_iter().map(|program| choice(ChoiceKind::Program, program)).collect());
             }
             _ => {}

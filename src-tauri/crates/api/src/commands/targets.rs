@@ -114,7 +114,7 @@ impl Api {
         if vendor == Vendor::Sqlite {
             name = TableName::new(None, &name.name);
         }
-        let statements = vendor.create_table(&name, &columns).map_err(|problem| problem.in_step(&step))?;
+        let statements = vendor.create_table(&name, &columns, false).map_err(|problem| problem.in_step(&step))?;
         // To ask for a schema needs a right that few users have, even if it is there.
         let is_in_known_schema = |target: &WriteTarget| {
             kind.is_none() && target.table.name.may_be(&name) && (target.table.schema_exists || target.table.exists())

@@ -232,7 +232,9 @@ impl Address {
         let (jdbc_url, taken) =
             vendor.map(|_| expand(&url, str::to_owned)).transpose()?.map(|url| jdbc::without_secrets(&url)).unzip();
         let parts = if vendor.is_some() {
-            Parts { scheme: "jdbc", user: None, password: None, place: "driver", query: Vec::new() }
+            let server = jdbc_url.as_deref().and_then(|url| url.get(jdbc::server(url)?));
+            let place = server.filter(|server| split_port(server).1.is_none_or(|port| port.parse::<u16>().is_ok()));
+            Parts { scheme: "jdbc", user: None, password: None, place: place.unwrap_or("driver"), query: Vec::new() }
         } else {
             Parts::new(&url)?
         };
@@ -273,6 +275,7 @@ impl Address {
             return Err(Problem::error("The URL names no host or file."));
         }
         let is_https = url.contains(":https://");
+        options.extend(url.contains("redshift:iam://").then(|| ("iam".to_owned(), "true".to_owned())));
         Ok(Address {
             system,
             through: (system.vendor().is_some() && !system.is_file()).then(|| options.shift_remove("tunnel")).flatten(),

@@ -87,6 +87,11 @@ pub(crate) fn file_fields() -> Vec<ConnectionField> {
     vec![helped(field("path", "File", FieldWidget::Path, ""), "A relative path starts at the project's folder.")]
 }
 
+pub(crate) fn tunnel() -> ConnectionField {
+    let help = "An SSH connection to go through. The host is then the one that its machine sees.";
+    advanced(field("tunnel", "SSH tunnel", FieldWidget::Tunnel, ""), help)
+}
+
 /// Those of a database server that may lie behind a tunnel. `own` go in the middle.
 pub(crate) fn server_fields(
     port: &'static str,
@@ -101,10 +106,7 @@ pub(crate) fn server_fields(
         helped(field("password", "Password", Secret, ""), SECRET_HELP),
     ];
     let last = [
-        advanced(
-            field("tunnel", "SSH tunnel", Tunnel, ""),
-            "An SSH connection to go through. The host is then the one that its machine sees.",
-        ),
+        tunnel(),
         advanced(
             field("read_timeout", "Read timeout", Text, "10s"),
             "After this long a silence the server is asked whether it is still at work. Write off to wait for ever.",

@@ -47,6 +47,9 @@ pub fn to_form(connection: &Connection) -> Result<(System, IndexMap<String, Stri
         {
             put("secure", "true".into());
         }
+        if connection.url.contains("redshift:iam://") {
+            put("iam", "true".into());
+        }
         if parts.scheme.ends_with("+srv") {
             put("srv", "true".into());
         }

@@ -1,5 +1,7 @@
 //! JDBC URLs that go to their driver as they are, but for their secrets.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use tutti_sql::Vendor;
 
@@ -39,6 +41,15 @@ pub fn vendor(url: &str, has_jar: bool) -> Option<Vendor> {
         "mysql" | "mariadb" => Vendor::MySql,
         _ => Vendor::Jdbc { has_backticks: BACKTICKS.contains(&kind) },
     })
+}
+
+/// Where a URL names its one server, as `host` or `host:port`.
+pub fn server(url: &str) -> Option<Range<usize>> {
+    let start = url.find("//").map(|at| at + 2).or_else(|| Some(url.find('@')? + 1))?;
+    let rest = url[start..].split(['/', ';', '?']).next()?;
+    // Oracle's SID follows a second colon.
+    let length = rest.match_indices(':').nth(1).filter(|_| !rest.starts_with('[')).map_or(rest.len(), |(at, _)| at);
+    (length > 0 && !rest.contains([',', '(', '\\'])).then_some(start..start + length)
 }
 
 /// A property's value at the start of `text`, and its length there. SQL Server's may stand in braces.

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 pub struct Tunnel {
     /// Where drivers connect instead of the database's host and port.
     pub(crate) end: TunnelEnd,
-    pub(crate) _folder: tempfile::TempDir,
+    pub(crate) _folder: Option<tempfile::TempDir>,
 }
 
 pub(crate) enum TunnelEnd {
     /// Named as PostgreSQL's driver expects, after the database's port.
     #[cfg_attr(windows, allow(dead_code))]
     Socket(PathBuf),
-    #[cfg_attr(unix, allow(dead_code))]
     Port(u16),
 }

@@ -59,7 +59,7 @@ fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
         .with("autoload_known_extensions", "false")?
         // A file is read once, so caching it only costs memory.
         .with("enable_external_file_cache", "false")?
-        // A new file gets the format of DuckDB 1.4, whose text is compressed in one pass where older ones take several.
+        // A new file gets the format of DuckDB 1.4, which the 1.x of other tools can read. Older ones compress text slower.
         .with("storage_compatibility_version", "v1.4.0")?
         .with("temp_directory", spill.to_string_lossy())?;
     let root = match file {
@@ -69,6 +69,8 @@ fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
     root.execute_batch(
         "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL max_expression_depth = 10000",
     )?;
+    // Jobs have lambdas such as `x -> x + 1`, which 2.0 takes only if it is asked to.
+    root.execute_batch("SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW'")?;
     // In 1.5.5 it can take two parts of a query for the same when they are not, and then gives wrong values.
     root.execute_batch("SET GLOBAL disabled_optimizers = 'common_subplan'")?;
     root.register_table_function::<super::stream::Stream>("tutti_stream")?;

@@ -340,8 +340,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_library_is_the_one_that_the_crate_was_written_for() {
+    fn the_library_is_the_one_that_the_manual_names() {
         let lease = Lease::in_memory(&std::env::temp_dir()).unwrap();
-        assert_eq!(Duck::new(&lease, &Cancel::default()).unwrap().texts("SELECT version()").unwrap(), [["v1.5.5"]]);
+        assert_eq!(Duck::new(&lease, &Cancel::default()).unwrap().texts("SELECT version()").unwrap(), [["v2.0.0"]]);
     }
 }

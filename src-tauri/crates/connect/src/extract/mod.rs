@@ -63,6 +63,9 @@ impl Reading<'_> {
                 let plan = plan::plan(self.extraction, database)?;
                 database.refuse_filtered(&self.extraction.query(&plan.whole))?;
                 let sources = self.share(database, plan.pieces.len())?;
+                if let Some(snapshots) = database.snapshots().filter(|_| sources.is_empty()) {
+                    snapshots.isolate(&self.extraction.described)?.into_iter().for_each(self.warn);
+                }
                 (plan.whole, (!sources.is_empty()).then_some((sources, plan.pieces)), plan.estimate)
             }
         };

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::{Client, Request, Response, Url};
+use reqwest::{Client, Response, Url};
 use tokio::runtime::Runtime;
 use tutti_model::{Cancel, Problem, names};
 
@@ -17,6 +17,8 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct HttpSession {
     pub client: Client,
+    /// Without the other's limit on silence, which would also end an upload that is merely long.
+    pub uploader: Client,
     runtime: Runtime,
     pub cancel: Cancel,
     /// The connection's.
@@ -43,11 +45,10 @@ pub fn url(setting: &str, text: &str) -> Result<Url, Problem> {
 
 impl HttpSession {
     pub fn new(name: &str, address: &Address, root: &Path, cancel: &Cancel) -> Result<HttpSession, Problem> {
-        let client =
-            network::http_client(address.option(&["ca_cert"]).map(|path| root.join(path)))?.read_timeout(PATIENCE);
-        let client =
-            client.build().map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", causes(&error))))?;
-        Ok(HttpSession { client, runtime: network::shared_runtime()?, cancel: cancel.clone(), name: name.to_owned() })
+        let builder = || network::http_client(address.option(&["ca_cert"]).map(|path| root.join(path)), true);
+        let (client, uploader) = (network::built(builder()?.read_timeout(PATIENCE))?, network::built(builder()?)?);
+        let (runtime, cancel) = (network::shared_runtime()?, cancel.clone());
+        Ok(HttpSession { client, uploader, runtime, cancel, name: name.to_owned() })
     }
 
     pub fn wait<T>(&self, work: impl Future<Output = Result<T, Problem>>) -> Result<T, Problem> {
@@ -57,10 +58,6 @@ impl HttpSession {
     /// Without its URL, which may hold a secret.
     pub fn lost(&self, error: reqwest::Error) -> Problem {
         network::lost(&self.name, &causes(&error.without_url()))
-    }
-
-    pub async fn send(&self, request: Request) -> Result<Response, Problem> {
-        self.client.execute(request).await.map_err(|error| self.lost(error))
     }
 
     pub async fn text(&self, response: Response) -> Result<String, Problem> {

@@ -2,12 +2,19 @@
 
 use std::path::{Path, PathBuf};
 use std::pin::pin;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto};
 use tutti_model::{Cancel, DataType, Problem};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// The silence after which TCP probes a connection.
+pub const KEEPALIVE: Duration = Duration::from_secs(30);
 
 /// How long a server gets to act on a cancel, before the connection is given up.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
@@ -28,20 +35,33 @@ pub fn shared_runtime() -> Result<Runtime, Problem> {
 }
 
 /// A PEM file's text, and its certificates.
-pub fn authorities(path: &Path) -> Result<(Vec<u8>, Vec<reqwest::Certificate>), Problem> {
+pub fn authorities(path: &Path) -> Result<(Vec<u8>, Vec<CertificateDer<'static>>), Problem> {
     let pem = std::fs::read(path).map_err(|error| Problem::io("read", path, &error))?;
-    let certificates = reqwest::Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+    let certificates =
+        CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
     Ok((pem, certificates.ok_or_else(|| Problem::error(format!("{} holds no PEM certificate.", path.display())))?))
 }
 
-/// It follows no redirect, which would carry a request to another host.
-pub fn http_client(authority: Option<PathBuf>) -> Result<reqwest::ClientBuilder, Problem> {
-    let client = reqwest::Client::builder()
+/// It follows no redirect, which would carry a request to another host. One that `uses_tls` trusts the system's
+/// authorities, which take some milliseconds to read.
+pub fn http_client(authority: Option<PathBuf>, uses_tls: bool) -> Result<reqwest::ClientBuilder, Problem> {
+    static SYSTEM: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+    let (mut trusted, own) = (RootCertStore::empty(), authority.map(|path| authorities(&path)).transpose()?);
+    trusted.add_parsable_certificates(own.into_iter().flat_map(|(_, all)| all));
+    trusted.add_parsable_certificates(uses_tls.then(|| SYSTEM.clone()).into_iter().flatten());
+    #[expect(deprecated, reason = "every client here uses ring, and a second provider would make theirs ambiguous")]
+    let tls = ClientConfig::builder_with_provider(crypto::ring::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| Problem::error(format!("TLS cannot be set up: {error}.")))?;
+    Ok(reqwest::Client::builder()
+        .tls_backend_preconfigured(tls.with_root_certificates(trusted).with_no_client_auth())
         .connect_timeout(CONNECT_TIMEOUT)
-        .tcp_keepalive(Duration::from_secs(30))
-        .redirect(reqwest::redirect::Policy::none());
-    let certificates = authority.map(|path| authorities(&path)).transpose()?.into_iter().flat_map(|(_, all)| all);
-    Ok(certificates.fold(client, |client, certificate| client.add_root_certificate(certificate)))
+        .tcp_keepalive(KEEPALIVE)
+        .redirect(reqwest::redirect::Policy::none()))
+}
+
+pub fn built(client: reqwest::ClientBuilder) -> Result<reqwest::Client, Problem> {
+    client.build().map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", causes(&error))))
 }
 
 fn start(builder: &mut Builder) -> Result<Runtime, Problem> {

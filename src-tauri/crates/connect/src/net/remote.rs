@@ -22,10 +22,8 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 fn client(url: &Url, authority: Option<String>) -> Result<Client, Problem> {
-    let builder = network::http_client(authority.map(Into::into))?;
-    if is_loopback(url) { builder.no_proxy() } else { builder }
-        .build()
-        .map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", network::causes(&error))))
+    let builder = network::http_client(authority.map(Into::into), url.scheme() == "https")?;
+    network::built(if is_loopback(url) { builder.no_proxy() } else { builder })
 }
 
 impl Remote {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tutti_model::{Problem, names};
 
-use crate::config::{Address, TunnelEnd};
+use crate::config::{Address, System, TunnelEnd};
 use crate::net::network::{CONNECT_TIMEOUT, causes};
 
 pub const OPTIONS: [&str; 9] =
@@ -38,10 +38,19 @@ pub fn given_mode(address: &Address) -> Result<Option<Mode>, Problem> {
     let flag = address.option(&["ssl", "usessl"]).map(|flag| if flag == "false" { "disable" } else { "verify-full" });
     let Some(given) = address.option(&["sslmode", "ssl-mode"]).or(flag) else { return Ok(None) };
     let found = MODES.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&given.replace('_', "-")));
-    found.map(|(_, mode)| Some(mode)).ok_or_else(|| {
+    let (_, mode) = found.ok_or_else(|| {
         let cure = names::suggest(given, MODES.into_iter().map(|(name, _)| name), "modes");
         Problem::error(format!("There is no sslmode {}.", names::show(given))).cure(cure)
-    })
+    })?;
+    // sqlx has no channel binding. Verifying the server's name keeps out the same man in the middle.
+    match mode {
+        _ if address.option(&["channel_binding"]) != Some("require") || !address.is_exposed() => Ok(Some(mode)),
+        Mode::VerifyFull | Mode::VerifyCa | Mode::Prefer => Ok(Some(Mode::VerifyFull)),
+        _ => Err(Problem::error(format!(
+            "channel_binding=require asks to verify the server, and sslmode={given} does not."
+        ))
+        .cure("Remove one of the two.")),
+    }
 }
 
 pub struct Tls {
@@ -53,9 +62,10 @@ pub struct Tls {
     may_be_plain: bool,
     pub host: String,
     pub port: u16,
-    /// A tunnel's, to connect to instead.
+    /// A tunnel's socket or its port on loopback, to connect to instead.
     pub socket: Option<PathBuf>,
-    title: String,
+    pub local_port: Option<u16>,
+    system: System,
 }
 
 impl Tls {
@@ -69,11 +79,10 @@ impl Tls {
         // Whoever is in between could claim that the server has no TLS.
         let given =
             given_mode(address)?.map(|mode| if mode == Mode::Prefer && is_exposed { Mode::NoVerify } else { mode });
-        let port = address.port.unwrap_or(usual_port);
-        let (host, port, socket) = match address.tunnel.as_ref().map(|tunnel| &tunnel.end) {
-            Some(TunnelEnd::Socket(path)) => (host, port, Some(path.clone())),
-            Some(TunnelEnd::Port(port)) => ("127.0.0.1", *port, None),
-            None => (host, port, None),
+        let (socket, local_port) = match address.tunnel.as_ref().map(|tunnel| &tunnel.end) {
+            Some(TunnelEnd::Socket(path)) => (Some(path.clone()), None),
+            Some(TunnelEnd::Port(port)) => (None, Some(*port)),
+            None => (None, None),
         };
         Ok(Tls {
             mode: given.unwrap_or(if is_local && authority.is_none() { Mode::Prefer } else { Mode::VerifyFull }),
@@ -85,10 +94,26 @@ impl Tls {
             certificate: read(&["sslcert"])?,
             key: read(&["sslkey"])?,
             host: host.to_owned(),
-            port,
+            port: address.port.unwrap_or(usual_port),
             socket,
-            title: address.system.to_string(),
+            local_port,
+            system: address.system,
         })
+    }
+
+    pub fn is_tunnelled(&self) -> bool {
+        self.socket.is_some() || self.local_port.is_some()
+    }
+
+    fn certificate_cure(&self, why: &str) -> &'static str {
+        if why.contains("not valid for") {
+            "Use the host name that its certificate has, or set sslmode=verify-ca to verify only the authority."
+        } else if self.system.vendor() == Some(tutti_sql::Vendor::MySql) {
+            "Give its authority's certificate with the option sslrootcert. If MySQL has made its own, that is ca.pem in its \
+             data folder, and it names no host, so also set sslmode=verify-ca."
+        } else {
+            "Give its authority's certificate with the option sslrootcert, or set sslmode=no-verify."
+        }
     }
 
     /// `problem` explains an error that the server itself has sent.
@@ -106,15 +131,13 @@ impl Tls {
             }
         };
         let unreachable = |why: String| {
-            let Tls { title, host, port, .. } = self;
-            let problem = Problem::error(format!("Cannot connect to {title} at {host}:{port}: {why}."));
+            let Tls { system, host, port, .. } = self;
+            let problem = Problem::error(format!("Cannot connect to {system} at {host}:{port}: {why}."));
             if why.contains("not support TLS") {
                 return problem.cure("Turn TLS on at the server, go through an SSH tunnel, or set sslmode=disable to send the password in the clear.").outside();
             }
             match why.contains("certificate") {
-                true => problem
-                    .cure("Give its authority's certificate with the option sslrootcert, or set sslmode=no-verify.")
-                    .outside(),
+                true => problem.cure(self.certificate_cure(&why)).outside(),
                 false => problem.cure("Check the host, the port and sslmode, and that the server is running.").outage(),
             }
         };

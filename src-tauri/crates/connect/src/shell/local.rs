@@ -67,7 +67,11 @@ pub fn run(
     std::fs::write(&file, text).map_err(|error| Problem::io("write", &file, &error))?;
     let failed = |error: io::Error| {
         let problem = Problem::error(format!("The script cannot be run with {}: {error}.", words[0]));
-        problem.cure("Install that program, or set interpreter.").outside()
+        match cfg!(windows) && words[0] == "bash" {
+            true => problem.cure("Install Git for Windows, which has bash, or set interpreter to powershell."),
+            false => problem.cure("Install that program, or set interpreter."),
+        }
+        .outside()
     };
     let mut command = command(&words);
     command.arg(&file).current_dir(root).envs(script.variables.iter()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -18,6 +18,11 @@ pub(crate) const LAST_OUTPUT: Duration = Duration::from_millis(200);
 /// How long a cancelled script gets to be gone. The guard takes up to two seconds.
 pub(crate) const ENDING: Duration = Duration::from_secs(6);
 
+/// By itself PowerShell goes on after an error, and writes in the console's code page. It is one line with the
+/// script's first, so that the lines keep their numbers.
+const STRICT_POWERSHELL: &str = "$ErrorActionPreference = 'Stop'; $PSNativeCommandUseErrorActionPreference = $true; \
+    $ProgressPreference = 'SilentlyContinue'; $OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false);";
+
 /// A longer line is cut.
 const LINE_BYTES: usize = 256 << 10;
 
@@ -49,7 +54,8 @@ impl Script<'_> {
         let (options, name, text): (&[&str], _, _) = match program.trim_end_matches(".exe") {
             "cmd" => (&["/D", "/C"], "script.cmd", text.replace('\n', "\r\n")),
             "powershell" | "pwsh" => {
-                (&["-NoProfile", "-ExecutionPolicy", "Bypass", "-File"], "script.ps1", format!("\u{feff}{text}"))
+                let options = &["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"];
+                (options, "script.ps1", format!("\u{feff}{STRICT_POWERSHELL} & {{ {text}\n}}; exit $LASTEXITCODE"))
             }
             // Otherwise its output comes only at the end.
             python if python.starts_with("python") => (&["-u"], "script.py", text),

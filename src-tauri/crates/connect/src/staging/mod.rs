@@ -28,7 +28,10 @@ pub fn own_stage(warehouse: &Address) -> Result<Option<OwnStage>, Problem> {
     if !given.contains("://") {
         return Ok(Some(OwnStage::Connection(given.to_owned())));
     }
-    let options = OPTIONS[1..].iter().filter_map(|key| Some(((*key).to_owned(), warehouse.option(&[key])?.to_owned())));
+    let options = OPTIONS[1..]
+        .iter()
+        .chain(&["ca_cert"])
+        .filter_map(|key| Some(((*key).to_owned(), warehouse.option(&[key])?.to_owned())));
     let address = Address::new(&Connection { url: given.to_owned(), ..Connection::default() }, &options.collect())?;
     if address.system != System::S3 || given.contains(['?', '@']) {
         return Err(Problem::error("The option staging is neither a connection's name nor a plain S3 URL.")

@@ -124,6 +124,11 @@ pub trait Snapshots {
     fn hold(&mut self, origin: &Table) -> Result<Option<String>, Problem>;
 
     fn release(&mut self) -> Result<(), Problem>;
+
+    /// Has each later query see one moment, where a query does not by itself. Gives a warning if that holds others up.
+    fn isolate(&mut self, _origin: &Table) -> Result<Option<String>, Problem> {
+        Ok(None)
+    }
 }
 
 pub fn hidden_rows(cause: &str) -> Problem {

@@ -4,7 +4,7 @@ use tutti_model::files::{Found, ReadOptions};
 use tutti_model::ml::{Request, Training};
 use tutti_model::{Column, Problem, TableName};
 use tutti_sql::dialect::{Publication, Statement};
-use tutti_sql::{Table, TableColumn};
+use tutti_sql::{Change, Table, TableColumn};
 
 use super::{Database, Loading, Store, execute_all};
 use crate::batch::{Batches, Feed};
@@ -75,7 +75,28 @@ pub trait Driver: Database {
         Ok(())
     }
 
-    /// Stops what the work with this token still has running on the server, and drops its work tables.
+    /// Fails if a job's SQL would not be right on this connection, which may still serve as a source.
+    fn check_platform(&self) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Before a table's columns change: fails if that would break what depends on them, or does a part of it that
+    /// needs the catalog. The change then says what is left to do.
+    fn prepare_change(&mut self, _change: &mut Change) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Whether it has made a work table that it could not drop.
+    fn has_leftovers(&self) -> bool {
+        false
+    }
+
+    /// Stops what the work with this token still has running on the server, and finishes a write that it left half done.
+    fn stop(&mut self, _token: &str) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Then drops its work tables.
     fn clean(&mut self, token: &str) -> Result<(), Problem>;
 
     /// The folders of a platform that has files of its own.

@@ -1,7 +1,7 @@
 //! A database that is no platform, and takes rows in a transaction.
 
-use tutti_model::{Column, Problem};
-use tutti_sql::{RowWrite, Table, TableColumn, Vendor};
+use tutti_model::Problem;
+use tutti_sql::{RowWrite, Table, Vendor};
 
 use super::Database;
 use crate::batch::Batches;
@@ -22,11 +22,18 @@ pub trait RowWriter: Database {
         true
     }
 
-    fn create(&mut self, vendor: Vendor, RowWrite { table, .. }: &RowWrite) -> Result<(), Problem> {
+    /// The statements that create the write's table.
+    fn definition(&mut self, vendor: Vendor, write: &RowWrite) -> Result<Vec<String>, Problem> {
+        let ask = "SHOW VARIABLES WHERE Variable_name IN ('sql_require_primary_key', 'innodb_force_primary_key') AND Value = 'ON'";
+        let needs_primary_key = vendor == Vendor::MySql && !self.texts(ask)?.is_empty();
+        vendor.create_table(&write.table.name, &write.new_columns(), needs_primary_key)
+    }
+
+    fn create(&mut self, vendor: Vendor, write: &RowWrite) -> Result<(), Problem> {
+        let table = &write.table;
         let schema = table.name.schema.as_ref().filter(|_| !table.schema_exists && vendor == Vendor::MySql);
         let database = schema.map(|schema| format!("CREATE DATABASE IF NOT EXISTS {}", vendor.quote(schema)));
-        let columns: Vec<Column> = table.columns.iter().map(TableColumn::column).collect();
-        let statements = vendor.create_table(&table.name, &columns)?;
+        let statements = self.definition(vendor, write)?;
         database
             .iter()
             .chain(&statements)

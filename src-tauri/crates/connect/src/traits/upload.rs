@@ -54,10 +54,13 @@ impl<'a> Upload<'a> {
     }
 
     pub(crate) fn pour(&self, piece_bytes: u64, sink: ByteSink) -> Result<(), Problem> {
-        (0..self.bytes).step_by(piece_bytes as usize).try_for_each(|offset| {
-            let piece = self.piece(offset, piece_bytes)?;
-            sink(&piece).map(|()| (self.advanced)(piece.len() as u64))
-        })
+        self.pieces(piece_bytes).try_for_each(|piece| sink(&piece?))
+    }
+
+    /// Each counts as sent once it is taken.
+    pub(crate) fn pieces(&self, piece_bytes: u64) -> impl Iterator<Item = Result<Bytes, Problem>> {
+        let piece = move |offset| self.piece(offset, piece_bytes).inspect(|piece| (self.advanced)(piece.len() as u64));
+        (0..self.bytes).step_by(piece_bytes as usize).map(piece)
     }
 
     pub(crate) fn has_parts(&self) -> bool {

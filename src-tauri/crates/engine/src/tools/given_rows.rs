@@ -22,9 +22,11 @@ pub(crate) fn put_rows(
         name: name.name.clone(),
     };
     let schema = format!("CREATE SCHEMA IF NOT EXISTS {}", dialect.quote(name.schema.as_deref().unwrap_or_default()));
-    let statements =
-        [vec!["BEGIN".into(), schema, dialect.drop_table(&name)], Vendor::DUCKDB.create_table(&name, &rows.columns)?]
-            .concat();
+    let statements = [
+        vec!["BEGIN".into(), schema, dialect.drop_table(&name)],
+        Vendor::DUCKDB.create_table(&name, &rows.columns, false)?,
+    ]
+    .concat();
     statements.iter().try_for_each(|sql| driver.execute(sql).map(drop))?;
     driver.load(&name, &rows.columns, &Default::default(), &mut |sink| {
         sink(tutti_connect::batch::batch_of(rows)?).map(drop)

@@ -1,9 +1,11 @@
 //! SQL as text: where its quotes, comments and statements begin and end.
 
+mod nesting;
 mod split;
 
 use std::ops::Range;
 
+pub use nesting::{Nested, nest_for_sql_server};
 pub use split::{Statement, split};
 
 /// The rules by which a database reads quotes and comments.

@@ -24,8 +24,11 @@ pub use self::clickhouse::{
 pub(crate) use self::common::standard_spelling;
 pub use self::duckdb::{FileCopy, describe_parquet};
 pub use self::postgres::traits as postgres_traits;
-pub use self::redshift::column_type as redshift_column_type;
-pub use self::snowflake::{SETTINGS as SNOWFLAKE_SETTINGS, names as snowflake_names, traits as snowflake_traits};
+pub use self::redshift::{column_type as redshift_column_type, is_resized as redshift_resized};
+pub use self::snowflake::{
+    ColumnChanges, SETTINGS as SNOWFLAKE_SETTINGS, ViewUse, names as snowflake_names, traits as snowflake_traits,
+    view_use,
+};
 use crate::staging::Copying;
 use crate::{Change, Expr, FileScan, JoinKind, Relation, Renderer, Select, Table, TableColumn, Window};
 

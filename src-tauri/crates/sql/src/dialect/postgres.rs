@@ -306,7 +306,7 @@ impl Transactional for Postgres {
     /// The table stays, and with it its grants. Under a view it only gains columns, at its end.
     fn reshape(&self, table: &Table, old: &[TableColumn]) -> Vec<String> {
         let is_same = |a: &TableColumn, b: &TableColumn| a.name == b.name && a.data_type == b.data_type;
-        let shared = old.iter().zip(&table.columns).take_while(|(old, new)| is_same(old, new)).count();
+        let shared = transactional::shared_columns(table, old);
         let stays = |index: usize| match table.has_trait(traits::HAS_VIEWS) {
             true => table.column(&old[index].name).is_none_or(|new| is_same(&old[index], new)),
             false => index < shared,

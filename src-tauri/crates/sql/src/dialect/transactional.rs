@@ -216,10 +216,17 @@ pub(super) fn retyped(dialect: &impl Transactional, table: &Table, column: &Tabl
     ]
 }
 
+/// How many of a table's first columns are as they were.
+pub(super) fn shared_columns(table: &Table, old: &[TableColumn]) -> usize {
+    old.iter()
+        .zip(&table.columns)
+        .take_while(|(old, new)| old.name == new.name && old.data_type == new.data_type)
+        .count()
+}
+
 /// Empties a table and changes its columns one by one. Those at its start stay if they can, and it is never without any.
 pub(super) fn reshaped(dialect: &impl Transactional, table: &Table, old: &[TableColumn]) -> Vec<String> {
-    let is_same = |(old, new): &(&TableColumn, &TableColumn)| old.name == new.name && old.data_type == new.data_type;
-    let shared = old.iter().zip(&table.columns).take_while(is_same).count();
+    let shared = shared_columns(table, old);
     let filler = (shared == 0).then(|| TableColumn::new("tutti filler", DataType::Boolean));
     let add = |column: &TableColumn| dialect.grow(table, column, None);
     let drop = |column: &TableColumn| drop_column(dialect, table, column);

@@ -11,6 +11,7 @@ pub use mark::{Lookback, Mark, decimal_text};
 /// The native type of SQL Server's `timestamp`, which is a counter.
 pub const ROW_VERSION: &str = "rowversion";
 
+use tutti_model::sql_text::{Nested, nest_for_sql_server};
 use tutti_model::{Column, DataType, TableName};
 
 use crate::staging::Staging;
@@ -87,24 +88,23 @@ pub struct Extraction {
 
 impl Origin {
     /// The origin as it stands in a `FROM`, with this in the place of `$EXTRACT_CONDITION`.
-    pub fn from(&self, vendor: Vendor, condition: &str) -> String {
+    fn nested(&self, vendor: Vendor, condition: &str) -> Nested {
+        let plain = |inner: String| Nested { before: String::new(), inner, after: String::new() };
         match self {
-            Origin::Table(name) => vendor.table(name),
-            Origin::Documents { .. } => self.select_all(vendor),
+            Origin::Table(name) => plain(vendor.table(name)),
+            Origin::Documents { .. } => plain(self.select_all(vendor)),
             Origin::Query { sql, .. } => {
-                format!(
-                    "(\n{}\n) {}{}",
-                    sql.replace(CONDITION_SLOT, &format!("({condition})")),
-                    if vendor.is_bridged() { "" } else { "AS " },
-                    vendor.quote("source")
-                )
+                let sql = sql.replace(CONDITION_SLOT, &format!("({condition})"));
+                let query = if vendor == Vendor::SqlServer { nest_for_sql_server(&sql) } else { plain(sql) };
+                let (keyword, alias) = (if vendor.is_bridged() { "" } else { "AS " }, vendor.quote("source"));
+                Nested { inner: format!("(\n{}\n) {keyword}{alias}", query.inner), ..query }
             }
         }
     }
 
     pub fn select_all(&self, vendor: Vendor) -> String {
         match self {
-            Origin::Table(_) => format!("SELECT * FROM {}", self.from(vendor, "")),
+            Origin::Table(name) => format!("SELECT * FROM {}", vendor.table(name)),
             Origin::Query { sql, .. } => sql.replace(CONDITION_SLOT, "(1 = 1)"),
             Origin::Documents { collection, filter, .. } => {
                 serde_json::json!({"collection": collection, "filter": filter}).to_string()
@@ -202,19 +202,19 @@ impl Extraction {
     /// Outputs are named by their position, because on ClickHouse an output's name hides the column.
     pub fn select(&self, values: impl IntoIterator<Item = String>, conditions: &Conditions) -> String {
         let values = values.into_iter().enumerate().map(|(index, value)| format!("{value} AS tutti_{index}"));
-        let (values, from) =
-            (values.collect::<Vec<_>>().join(", "), self.origin.from(self.vendor, &all(&conditions.inner)));
+        let (values, Nested { before, inner, after }) =
+            (values.collect::<Vec<_>>().join(", "), self.origin.nested(self.vendor, &all(&conditions.inner)));
         let outer: Vec<String> =
             self.filter.iter().map(|filter| enclosed(filter)).chain(conditions.outer.clone()).collect();
         let filter = if outer.is_empty() { String::new() } else { format!("\nWHERE {}", all(&outer)) };
-        format!("SELECT {values}\nFROM {from}{filter}")
+        format!("{before}SELECT {values}\nFROM {inner}{filter}{after}")
     }
 
     pub fn query(&self, conditions: &Conditions) -> String {
         if !self.vendor.has_sql() {
             return self.summary();
         }
-        // SQL Server takes no WITH and no ORDER BY inside another query.
+        // Not every query of an unknown database can stand inside another.
         let is_as_typed = self.filter.is_none()
             && conditions.inner.is_empty()
             && conditions.outer.is_empty()

@@ -3,6 +3,7 @@
 //! Each rule takes a query and gives another, or nothing if it does not apply. The rules are tried until none does,
 //! and then on the queries inside the result.
 
+pub(crate) mod distinct;
 mod fence;
 mod groups;
 mod joins;

@@ -1,15 +1,17 @@
 //! Rows in and out, as Arrow streams.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use arrow_ipc::reader::StreamDecoder;
 use arrow_ipc::writer::StreamWriter;
 use tutti_model::{Column, DataType, Problem};
 use tutti_sql::dialect::clickhouse_carrier;
 
+use super::greeting::BYTES_AS_TEXT;
 use super::http::Answer;
 use super::{ClickHouse, dialect};
-use crate::batch::arrow::array::ArrayRef;
+use crate::batch::arrow::array::{ArrayRef, AsArray, BinaryArray};
 use crate::batch::arrow::buffer::Buffer;
 use crate::batch::arrow::compute::cast;
 use crate::batch::arrow::datatypes::DataType as Arrow;
@@ -20,12 +22,14 @@ const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
 
 impl ClickHouse {
     pub(super) fn read(&self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
-        // Servers differ in how they put a UUID into Arrow.
-        let uuids = columns
-            .iter()
-            .filter(|column| column.data_type == Some(DataType::Uuid))
-            .map(|column| dialect().quote(&column.name));
-        let replaced = uuids.map(|name| format!("toString({name}) AS {name}")).collect::<Vec<_>>().join(", ");
+        // Servers differ in how they put a UUID into Arrow, and its text takes only bytes that are UTF-8.
+        let has_hex = self.server().locked.contains(&BYTES_AS_TEXT);
+        let replacement = |column: &Column| match (column.data_type?, dialect().quote(&column.name)) {
+            (DataType::Uuid, name) => Some(format!("toString({name}) AS {name}")),
+            (DataType::Binary, name) if has_hex => Some(format!("hex({name}) AS {name}")),
+            _ => None,
+        };
+        let replaced = Vec::from_iter(columns.iter().filter_map(replacement)).join(", ");
         let sql = if replaced.is_empty() {
             sql.to_owned()
         } else {
@@ -43,6 +47,9 @@ impl ClickHouse {
                 };
                 let as_text = |(array, column): (&ArrayRef, &Column)| match column.data_type {
                     Some(DataType::Time) => cast(array, &Arrow::Utf8).map_err(arrow_problem),
+                    Some(DataType::Binary) if let Some(texts) = array.as_string_opt::<i32>().filter(|_| has_hex) => {
+                        Ok(Arc::new(BinaryArray::from_iter(texts.iter().map(|hex| batch::from_hex(hex?)))) as ArrayRef)
+                    }
                     _ => Ok(array.clone()),
                 };
                 let arrays = rows.columns().iter().zip(columns).map(as_text).collect::<Result<Vec<_>, _>>()?;
@@ -80,7 +87,11 @@ impl ClickHouse {
         let mut rows = 0;
         let sent = batches(&mut |batch| {
             // The server's functions would get other dates wrong. A table's own range is checked when it is written.
-            let range = if self.has_narrow_timestamps { (-25_567..120_530, "1900 to 2299") } else { batch::COMMON_ERA };
+            let range = if self.server().has_narrow_timestamps {
+                (-25_567..120_530, "1900 to 2299")
+            } else {
+                batch::COMMON_ERA
+            };
             batch::check_dates(&batch, columns, range, "ClickHouse")?;
             writer.write(&batch::conform(batch.columns(), &schema)?).map_err(arrow_problem)?;
             rows += batch.num_rows() as u64;

@@ -66,7 +66,7 @@ fn portable(name: &str, native: &str, comment: &str) -> TableColumn {
         ..TableColumn::new(name, data_type)
     };
     let cast = |data_type: DataType| {
-        narrower(data_type, &format!("accurateCast({{0}}, '{}')", dialect().type_name(data_type)))
+        narrower(data_type, &format!("accurateCast({{0}}, 'Nullable({})')", dialect().type_name(data_type)))
     };
     let moment = declared.filter(|declared| *declared == DataType::Timestamp).unwrap_or(DataType::TimestampTz);
     TableColumn::new(
@@ -129,7 +129,7 @@ impl ClickHouse {
         }
         let mut all = self.catalog_rows(wanted, true)?;
         let is_found = |name: &TableName| {
-            let schema = name.schema.as_ref().unwrap_or(&self.database);
+            let schema = name.schema.as_ref().unwrap_or(&self.server().database);
             all.iter().any(|row| row[0] == "table" && row[1] == *schema && row[2] == name.name)
         };
         if !wanted.iter().all(is_found) {
@@ -146,7 +146,8 @@ impl ClickHouse {
             let names = Vec::from_iter(names.iter().map(|name| folded(&dialect().text(name))));
             format!("{} IN ({})", folded(column), names.join(", "))
         };
-        let databases = Vec::from_iter(wanted.iter().map(|name| name.schema.as_ref().unwrap_or(&self.database)));
+        let databases =
+            Vec::from_iter(wanted.iter().map(|name| name.schema.as_ref().unwrap_or(&self.server().database)));
         let names = Vec::from_iter(wanted.iter().map(|name| &name.name));
         let mut sql = format!(
             "SELECT 'table' AS kind, database AS place, name AS owner, 0 AS number, name AS a, engine AS b, partition_key AS c,
@@ -165,7 +166,7 @@ among("name", &names), among("table", &names), in_database = among("database", &
     }
 
     fn table_among(&self, all: &[Vec<String>], wanted: &TableName) -> Result<Table, Problem> {
-        let schema = wanted.schema.clone().unwrap_or_else(|| self.database.clone());
+        let schema = wanted.schema.clone().unwrap_or_else(|| self.server().database.clone());
         let of_kind = |kind: &'static str| all.iter().filter(move |row| row[0] == kind);
         let databases = Vec::from_iter(BTreeSet::from_iter(all.iter().map(|row| row[1].as_str())));
         let found = names::find(&schema, databases.iter().copied())?.map(|index| databases[index]);
@@ -173,7 +174,9 @@ among("name", &names), among("table", &names), in_database = among("database", &
             schema_exists: found.is_some(),
             ..Table::new(TableName::new(Some(found.unwrap_or(&schema)), &wanted.name), TableKind::Missing)
         };
-        table.traits.extend(self.has_narrow_timestamps.then(|| traits::NARROW_TIMESTAMPS.to_owned()));
+        table.traits.extend(self.server().has_narrow_timestamps.then(|| traits::NARROW_TIMESTAMPS.to_owned()));
+        let is_replicated = found.is_some_and(|own| self.server().replicated.iter().any(|name| name == own));
+        table.traits.extend(is_replicated.then(|| traits::REPLICATED.to_owned()));
         let alike = Vec::from_iter(of_kind("table").filter(|row| Some(&*row[1]) == found).map(|row| &row[4..]));
         let Some(row) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))?.map(|index| &alike[index])
         else {
@@ -186,6 +189,8 @@ among("name", &names), among("table", &names), in_database = among("database", &
         let combining = ["Summing", "Aggregating", "Collapsing", "Coalescing", "Graphite"];
         let held = [
             (traits::NO_PARTS, !has_parts),
+            (traits::REPLICATED, row[1].starts_with("Replicated")),
+            (traits::SHARED, row[1].starts_with("Shared")),
             (traits::FOREIGN, !has_parts && row[1] != "Memory" && !row[1].ends_with("Log") && !only_feeds_views),
             (traits::PARTITIONED, !matches!(row[2].as_str(), "" | "tuple()")),
             (traits::COMBINES_ROWS, combining.iter().any(|word| row[1].contains(word))),

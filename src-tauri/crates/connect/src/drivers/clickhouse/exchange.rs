@@ -22,6 +22,8 @@ struct Note {
     /// The target's, before the exchange.
     uuid: String,
     has_parts: bool,
+    #[serde(default)]
+    is_shared: bool,
     stops_merges: bool,
 }
 
@@ -47,8 +49,9 @@ impl ClickHouse {
         self.value(&format!("SELECT uuid FROM system.tables WHERE {}", named(table, "name")))
     }
 
+    /// From the table itself, since another replica's parts may not be listed yet.
     fn partitions(&mut self, table: &TableName) -> Result<Vec<String>, Problem> {
-        let sql = format!("SELECT DISTINCT partition_id FROM system.parts WHERE active AND {}", named(table, "table"));
+        let sql = format!("SELECT _partition_id FROM {} GROUP BY 1", dialect().table(table));
         Ok(self.texts(&sql)?.concat())
     }
 
@@ -65,10 +68,10 @@ impl ClickHouse {
 
     /// Fills the table aside, and gives the number of new rows.
     pub(super) fn prepare_exchange(&mut self, exchange: &Exchange) -> Result<u64, Problem> {
-        let &Exchange { ref target, ref aside, has_parts, stops_merges, .. } = exchange;
+        let &Exchange { ref target, ref aside, has_parts, is_shared, stops_merges, .. } = exchange;
         let (snapshot, version) = (Exchange::beside(aside, Exchange::SNAPSHOT), self.version(target)?);
         let (name, live) = (dialect().table(&snapshot), dialect().table(target));
-        let note = Note { target: target.clone(), uuid: version[0].clone(), has_parts, stops_merges };
+        let note = Note { target: target.clone(), uuid: version[0].clone(), has_parts, is_shared, stops_merges };
         self.execute(&format!(
             "CREATE TABLE {name} AS {live} COMMENT {}",
             dialect().text(&serde_json::json!(note).to_string())
@@ -77,7 +80,7 @@ impl ClickHouse {
             self.execute(&format!("SYSTEM STOP MERGES {live}"))?;
         }
         if has_parts {
-            self.alter(&snapshot, NO_MERGES)?;
+            (!is_shared).then(|| self.alter(&snapshot, NO_MERGES)).transpose()?;
             self.alter(&snapshot, &format!("ATTACH PARTITION ALL FROM {live}"))?;
         } else {
             self.execute(&format!("INSERT INTO {name} SELECT * FROM {live}"))?;
@@ -104,9 +107,9 @@ impl ClickHouse {
         Ok(rows)
     }
 
-    /// Whether or not the exchange has happened, leaves the target with every row that others have inserted, and drops the
-    /// tables beside it. It can be repeated after any failure.
-    pub(super) fn finish_exchange(&mut self, aside: &TableName) -> Result<(), Problem> {
+    /// Whether or not the exchange has happened, leaves the target with every row that others have inserted, and gives the
+    /// tables that are then to be dropped, in order. It can be repeated after any failure.
+    pub(super) fn finish_exchange(&mut self, aside: &TableName) -> Result<Vec<TableName>, Problem> {
         let (snapshot, late) = (Exchange::beside(aside, Exchange::SNAPSHOT), Exchange::beside(aside, "_late"));
         let comment = self.value(&format!("SELECT comment FROM system.tables WHERE {}", named(&snapshot, "name")))?;
         let mut finished = vec![snapshot.clone()];
@@ -122,7 +125,7 @@ impl ClickHouse {
                 self.execute(&format!("SYSTEM START MERGES {}", dialect().table(&note.target)))?;
             }
         }
-        finished.iter().chain([aside]).try_for_each(|table| self.execute(&dialect().drop_table(table)).map(drop))
+        Ok([finished, vec![aside.clone()]].concat())
     }
 
     /// The table that was the target, if the exchange has happened.
@@ -142,13 +145,17 @@ impl ClickHouse {
         Ok(None)
     }
 
-    /// Waits for the inserts that are under way, where detaching would empty the table. Only those that the user may see count.
+    /// Waits for the inserts that are under way, where the table cannot be detached. Only those that the user may see count.
     fn await_inserts(&mut self, target: &TableName) -> Result<(), Problem> {
-        let running = format!(
-            "SELECT query_id FROM system.processes WHERE query_kind = 'Insert' AND position(query, {}) > 0",
-            dialect().text(&target.name)
-        );
-        let mut ids = self.texts(&running).unwrap_or_default().concat();
+        let running = |list: &str| {
+            format!(
+                "SELECT query_id FROM {list} WHERE query_kind = 'Insert' AND position(query, {}) > 0",
+                dialect().text(&target.name)
+            )
+        };
+        let mut queries = self.http().process_lists().iter().map(|list| running(list));
+        let (mut ids, running) =
+            queries.find_map(|sql| Some((self.texts(&sql).ok()?.concat(), sql))).unwrap_or_default();
         while !ids.is_empty() {
             self.watchdog.cancel.pause(std::time::Duration::from_millis(20))?;
             ids = self.texts(&format!("{running} AND query_id IN ({})", listed(&ids)))?.concat();
@@ -165,7 +172,7 @@ impl ClickHouse {
         late: &TableName,
     ) -> Result<bool, Problem> {
         let [mut after, mut before] = [old, snapshot].map(|table| dialect().table(table));
-        if note.has_parts {
+        if note.has_parts && !note.is_shared {
             // An insert that began before the exchange still writes to the old table. Detaching waits for it.
             self.alter(old, NO_MERGES)?;
             self.execute(&format!("DETACH TABLE {after} SYNC"))?;
@@ -185,6 +192,10 @@ impl ClickHouse {
             before += &format!(" WHERE _part IN ({})", listed(&parts("0")));
         } else {
             self.await_inserts(&note.target)?;
+            let [is, was] = [old, snapshot].map(|table| self.texts(&dialect().checksum(table).unwrap_or_default()));
+            if is? == was? {
+                return Ok(false);
+            }
         }
         let filling = Exchange::beside(late, "_filling");
         let (name, target) = (dialect().table(&filling), dialect().table(&note.target));

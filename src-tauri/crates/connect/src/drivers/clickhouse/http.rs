@@ -1,36 +1,30 @@
 //! ClickHouse's HTTP interface, where status 200 does not mean success.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
 use std::time::Duration;
 
+use reqwest::header::HeaderValue;
 use reqwest::{Body, Client, RequestBuilder, Response};
 use tutti_model::Problem;
-use tutti_sql::dialect::CLICKHOUSE_SETTINGS;
 
+use super::greeting::Server;
 use crate::config::{Address, TunnelEnd};
-use crate::net::network::{causes, http_client};
-use crate::net::watchdog::Remote;
+use crate::net::network::{built, causes, http_client};
 
 const OPTIONS: [&str; 7] =
     ["secure", "ssl", "ca_cert", "sslrootcert", "database", "read_timeout", crate::config::FILTERED_ROWS];
 /// Ends the id of a statement that makes a write final. To stop it could leave half of the write, so it is waited for.
-const FINAL: &str = "_final";
-
-/// For the transport, and to let generated SQL be as large as Tutti's own limit.
-const SETTINGS: [(&str, &str); 11] = [
-    ("max_parser_depth", "10000"),
-    ("max_ast_depth", "10000"),
-    ("max_query_size", "33554432"),
-    ("max_ast_elements", "5000000"),
-    ("max_expanded_ast_elements", "50000000"),
-    ("max_subquery_depth", "2000"),
-    ("output_format_arrow_compression_method", "none"),
-    ("output_format_arrow_string_as_string", "0"),
-    ("output_format_decimal_trailing_zeros", "1"),
-    ("output_format_json_quote_64bit_integers", "0"),
-    ("cancel_http_readonly_queries_on_client_close", "1"),
-];
+pub const FINAL: &str = "_final";
+/// The cure by which it is known that a statement's id is in use.
+pub const STILL_RUNNING: &str = "Wait until that statement has ended.";
+/// How long an idle Cloud service gets to wake.
+pub const WAKING: Duration = Duration::from_secs(120);
+/// The cure by which a load balancer's refusal is known.
+pub const UNAVAILABLE: &str = "Check that the service is running, and run again.";
+/// A statement's progress comes as headers, one every 25 seconds. These last for most of a day, and then fill hyper's
+/// buffer, so more would not help.
+const MOST_HEADERS: usize = 2_500;
 
 /// The end of a body is kept this far back, to find an error that was appended to it.
 const TAIL_BYTES: usize = 32 << 10;
@@ -57,8 +51,10 @@ pub struct Http {
     pub tag: String,
     statements: Cell<u64>,
     pub is_final: Cell<bool>,
-    /// From 26.7 on it has an optimisation by which a join on a constant column fails, and a setting to turn that off.
-    pub merges_into_joins: Cell<bool>,
+    pub server: Server,
+    /// The name of the node that answered first.
+    node: OnceCell<Option<HeaderValue>>,
+    pub has_many_nodes: Cell<bool>,
 }
 
 impl Http {
@@ -72,24 +68,27 @@ impl Http {
         }
         let mut server = format!("{}:{}", address.host, port(address));
         // A kept connection could be closed under a write.
-        let mut client = http_client(authority.map(|path| root.join(path)))?
+        let mut client = http_client(authority.map(|path| root.join(path)), is_secure)?
             .pool_idle_timeout(Duration::from_secs(1))
-            .tls_built_in_root_certs(is_secure);
+            .http1_max_headers(MOST_HEADERS);
+        // While a service wakes, its TLS handshake may wait too.
+        client = if is_secure { client.connect_timeout(WAKING) } else { client };
         match address.tunnel.as_ref().map(|tunnel| &tunnel.end) {
             #[cfg(unix)]
             Some(TunnelEnd::Socket(path)) => client = client.unix_socket(path.as_path()).no_proxy(),
             Some(TunnelEnd::Port(port)) => (client, server) = (client.no_proxy(), format!("127.0.0.1:{port}")),
             _ => {}
         }
-        let client =
-            client.build().map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", causes(&error))))?;
+        let client = built(client)?;
         let url = format!("{}://{server}/", if is_secure { "https" } else { "http" });
-        let (statements, is_final, merges_into_joins) = Default::default();
-        Ok(Http { client, url, address: address.clone(), tag, statements, is_final, merges_into_joins })
+        let (statements, is_final, server, node, has_many_nodes) = Default::default();
+        Ok(Http { client, url, address: address.clone(), tag, statements, is_final, server, node, has_many_nodes })
     }
 
-    fn bare(&self, body: impl Into<Body>) -> RequestBuilder {
-        let request = self.client.post(&self.url).body(body);
+    pub fn bare(&self, body: impl Into<Body>) -> RequestBuilder {
+        // Where Cloud routes by it, all of a run's requests go to one replica.
+        let run = self.tag.rsplit_once('_').map_or(&*self.tag, |(run, _)| run);
+        let request = self.client.post(&self.url).header("x-clickhouse-replica-tag", run).body(body);
         match (&self.address.user, &self.address.password) {
             (None, None) => request,
             (user, password) => request
@@ -97,48 +96,20 @@ impl Http {
         }
     }
 
+    /// That of the latest statement.
+    pub fn query_id(&self) -> String {
+        match self.is_final.get() {
+            true => format!("{}{FINAL}", self.tag),
+            false => format!("{}_{}", self.tag, self.statements.get()),
+        }
+    }
+
     pub fn request(&self, body: impl Into<Body>, more: &[(&str, &str)]) -> RequestBuilder {
         self.statements.set(self.statements.get() + 1);
-        let ending = if self.is_final.get() { FINAL } else { "" };
-        let id = [("query_id", format!("{}_{}{ending}", self.tag, self.statements.get()))];
+        let id = [("query_id", self.query_id())];
         let database =
             self.address.database.as_deref().or(self.address.option(&["database"])).map(|name| ("database", name));
-        self.bare(body)
-            .query(&CLICKHOUSE_SETTINGS[..])
-            .query(&SETTINGS)
-            .query(self.merges_into_joins.get().then_some(("query_plan_merge_expression_into_join", "0")).as_slice())
-            .query(&id)
-            .query(database.as_slice())
-            .query(more)
-    }
-
-    /// Stops the statements whose id starts so, and waits until they have stopped.
-    pub async fn kill(&self, prefix: &str) -> Result<(), Problem> {
-        let sql =
-            format!("KILL QUERY WHERE startsWith(query_id, '{prefix}') AND NOT endsWith(query_id, '{FINAL}') SYNC");
-        Answer::to(self.bare(sql)).await?.whole().await?;
-        while self.is_running(prefix).await? {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-        Ok(())
-    }
-
-    async fn is_running(&self, prefix: &str) -> Result<bool, Problem> {
-        let sql = format!("SELECT 1 FROM system.processes WHERE startsWith(query_id, '{prefix}')");
-        Ok(!Answer::to(self.bare(sql)).await?.whole().await?.is_empty())
-    }
-}
-
-impl Remote for Http {
-    const TITLE: &str = "ClickHouse";
-
-    async fn stop(&self) {
-        let _ = self.kill(&format!("{}_", self.tag)).await;
-    }
-
-    /// A statement that cannot send or receive ends after the server's own timeout.
-    async fn is_working(&self) -> Result<bool, Problem> {
-        self.is_running(&format!("{}_", self.tag)).await
+        self.bare(body).query(&self.server.settings).query(&id).query(database.as_slice()).query(more)
     }
 }
 
@@ -161,11 +132,20 @@ impl Answer {
         let unexplained = || {
             let text = String::from_utf8_lossy(&body[..body.len().min(300)]);
             let what = code.map_or(format!("status {status}"), |code| format!("error code {code}"));
-            Problem::error(format!("ClickHouse answered with {what}. {}", text.trim()))
-                .cure("Check that the URL has its HTTP port, usually 8123 or 8443.")
-                .outside()
+            let problem = Problem::error(format!("ClickHouse answered with {what}. {}", text.trim()));
+            match status.as_u16() {
+                502..=504 => problem.cure(UNAVAILABLE).outage(),
+                _ => problem.cure("Check that the URL has its HTTP port, usually 8123 or 8443.").outside(),
+            }
         };
         Err(exception(&body).unwrap_or_else(unexplained))
+    }
+
+    /// Notes which node it has come from.
+    pub fn heard_by(self, http: &Http) -> Answer {
+        let node = self.response.headers().get("x-clickhouse-server-display-name");
+        http.has_many_nodes.update(|has| has || http.node.get_or_init(|| node.cloned()).as_ref() != node);
+        self
     }
 
     /// The rows that the statement wrote, which the server reports only after `wait_end_of_query`.
@@ -251,6 +231,7 @@ fn exception(body: &[u8]) -> Option<Problem> {
     }
     let problem = Problem::error(format!("{}.", &message[..message.floor_char_boundary(2_000)]));
     Some(match code {
+        216 => problem.cure(STILL_RUNNING).outside(),
         192..=194 | 516 => problem.cure("Check the user and the password.").outside(),
         // Timeouts, the network, memory, disk, cancels, constraints and privileges.
         159 | 164 | 202 | 209 | 210 | 241 | 243 | 252 | 394 | 469 | 497 => problem.outside(),

@@ -4,7 +4,9 @@ mod bulk;
 mod catalog;
 mod connector;
 mod exchange;
+mod greeting;
 mod http;
+mod running;
 mod text;
 
 pub use connector::CONNECTOR;
@@ -15,10 +17,11 @@ use tutti_model::{Cancel, Column, Problem, Rows, TableName};
 use tutti_sql::dialect::{Exchange, LAST_BLOCK, Proof, Publication};
 use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
 
+use self::greeting::{ANY_SIZE, ISO_TIMES, Server};
 use self::http::{Answer, Http};
 use crate::batch::{BatchSink, Batches, Feed};
 use crate::config::Address;
-use crate::net::network::{self, CONNECT_TIMEOUT};
+use crate::net::network;
 use crate::net::watchdog::Watchdog;
 use crate::traits::{CommitRecorder, Database, Driver, Loading, work_prefix};
 
@@ -28,8 +31,7 @@ type Receipt = (String, String, String, Vec<Vec<String>>);
 pub struct ClickHouse {
     watchdog: Watchdog<Http>,
     offer: Option<Feed>,
-    database: String,
-    has_narrow_timestamps: bool,
+    has_leftovers: bool,
     /// Removes what a fence has left, once the outcome that it proves is recorded.
     tidying: Option<String>,
     takes_filtered_rows: bool,
@@ -58,30 +60,35 @@ fn refuse_row_policy(plan: &[String]) -> Result<(), Problem> {
 impl ClickHouse {
     pub fn connect(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<ClickHouse, Problem> {
         static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
-        let http = Http::new(address, root, format!("{}{}", tag(token), CONNECTIONS.fetch_add(1, Ordering::Relaxed)))?;
-        let mut server = ClickHouse {
-            watchdog: Watchdog::new(network::background_runtime()?, http, address, cancel)?,
+        let own = format!("{}{}", tag(token), CONNECTIONS.fetch_add(1, Ordering::Relaxed));
+        let (runtime, mut http) = (network::background_runtime()?, Http::new(address, root, own)?);
+        http.server = network::unless_cancelled(&runtime, cancel, greeting::greet(&http))?;
+        Ok(ClickHouse {
+            watchdog: Watchdog::new(runtime, http, address, cancel)?,
             offer: None,
-            database: String::new(),
-            has_narrow_timestamps: true,
+            has_leftovers: false,
             tidying: None,
             takes_filtered_rows: address.flag(&[crate::config::FILTERED_ROWS]) == Some(true),
-        };
-        let greeting = "SELECT currentDatabase(), toYear(toDateTime64('9999-12-31', 6, 'UTC')), version()";
-        let request = server.http().request(greeting, &[("default_format", text::FORMAT)]).timeout(CONNECT_TIMEOUT);
-        let body = network::unless_cancelled(&server.watchdog.runtime, cancel, async {
-            Answer::to(request).await?.whole().await
-        })?;
-        let Some([Some(database), Some(last_year), Some(version)]) =
-            text::rows(&body, 1).rows.pop().and_then(|row| <[_; 3]>::try_from(row).ok())
-        else {
-            return Err(Problem::error("What answers there is not ClickHouse.")
-                .cure("Check that the URL has its HTTP port, usually 8123 or 8443."));
-        };
-        (server.database, server.has_narrow_timestamps) = (database, last_year != "9999");
-        let release = Vec::from_iter(version.split('.').map_while(|number| number.parse::<u32>().ok()));
-        server.http().merges_into_joins.set(release[..] >= [26, 7][..]);
-        Ok(server)
+        })
+    }
+
+    fn server(&self) -> &Server {
+        &self.http().server
+    }
+
+    /// In this order, up to the first that cannot be dropped.
+    fn drop_all(&mut self, tables: &[TableName]) -> Result<(), Problem> {
+        tables.iter().try_for_each(|table| self.execute(&dialect().drop_table(table)).map(drop))
+    }
+
+    /// Snapshots come first, since one tells that its other tables are still needed.
+    fn work_tables(&mut self, token: &str) -> Result<Vec<TableName>, Problem> {
+        let sql = format!(
+            "SELECT DISTINCT database, name FROM system.tables WHERE startsWith(name, {}) ORDER BY NOT endsWith(name, '{}')",
+            dialect().text(&work_prefix(token)),
+            Exchange::SNAPSHOT
+        );
+        Ok(self.texts(&sql)?.iter().map(|row| TableName::new(Some(&row[0]), &row[1])).collect())
     }
 
     fn wait<T>(&self, work: impl Future<Output = Result<T, Problem>>) -> Result<T, Problem> {
@@ -98,10 +105,17 @@ impl ClickHouse {
 
     /// The rows written and the body, once the statement has ended.
     fn send(&self, sql: &str) -> Result<(u64, Vec<u8>), Problem> {
-        let settings =
-            [("wait_end_of_query", "1"), ("default_format", text::FORMAT), ("date_time_output_format", "iso")];
+        let mut settings = vec![("wait_end_of_query", "1"), ("default_format", text::FORMAT)];
+        // The server's guard against dropping a large table stays for all but Tutti's own.
+        let drops_work_table = sql.starts_with("DROP TABLE") && sql.contains(&format!("\"{}", work_prefix("")));
+        settings.extend(
+            self.server()
+                .allowed(ISO_TIMES)
+                .into_iter()
+                .chain(self.server().allowed(ANY_SIZE).filter(|_| drops_work_table)),
+        );
         self.wait(async {
-            let answer = Answer::to(self.http().request(sql.to_owned(), &settings)).await?;
+            let answer = Answer::to(self.http().request(sql.to_owned(), &settings)).await?.heard_by(self.http());
             Ok((answer.written_rows(), answer.whole().await?))
         })
     }
@@ -109,7 +123,7 @@ impl ClickHouse {
     /// What the proof's query says, once the statement that got no answer cannot be running any more.
     fn settled(&mut self, proof: &Proof, query: &str) -> Option<Vec<Vec<String>>> {
         network::persistently(|| {
-            self.watchdog.runtime.block_on(self.http().kill(&format!("{}_", self.http().tag))).ok()?;
+            self.watchdog.runtime.block_on(self.http().settle(&self.http().tag)).ok()?;
             self.execute(&proof.fence).and_then(|_| self.texts(query)).ok()
         })
         .inspect(|_| self.tidying = Some(proof.tidy.clone()))
@@ -150,7 +164,7 @@ impl Database for ClickHouse {
     }
 
     fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {
-        Ok(text::rows(&self.send(sql)?.1, limit))
+        Ok(text::rows(&self.send(sql)?.1, limit, self.server().allowed(ISO_TIMES).is_some()))
     }
 
     fn stream(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
@@ -172,7 +186,7 @@ impl Database for ClickHouse {
 
     fn has_taken_effect(&mut self, receipt: &str) -> Result<bool, Problem> {
         let (tag, query, fence, before): Receipt = serde_json::from_str(receipt).map_err(|_| network::untold())?;
-        self.watchdog.runtime.block_on(self.http().kill(&format!("{tag}_")))?;
+        self.watchdog.runtime.block_on(self.http().settle(&tag))?;
         if query.is_empty() {
             return Err(network::untold());
         }
@@ -220,7 +234,9 @@ impl Driver for ClickHouse {
         let cancel = std::mem::take(&mut self.watchdog.cancel);
         let mut outcome = self.switch(publication, proof, (&query, before));
         if let Some(exchange) = publication.exchange.as_ref().filter(|_| outcome.is_ok()) {
-            outcome = self.finish_exchange(&exchange.aside).map_err(|mut problem| {
+            let finished =
+                self.finish_exchange(&exchange.aside).map(|spent| self.has_leftovers |= self.drop_all(&spent).is_err());
+            outcome = finished.map_err(|mut problem| {
                 problem.cause = format!(
                     "The rows are written, but those that others inserted meanwhile are still aside. {}",
                     problem.cause
@@ -268,23 +284,29 @@ impl Driver for ClickHouse {
     }
 
     fn work_table(&mut self, name: &str, _is_private: bool) -> Result<TableName, Problem> {
-        Ok(TableName::new(Some(&self.database), name))
+        Ok(TableName::new(Some(&self.server().database), name))
+    }
+
+    fn check_platform(&self) -> Result<(), Problem> {
+        self.server().check_platform()
+    }
+
+    fn has_leftovers(&self) -> bool {
+        self.has_leftovers
+    }
+
+    /// A statement that may not be stopped only fills a work table, and dropping that waits for it.
+    fn stop(&mut self, token: &str) -> Result<(), Problem> {
+        self.wait(self.http().kill(&tag(token)))?;
+        for table in self.work_tables(token)? {
+            if let Some(name) = table.name.strip_suffix(Exchange::SNAPSHOT) {
+                self.finish_exchange(&TableName { name: name.into(), ..table.clone() })?;
+            }
+        }
+        Ok(())
     }
 
     fn clean(&mut self, token: &str) -> Result<(), Problem> {
-        self.wait(self.http().kill(&tag(token)))?;
-        let sql = format!(
-            "SELECT DISTINCT database, name FROM system.tables WHERE startsWith(name, {})",
-            dialect().text(&work_prefix(token))
-        );
-        let tables = Vec::from_iter(self.texts(&sql)?.iter().map(|row| TableName::new(Some(&row[0]), &row[1])));
-        for table in &tables {
-            let aside = table
-                .name
-                .strip_suffix(Exchange::SNAPSHOT)
-                .map(|name| TableName { name: name.into(), ..table.clone() });
-            aside.map(|aside| self.finish_exchange(&aside)).transpose()?;
-        }
-        tables.iter().try_for_each(|table| self.execute(&dialect().drop_table(table)).map(drop))
+        self.work_tables(token).and_then(|tables| self.drop_all(&tables))
     }
 }

@@ -1,6 +1,6 @@
 //! Results as tab-separated text.
 
-use tutti_model::{Column, Rows};
+use tutti_model::{Column, DataType, Rows};
 
 use super::catalog;
 use crate::net::network::respelled;
@@ -23,14 +23,18 @@ pub fn unescaped(field: &[u8]) -> String {
     String::from_utf8_lossy(&out).into_owned()
 }
 
-pub fn rows(body: &[u8], limit: usize) -> Rows {
+/// Times that are not `in_utc` come without their zone, and so stay text.
+pub fn rows(body: &[u8], limit: usize, in_utc: bool) -> Rows {
     let mut lines = body
         .strip_suffix(b"\n")
         .into_iter()
         .flat_map(|body| body.split(|byte| *byte == b'\n'))
         .map(|line| line.split(|byte| *byte == b'\t'));
     let (Some(names), Some(types)) = (lines.next(), lines.next()) else { return Rows::default() };
-    let column = |(name, native)| Column::new(unescaped(name), catalog::column("", &unescaped(native), "").data_type);
+    let column = |(name, native)| match catalog::column("", &unescaped(native), "").data_type {
+        Some(DataType::TimestampTz) if !in_utc => Column::new(unescaped(name), DataType::TEXT),
+        own => Column::new(unescaped(name), own),
+    };
     let mut rows = Rows::new(names.zip(types).map(column).collect());
     for line in lines {
         let cell = |(field, column): (&[u8], &Column)| {

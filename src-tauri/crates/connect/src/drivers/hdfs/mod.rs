@@ -6,8 +6,7 @@ pub use connector::CONNECTOR;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use bytes::Bytes;
-use reqwest::{Method, Response, StatusCode, Url, header};
+use reqwest::{Body, Method, RequestBuilder, Response, StatusCode, Url, header};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -17,11 +16,11 @@ use tutti_model::{Cancel, Problem};
 use crate::batch::ByteSink;
 use crate::config::Address;
 use crate::disk::draft_name;
-use crate::net::http::{self, HttpSession};
+use crate::net::http::{self, HttpSession, PATIENCE};
+use crate::net::network;
 use crate::traits::{Store, Upload};
 
-/// One request writes this much: the first creates the file, and the others append to it.
-const PIECE_BYTES: u64 = 16 << 20;
+const PIECE_BYTES: u64 = 1 << 20;
 
 pub fn check(address: &Address) -> Result<(), Problem> {
     if matches!(address.port, Some(8020)) {
@@ -89,15 +88,18 @@ impl Hdfs {
         action: &str,
         path: &str,
         query: Query<'_>,
-        body: Option<Bytes>,
+        upload: Option<&Upload<'_>>,
     ) -> Result<Option<Response>, Problem> {
         let mut url = self.server.clone();
         url.set_path(&format!("/webhdfs/v1{}", http::encoded(&self.full(path))?));
         url.query_pairs_mut().extend_pairs(query).extend_pairs(&self.login);
-        let send = async |url: Url, body: Option<Bytes>| {
-            let request =
-                self.http.client.request(method.clone(), url).header(header::CONTENT_TYPE, "application/octet-stream");
-            self.http.send(request.body(body.unwrap_or_default()).build().map_err(|error| self.http.lost(error))?).await
+        let send = async |url: Url, upload: Option<&Upload<'_>>| {
+            let client = if upload.is_some() { &self.http.uploader } else { &self.http.client };
+            let request = client.request(method.clone(), url).header(header::CONTENT_TYPE, "application/octet-stream");
+            match upload {
+                Some(upload) => self.stream(request, upload).await,
+                None => request.body("").send().await.map_err(|error| self.http.lost(error)),
+            }
         };
         let mut response = send(url, None).await?;
         if response.status() == StatusCode::TEMPORARY_REDIRECT {
@@ -105,7 +107,7 @@ impl Hdfs {
             let location = location.and_then(|location| self.server.join(location).ok());
             let location = location.filter(|location| location.scheme() == "https" || self.server.scheme() == "http");
             response =
-                send(location.ok_or_else(|| self.http.garbled("it points to no data node that is as secure"))?, body)
+                send(location.ok_or_else(|| self.http.garbled("it points to no data node that is as secure"))?, upload)
                     .await?;
         }
         let status = response.status();
@@ -125,6 +127,30 @@ impl Hdfs {
             }
             _ => problem,
         })
+    }
+
+    /// Sends a file in one request, however large it is: an erasure-coded folder refuses `APPEND`.
+    async fn stream(&self, request: RequestBuilder, upload: &Upload<'_>) -> Result<Response, Problem> {
+        let (sender, mut pieces) = tokio::sync::mpsc::channel::<std::io::Result<bytes::Bytes>>(2);
+        let body = Body::wrap_stream(futures_util::stream::poll_fn(move |context| pieces.poll_recv(context)));
+        let silent = || network::lost(&self.http.name, "it takes no more bytes");
+        let feed = async move {
+            for piece in upload.pieces(PIECE_BYTES) {
+                // A send fails only if the request has, and then its answer says why.
+                if tokio::time::timeout(PATIENCE, sender.send(Ok(piece?))).await.map_err(|_| silent())?.is_err() {
+                    break;
+                }
+            }
+            drop(sender);
+            tokio::time::sleep(PATIENCE).await;
+            Err(silent())
+        };
+        tokio::select! {
+            answer = request.header(header::CONTENT_LENGTH, upload.bytes).body(body).send() => {
+                answer.map_err(|error| self.http.lost(error))
+            }
+            failure = feed => failure,
+        }
     }
 
     fn ask<T: DeserializeOwned>(
@@ -149,24 +175,41 @@ impl Hdfs {
         self.http.refusal(action, path, 404, "it is not there")
     }
 
+    /// False if the file is gone, or the name is taken. A name node that has overwritten answers with no body.
+    fn renames(&self, from: &str, to: &str, overwrites: bool) -> Result<bool, Problem> {
+        let query = [("op", "RENAME"), ("destination", &self.full(to)), ("renameoptions", "OVERWRITE")];
+        self.http.wait(async {
+            let query = if overwrites { &query[..] } else { &query[..2] };
+            let Some(response) = self.call(Method::PUT, "move", from, query, None).await? else { return Ok(false) };
+            let answer = self.http.text(response).await?;
+            let is_true = || serde_json::from_str::<Value>(&answer).map(|answer| answer["boolean"] == true);
+            if overwrites && answer.is_empty() { Ok(true) } else { is_true().map_err(|error| self.http.garbled(error)) }
+        })
+    }
+
     fn write(&self, upload: &Upload, draft: &str, path: &str) -> Result<(), Problem> {
-        let mut is_created = false;
-        let mut write = |piece: &[u8]| {
-            let (method, query): (_, Query) = match std::mem::replace(&mut is_created, true) {
-                false => (Method::PUT, &[("op", "CREATE"), ("overwrite", "true")]),
-                true => (Method::POST, &[("op", "APPEND")]),
-            };
-            let written =
-                self.http.wait(self.call(method, "write", draft, query, Some(Bytes::copy_from_slice(piece))))?;
-            written.map(drop).ok_or_else(|| self.missing("write", draft))
-        };
-        if upload.bytes == 0 { write(&[]) } else { upload.pour(PIECE_BYTES, &mut write) }?;
+        let create = self.call(Method::PUT, "write", draft, &[("op", "CREATE"), ("overwrite", "true")], Some(upload));
+        self.http.wait(create)?.ok_or_else(|| self.missing("write", draft))?;
         upload.check_size(self.stat(draft)?.map(|entry| entry.bytes))?;
-        let query = [("op", "RENAME"), ("destination", &self.full(path)), ("renameoptions", "OVERWRITE")];
-        self.http
-            .wait(self.call(Method::PUT, "rename", draft, &query, None))?
-            .map(drop)
-            .ok_or_else(|| self.missing("rename", draft))
+        let refused = |why: &str| self.http.refusal("replace", path, 409, why);
+        // HttpFS would move the file into it.
+        if self.stat(path)?.is_some_and(|entry| entry.is_folder) {
+            return Err(refused("it is a folder"));
+        }
+        if self.renames(draft, path, true)? {
+            return Ok(());
+        }
+        // HttpFS cannot overwrite, so there the old file steps aside until the new one has its name.
+        let old = join(split(path).0, &draft_name(&format!("{}.old", split(path).1)));
+        self.remove(&old)?;
+        let is_aside = self.renames(path, &old, false)?;
+        match self.renames(draft, path, false) {
+            Ok(true) => self.remove(&old),
+            outcome => {
+                drop(is_aside.then(|| self.renames(&old, path, false)));
+                outcome.and(Err(refused("the new file cannot be given that name")))
+            }
+        }
     }
 }
 
@@ -199,16 +242,8 @@ impl Store for Hdfs {
 
     fn rename(&self, file: &Found, to: &str) -> Result<(), Problem> {
         self.ask::<bool>(Method::PUT, "create the folder", split(to).0, &[("op", "MKDIRS")], "/boolean")?;
-        match self.ask(
-            Method::PUT,
-            "move",
-            &file.path,
-            &[("op", "RENAME"), ("destination", &self.full(to))],
-            "/boolean",
-        )? {
-            Some(true) => Ok(()),
-            _ => Err(self.http.refusal("move", &file.path, 409, "it is gone, or its new name is taken")),
-        }
+        let refused = || self.http.refusal("move", &file.path, 409, "it is gone, or its new name is taken");
+        self.renames(&file.path, to, false)?.then_some(()).ok_or_else(refused)
     }
 
     fn remove(&self, path: &str) -> Result<(), Problem> {

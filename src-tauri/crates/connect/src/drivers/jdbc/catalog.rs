@@ -1,7 +1,7 @@
 //! What tables a database has, by its driver's account.
 
 use tutti_model::{Problem, TableName, names};
-use tutti_sql::{Table, TableKind};
+use tutti_sql::{Table, TableKind, Vendor};
 
 use super::Jdbc;
 use super::types::{Field, code};
@@ -82,7 +82,7 @@ impl Jdbc {
     pub(super) fn list_schemas(&mut self) -> Result<Vec<String>, Problem> {
         let mut schemas = self.all_schemas()?;
         // SQL Server has a schema for each of its roles.
-        let is_role = |name: &str| name.starts_with("db_") && self.vendor == tutti_sql::Vendor::SqlServer;
+        let is_role = |name: &str| name.starts_with("db_") && self.vendor == Vendor::SqlServer;
         schemas.retain(|name| {
             *name == self.schema
                 || !(SYSTEM_SCHEMAS.contains(&&*name.to_lowercase()) || name.starts_with("_SYS") || is_role(name))
@@ -162,8 +162,9 @@ impl Jdbc {
             Vec::from_iter(listed.map(|row| [11, place, 6, 7, 3, 8].map(|index| row[index].clone()).to_vec()));
         references.sort_by_key(|row| (row[..3].to_vec(), row[5].parse::<u32>().ok()));
         table.references = tutti_sql::Reference::all(&references);
-        // A driver does not say whether the database enforces a key.
-        table.traits.extend(matches!(self.vendor, tutti_sql::Vendor::Jdbc { .. }).then(|| Table::LOOSE_KEY.to_owned()));
+        // A driver does not say whether the database enforces a key, and a scan under locks may give a row twice.
+        let is_loose = matches!(self.vendor, Vendor::Jdbc { .. } | Vendor::SqlServer | Vendor::Db2);
+        table.traits.extend(is_loose.then(|| Table::LOOSE_KEY.to_owned()));
         Ok(table)
     }
 

@@ -3,13 +3,15 @@
 use tutti_sql::Vendor;
 
 use crate::config::System;
-use crate::config::fields::{ConnectionField, FieldWidget, SECRET_HELP, advanced, field, filtered_rows, flag, helped};
+use crate::config::fields::{
+    ConnectionField, FieldWidget, SECRET_HELP, advanced, field, filtered_rows, flag, helped, tunnel,
+};
 use crate::traits::{Connector, Form, Open};
 
 pub const CONNECTOR: Connector = Connector {
     check: super::check,
     form,
-    port: None,
+    port: Some(super::open::port),
     open: Open::Writer(|to| Ok(Box::new(super::Jdbc::connect(to.address, to.root, to.cancel)?))),
 };
 
@@ -61,6 +63,7 @@ fn fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
         _ => Vec::new(),
     });
     fields.extend([
+        tunnel(),
         advanced(field("class", "Driver's class", Text, ""), "For a jar that does not name its own."),
         advanced(field("java", "Java", Path, "JAVA_HOME, or the PATH"), "The program, or its home folder."),
         advanced(
@@ -71,7 +74,7 @@ fn fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
         flag(
             "assume_quiet",
             "Nothing is written meanwhile",
-            "Read partitions in parallel even where they cannot share a snapshot.",
+            "Read partitions in parallel, and without locks, even where there is no snapshot.",
         ),
     ]);
     fields

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 
 use tutti_model::{Column, DataType, Problem};
-use tutti_sql::RowWrite;
+use tutti_sql::{RowWrite, Vendor};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -49,9 +49,15 @@ impl Jdbc {
             let spelled = |text: &String| {
                 if data_type.is_dated() { text.replace('T', " ").replace('Z', "") } else { text.clone() }
             };
-            value.as_ref().map_or(format!("{name} IS NULL"), |text| {
-                format!("{name} = {}", self.vendor.literal(&spelled(text), data_type))
-            })
+            let native = write.table.column(&column.name).and_then(|column| column.native.as_deref());
+            let is_datetime =
+                self.vendor == Vendor::SqlServer && native.is_some_and(|own| own.starts_with("datetime("));
+            match value.as_ref().map(|text| self.vendor.literal(&spelled(text), data_type)) {
+                None => format!("{name} IS NULL"),
+                // See `key_parameter`.
+                Some(literal) if is_datetime => format!("{name} = CAST({literal} AS datetime)"),
+                Some(literal) => format!("{name} = {literal}"),
+            }
         };
         key_columns(write).into_iter().zip(key).map(test).collect::<Vec<_>>().join(" AND ")
     }

@@ -29,6 +29,8 @@ pub use open::check;
 /// Rows that give a first type to a number whose size is not declared.
 const SAMPLE_ROWS: usize = 1_000;
 
+const SQL_SERVER: &str = "Microsoft SQL Server";
+
 pub struct Jdbc {
     channel: Channel,
     vendor: Vendor,

@@ -7,7 +7,7 @@ use tutti_model::Problem;
 use tutti_sql::Vendor;
 
 use super::process::Launch;
-use crate::config::Address;
+use crate::config::{Address, TunnelEnd, jdbc_server};
 
 /// Any other option is one of the driver's properties.
 const OWN_OPTIONS: [&str; 11] = [
@@ -36,10 +36,26 @@ fn jar_for(vendor: Option<Vendor>) -> &'static str {
 }
 
 pub fn check(address: &Address) -> Result<(), Problem> {
-    if address.through.is_some() {
-        return Err(Problem::error("A JDBC driver cannot go through a tunnel.").cure("Forward its port with ssh -L."));
+    let is_clear = address.jdbc_url.as_deref().is_none_or(|url| jdbc_server(url).is_some()) && port(address) != 0;
+    if address.through.is_some() && !is_clear {
+        return Err(Problem::error("A tunnel leads to one host and one port, and the URL does not name them.")
+            .cure("Write them as //host:port, in place of a named instance, an alias or a list of servers."));
     }
     fetch_size(address).map(drop)
+}
+
+/// 0 if only the driver can tell.
+pub fn port(address: &Address) -> u16 {
+    let is_postgres = address.jdbc_url.as_ref().is_some_and(|url| url.starts_with("jdbc:postgresql:"));
+    address.port.unwrap_or(match address.system.vendor() {
+        Some(Vendor::SqlServer) if address.option(&["instance", "instancename"]).is_none() => 1433,
+        Some(Vendor::Oracle) => 1521,
+        Some(Vendor::Db2) => 50_000,
+        Some(Vendor::Hana) => 30_015,
+        Some(Vendor::MySql) => 3306,
+        _ if is_postgres => 5432,
+        _ => 0,
+    })
 }
 
 pub fn fetch_size(address: &Address) -> Result<i64, Problem> {
@@ -98,9 +114,9 @@ pub fn target(address: &Address) -> (String, IndexMap<String, String>) {
     let (mut properties, database) = (IndexMap::new(), address.database.as_deref());
     let mut set =
         |key: &str, value: Option<&str>| properties.extend(value.map(|value| (key.to_owned(), value.to_owned())));
-    let server = |usual: u16| format!("{}:{}", address.host, address.port.unwrap_or(usual));
+    let server = format!("{}:{}", address.host, port(address));
     let is_set = |name: &str| address.flag(&[name]).filter(|flag| *flag).map(|_| "true");
-    let url = match (&address.jdbc_url, address.system.vendor()) {
+    let mut url = match (&address.jdbc_url, address.system.vendor()) {
         (Some(url), _) => url.clone(),
         (_, Some(Vendor::SqlServer)) => {
             set("databaseName", database);
@@ -113,13 +129,13 @@ pub fn target(address: &Address) -> (String, IndexMap<String, String>) {
             )
         }
         (_, Some(Vendor::Oracle)) => match address.option(&["sid"]) {
-            Some(sid) => format!("jdbc:oracle:thin:@{}:{sid}", server(1521)),
-            None => format!("jdbc:oracle:thin:@//{}/{}", server(1521), database.unwrap_or_default()),
+            Some(sid) => format!("jdbc:oracle:thin:@{server}:{sid}"),
+            None => format!("jdbc:oracle:thin:@//{server}/{}", database.unwrap_or_default()),
         },
-        (_, Some(Vendor::Db2)) => format!("jdbc:db2://{}/{}", server(50_000), database.unwrap_or_default()),
+        (_, Some(Vendor::Db2)) => format!("jdbc:db2://{server}/{}", database.unwrap_or_default()),
         _ => {
             set("databaseName", database);
-            format!("jdbc:sap://{}/", server(30_015))
+            format!("jdbc:sap://{server}/")
         }
     };
     let usual: &[(&str, &str)] = match url.split(':').nth(1).unwrap_or_default() {
@@ -137,6 +153,18 @@ pub fn target(address: &Address) -> (String, IndexMap<String, String>) {
     set("integratedSecurity", is_set("windows_sign_in"));
     set("trustServerCertificate", is_set("trust_certificate"));
     set("user", address.user.as_deref());
+    if let (Some(TunnelEnd::Port(port)), Some(place)) =
+        (address.tunnel.as_ref().map(|tunnel| &tunnel.end), jdbc_server(&url))
+    {
+        url.replace_range(place, &format!("127.0.0.1:{port}"));
+        let is_named = url.to_lowercase().contains("hostnameincertificate");
+        if matches!(address.system.vendor(), Some(Vendor::SqlServer | Vendor::Hana)) && !is_named {
+            set("hostNameInCertificate", Some(&address.host));
+        }
+        // Azure's gateway would take the server's name from the URL.
+        let is_bare = |user: &&String| address.host.ends_with(".database.windows.net") && !user.contains('@');
+        set("user", address.user.as_ref().filter(is_bare).map(|user| format!("{user}@{}", address.host)).as_deref());
+    }
     set("password", address.password.as_ref().map(|password| password.expose()));
     for (key, value) in address.options.iter().filter(|(key, _)| !OWN_OPTIONS.contains(&key.as_str())) {
         set(address.spellings.iter().find(|spelled| spelled.eq_ignore_ascii_case(key)).unwrap_or(key), Some(value));

@@ -3,7 +3,7 @@
 use tutti_model::Problem;
 use tutti_sql::{Table, TableKind};
 
-use super::Jdbc;
+use super::{Jdbc, SQL_SERVER};
 use crate::traits::{Database, Snapshots};
 
 /// Starts a text whose lines are statements.
@@ -30,9 +30,8 @@ impl Jdbc {
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ\nBEGIN\nSTART TRANSACTION WITH CONSISTENT SNAPSHOT"
                     .into()
             }
-            "Microsoft SQL Server" if is_table && !table.contains('\n') && origin.name.catalog.is_none() => {
-                if self.value("SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()")? != "1"
-                {
+            SQL_SERVER if is_table && !table.contains('\n') && origin.name.catalog.is_none() => {
+                if !self.row_versions(origin)?.0 {
                     return Ok(None);
                 }
                 self.execute(&format!(
@@ -42,6 +41,15 @@ impl Jdbc {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Whether SQL Server's database allows snapshots, and whether it takes one for each statement by itself.
+    fn row_versions(&mut self, origin: &Table) -> Result<(bool, bool), Problem> {
+        let database = origin.name.catalog.as_ref().map_or("DB_NAME()".into(), |name| self.vendor.text(name));
+        let states = self.texts(&format!(
+            "SELECT snapshot_isolation_state, CAST(is_read_committed_snapshot_on AS INTEGER) FROM sys.databases WHERE name = {database}"
+        ))?;
+        Ok(states.first().map_or((false, false), |states| (states[0] == "1", states[1] == "1")))
     }
 
     /// On MySQL that depends on a table's engine.
@@ -71,10 +79,31 @@ impl Snapshots for Jdbc {
         }
     }
 
+    /// Under SQL Server's usual locks, a scan misses or repeats a row that moves within its index.
+    fn isolate(&mut self, origin: &Table) -> Result<Option<String>, Problem> {
+        if self.product != SQL_SERVER || self.is_quiet {
+            return Ok(None);
+        }
+        match self.row_versions(origin)? {
+            (_, true) => Ok(None),
+            (true, _) => self.execute("SET TRANSACTION ISOLATION LEVEL SNAPSHOT").map(|_| None),
+            _ => {
+                self.execute(&format!(
+                    "{JOIN}SET DEADLOCK_PRIORITY LOW\nSET TRANSACTION ISOLATION LEVEL SERIALIZABLE"
+                ))?;
+                Ok(Some(
+                    "The database keeps no row versions, so writers of these rows wait until they are read. Turn on its \
+                     ALLOW_SNAPSHOT_ISOLATION, or set the connection's option assume_quiet."
+                        .into(),
+                ))
+            }
+        }
+    }
+
     fn release(&mut self) -> Result<(), Problem> {
         match self.product.as_str() {
             "MySQL" | "MariaDB" => self.execute("UNLOCK TABLES"),
-            "Microsoft SQL Server" => self.execute(&format!("{JOIN}ROLLBACK\nSET LOCK_TIMEOUT -1")),
+            SQL_SERVER => self.execute(&format!("{JOIN}ROLLBACK\nSET LOCK_TIMEOUT -1")),
             _ => self.execute("ROLLBACK"),
         }
         .map(drop)

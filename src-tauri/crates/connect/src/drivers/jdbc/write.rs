@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use tutti_model::{Column, DataType, Problem, TableName, names};
 use tutti_sql::{RowWrite, Table, Vendor};
 
-use super::Jdbc;
 use super::types::{Field, code, is_bytes};
 use super::wire::Request;
+use super::{Jdbc, SQL_SERVER};
 use crate::batch::arrow::array::{Array, ArrayRef, AsArray};
 use crate::batch::arrow::compute::cast;
 use crate::batch::arrow::datatypes::{DataType as Arrow, Float64Type, Int64Type};
@@ -98,6 +98,18 @@ impl Jdbc {
         if self.product == "H2" && slot.field.type_name == "json" { "? FORMAT JSON" } else { "?" }
     }
 
+    /// The same where it is compared with a key.
+    fn key_parameter(&self, slot: &Slot) -> String {
+        match (self.vendor, slot.field.type_name.as_str()) {
+            // It is bound as a datetime2, beside which a stored .003 is .0033333.
+            (Vendor::SqlServer, own @ ("datetime" | "smalldatetime")) => format!("CAST(? AS {own})"),
+            // Padding is ignored only between two CHARs. The column's own length would cut a longer value.
+            (Vendor::Oracle, "char") => "CAST(? AS CHAR(2000))".into(),
+            (Vendor::Oracle, "nchar") => "CAST(? AS NCHAR(1000))".into(),
+            _ => self.parameter(slot).into(),
+        }
+    }
+
     /// Runs a statement for some rows, with some of the slots as its parameters. Gives each row's count.
     fn send(
         &mut self,
@@ -143,7 +155,8 @@ impl Jdbc {
         for (nulls, rows) in patterns {
             let equal = |slot: &Slot| format!("{} = {}", self.vendor.quote(&slot.field.name), self.parameter(slot));
             let test = |((_, key), is_null): (&(usize, &Slot), &bool)| {
-                if *is_null { format!("{} IS NULL", self.vendor.quote(&key.field.name)) } else { equal(key) }
+                let name = self.vendor.quote(&key.field.name);
+                if *is_null { format!("{name} IS NULL") } else { format!("{name} = {}", self.key_parameter(key)) }
             };
             // With nothing else to set, setting a key to itself still counts the row.
             let assigned = if others.is_empty() { &keys[..1] } else { &others };
@@ -158,21 +171,21 @@ impl Jdbc {
                 .chain(keys.iter().zip(&nulls).filter(|(_, is_null)| !**is_null).map(|(key, _)| key))
                 .copied()
                 .collect();
-            missing.extend(
-                self.send(&sql, &parameters, batch, &rows, true)?
-                    .into_iter()
-                    .zip(rows)
-                    .filter(|(count, _)| *count == 0)
-                    .map(|(_, row)| row),
-            );
+            let counts = self.send(&sql, &parameters, batch, &rows, true)?;
+            if counts.iter().any(|count| *count < 0) {
+                let cause = format!("{} does not say whether a row was updated. Nothing was written.", self.product);
+                return Err(Problem::error(cause).cure("Turn its row counts on, or write with no keys.").outside());
+            }
+            missing.extend(counts.into_iter().zip(rows).filter(|(count, _)| *count == 0).map(|(_, row)| row));
         }
         missing.sort_unstable();
         Ok(missing)
     }
 
     /// A type that holds every value of Tutti's, among those that the driver lists.
-    fn type_for(&self, data_type: DataType, listed: &[Vec<String>]) -> String {
+    fn type_for(&self, column: &Column, listed: &[Vec<String>]) -> String {
         use DataType::*;
+        let data_type = column.data_type.unwrap_or(DataType::TEXT);
         let named = |names: &[&str]| {
             names
                 .iter()
@@ -182,8 +195,10 @@ impl Jdbc {
         let coded = |codes: &[i64]| {
             codes.iter().find_map(|code| Some(listed.iter().find(|row| row[1] == code.to_string())?[0].clone()))
         };
+        // A large object cannot be compared.
         let text = || {
             named(&["TEXT", "STRING", "CHARACTER VARYING", "LONGVARCHAR"])
+                .or(column.key.then(|| "VARCHAR(1000)".into()))
                 .or_else(|| coded(&[code::CLOB, code::LONGVARCHAR]))
         };
         let takes_digits = ["H2", "HSQL Database Engine"].contains(&&*self.product);
@@ -220,8 +235,9 @@ impl RowWriter for Jdbc {
         self.product == "PostgreSQL"
     }
 
-    fn create(&mut self, vendor: Vendor, RowWrite { table, keys, .. }: &RowWrite) -> Result<(), Problem> {
-        let (name, columns) = (vendor.table(&table.name), table.relation().columns);
+    fn create(&mut self, vendor: Vendor, write: &RowWrite) -> Result<(), Problem> {
+        let RowWrite { table, keys, .. } = write;
+        let (name, columns) = (vendor.table(&table.name), write.new_columns());
         let schema = table
             .name
             .schema
@@ -231,15 +247,11 @@ impl RowWriter for Jdbc {
         let create = if matches!(vendor, Vendor::Jdbc { .. }) || self.product == "H2" {
             let listed = self.list("types", &TableName::new(None, ""))?;
             let definition = |column: &Column| {
-                format!(
-                    "{} {}",
-                    vendor.quote(&self.new_name(&column.name)),
-                    self.type_for(column.data_type.unwrap_or(DataType::TEXT), &listed)
-                )
+                format!("{} {}", vendor.quote(&self.new_name(&column.name)), self.type_for(column, &listed))
             };
             vec![format!("CREATE TABLE {name} ({})", columns.iter().map(definition).collect::<Vec<_>>().join(", "))]
         } else {
-            vendor.create_table(&table.name, &columns)?
+            self.definition(vendor, write)?
         };
         schema
             .iter()
@@ -272,6 +284,10 @@ impl RowWriter for Jdbc {
         if self.vendor == Vendor::MySql {
             self.execute("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'")?;
         }
+        // A server can have it on for every session, and then tells no row from none.
+        if self.product == SQL_SERVER {
+            self.execute("SET NOCOUNT OFF")?;
+        }
         self.execute("BEGIN").map(drop)
     }
 
@@ -284,7 +300,7 @@ impl RowWriter for Jdbc {
             Ok(self.slot(&fields[position.ok_or_else(gone)?], column, keys))
         };
         let slots = rows.columns.iter().map(slot).collect::<Result<Vec<_>, Problem>>()?;
-        if self.product == "Microsoft SQL Server"
+        if self.product == SQL_SERVER
             && rows.names().any(|name| table.column(name).is_some_and(|column| column.flags.identity))
         {
             self.execute(&format!("SET IDENTITY_INSERT {name} ON"))?;

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use bson::{Bson, Document, RawBsonRef, RawDocument, RawDocumentBuf, doc};
 use futures_util::FutureExt;
 use indexmap::IndexMap;
+use mongodb::action::Action;
 use tutti_model::{Column, DataType, Problem, Rows};
 use tutti_sql::extraction::Since;
 
@@ -112,7 +113,12 @@ impl Mongo {
     pub(super) fn each(&self, database: &str, command: Document, visit: Visit) -> Result<(), Problem> {
         // A cursor that is dropped asks the server to end it.
         let (_entered, database) = (self.runtime.enter(), self.client.database(database));
-        let mut cursor = self.wait(database.run_cursor_command(command).batch_size(BATCH_DOCUMENTS))?;
+        // A command goes to the primary unless it is told the connection's readPreference.
+        let command = database.run_cursor_command(command).batch_size(BATCH_DOCUMENTS);
+        let mut cursor =
+            self.wait(command.optional(self.client.selection_criteria().cloned(), |command, chosen| {
+                command.selection_criteria(chosen)
+            }))?;
         loop {
             let has_more = {
                 // Only the last of a batch has to wait.
@@ -147,6 +153,9 @@ impl Mongo {
             );
         }
         find.insert("filter", filter);
+        if let Some(concern) = self.client.read_concern().and_then(|concern| bson::serialize_to_bson(concern).ok()) {
+            find.insert("readConcern", concern);
+        }
         let mut reader = Reader::new(&wanted.names, &extraction.columns, wanted.is_whole);
         self.each(name.schema.as_deref().unwrap_or(&self.database), find, &mut |document| reader.take(document, sink))?;
         reader.rows.finish(sink)

@@ -1,7 +1,7 @@
 //! What tables a MySQL server has, and its types as Tutti's.
 
 use tutti_model::{DataType, Problem, TableName, names};
-use tutti_sql::{ColumnFlags, Reference, Table, TableColumn, TableKind};
+use tutti_sql::{ColumnFlags, MYSQL_ROW_ID, Reference, Table, TableColumn, TableKind};
 
 use super::{MySql, VENDOR};
 use crate::traits::Database;
@@ -46,7 +46,9 @@ pub fn column(name: &str, native: &str) -> TableColumn {
         "uuid" => plain(DataType::Uuid),
         _ if family.ends_with("binary") || family.ends_with("blob") || family == "vector" => plain(DataType::Binary),
         _ if ["geom", "point", "linestring", "polygon"].iter().any(|shape| family.contains(shape)) => {
-            let with_system = "concat(if(ST_SRID({0}) = 0, '', concat('SRID=', ST_SRID({0}), ';')), ST_AsText({0}))";
+            // MySQL would put the latitude first, where PostGIS and MariaDB have the longitude. MariaDB skips the comment.
+            let with_system = "concat(if(ST_SRID({0}) = 0, '', concat('SRID=', ST_SRID({0}), ';')), \
+                               ST_AsText({0} /*!80001 , 'axis-order=long-lat' */))";
             (DataType::TEXT, Some(with_system))
         }
         _ => plain(DataType::TEXT),
@@ -100,7 +102,8 @@ impl MySql {
         };
         (table.name.name, table.kind) = (row[0].clone(), kind(&row[1]));
         table.traits.extend((row[2] != "YES").then(|| NO_TRANSACTIONS.to_owned()));
-        for row in self.texts(&format!("SHOW COLUMNS FROM {}", VENDOR.table(&table.name)))? {
+        let columns = self.texts(&format!("SHOW COLUMNS FROM {}", VENDOR.table(&table.name)))?;
+        for row in columns.into_iter().filter(|row| row[0] != MYSQL_ROW_ID || !row[5].contains("INVISIBLE")) {
             let flags = ColumnFlags {
                 key: row[3] == "PRI",
                 identity: row[5].contains("auto_increment"),

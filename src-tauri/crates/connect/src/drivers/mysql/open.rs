@@ -43,6 +43,7 @@ impl Server {
         options = options.statement_cache_capacity(0).disable_statement_logging();
         options = tls.host.starts_with('/').then_some(&tls.host).into_iter().fold(options, MySqlConnectOptions::socket);
         options = tls.socket.iter().fold(options, MySqlConnectOptions::socket);
+        options = tls.local_port.iter().fold(options, |options, port| options.host("127.0.0.1").port(*port));
         options = address.user.iter().fold(options, |options, user| options.username(user));
         options = address.password.iter().fold(options, |options, password| options.password(password.expose()));
         options = address.database.iter().fold(options, |options, database| options.database(database));

@@ -1,7 +1,7 @@
 //! Rows as `INSERT` statements.
 
 use tutti_model::{DataType, Problem};
-use tutti_sql::{RowWrite, Table, TableColumn, Vendor};
+use tutti_sql::{MYSQL_ROW_ID, RowWrite, Table, TableColumn, Vendor};
 
 use super::{MySql, VENDOR, catalog};
 use crate::batch::Batches;
@@ -34,7 +34,7 @@ fn literal(text: String, column: &TableColumn) -> Result<String, Problem> {
             let (system, shape) = with_system
                 .and_then(|(system, shape)| Some((system.parse::<u32>().ok()?, shape)))
                 .unwrap_or((0, &text));
-            format!("ST_GeomFromText({}, {system})", VENDOR.text(shape))
+            format!("ST_GeomFromText({}, {system} /*!80001 , 'axis-order=long-lat' */)", VENDOR.text(shape))
         }
         _ => VENDOR.text(&text),
     })
@@ -89,8 +89,9 @@ impl Merging for MySql {
         // One key is enough to find a row quickly, and several could be too long for an index.
         let index = keys.first().map(|key| VENDOR.quote(key) + if is_long(key) { "(191)" } else { "" });
         let names = VENDOR.quote_all(columns.iter().map(|column| column.name.as_str()));
+        // A server may demand a primary key of a temporary table too.
         format!(
-            "CREATE TEMPORARY TABLE {copy} (INDEX ({})) SELECT {names} FROM {table} LIMIT 0",
+            "CREATE TEMPORARY TABLE {copy} ({MYSQL_ROW_ID} BIGINT AUTO_INCREMENT PRIMARY KEY, INDEX ({})) SELECT {names} FROM {table} LIMIT 0",
             index.unwrap_or_default()
         )
     }

@@ -2,27 +2,29 @@
 
 mod catalog;
 mod connector;
+mod copy;
 mod decode;
 mod encode;
 pub(crate) mod open;
+mod pooler;
+mod settings;
 pub(crate) mod simple;
 mod snapshot;
 
 pub use connector::CONNECTOR;
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use sqlx::{AssertSqlSafe, Column as _, Executor, PgConnection, SqlSafeStr, Statement, TypeInfo};
+use sqlx::{AssertSqlSafe, Executor, PgConnection, SqlSafeStr, Statement};
 use tutti_model::{Cancel, Column, Problem, Rows, TableName};
 use tutti_sql::dialect::Publication;
 use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
 
 use self::open::{Server, problem};
+use self::pooler::Pooled;
 use self::simple::SimpleQueries;
-use crate::batch::cells::BatchBuilder;
+
 use crate::batch::{BatchSink, Batches};
 use crate::config::Address;
 use crate::net::network;
@@ -39,10 +41,21 @@ pub struct Postgres {
     connection: Option<PgConnection>,
     watchdog: Watchdog<Server>,
     work_schema: Option<String>,
+    /// `None` on a direct connection.
+    pooled: Option<Pooled>,
 }
 
 fn dialect() -> &'static dyn Dialect {
     Platform::Postgres.dialect()
+}
+
+/// A query for a transaction's status, which also ends the transaction if it is still open.
+fn outcome_of(id: u64) -> String {
+    format!(
+        "SELECT txid_status({id}), pg_terminate_backend(pid) FROM (SELECT 1) AS one LEFT JOIN pg_stat_activity
+         ON backend_xid::text = '{}' AND txid_status({id}) = 'in progress'",
+        id as u32
+    )
 }
 
 impl Postgres {
@@ -50,23 +63,8 @@ impl Postgres {
         let (runtime, server) = (network::runtime()?, Server::new(address, PORT, root, &tag_of(token))?);
         let connection = network::unless_cancelled(&runtime, cancel, server.connect::<Server>())?;
         let watchdog = Watchdog::new(runtime, server, address, cancel)?;
-        let mut postgres = Postgres { connection: Some(connection), watchdog, work_schema: None };
-        let schema = address
-            .option(&["schema", "currentschema"])
-            .map(|schema| format!("SET search_path = {};", dialect().quote(schema)));
-        // Off, a query fails where a policy would filter it.
-        let row_security = address.flag(&[crate::config::FILTERED_ROWS]).unwrap_or(false);
-        // The last one makes the server end a statement whose client has died. Not every server has it.
-        let set_up = format!(
-            "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET standard_conforming_strings = on; SET bytea_output = 'hex';
-             SET client_min_messages = error; SET extra_float_digits = 3; SET IntervalStyle = postgres;
-             SET row_security = {row_security}; {}
-             SELECT pg_backend_pid(), (SELECT set_config(name, '1s', false) FROM pg_settings
-                 WHERE name = 'client_connection_check_interval' AND version() ILIKE '%linux%')",
-            schema.unwrap_or_default()
-        );
-        postgres.watchdog.remote.process = postgres.value(&set_up)?;
-        Ok(postgres)
+        let mut postgres = Postgres { connection: Some(connection), watchdog, work_schema: None, pooled: None };
+        postgres.set_up(address).map(|()| postgres)
     }
 
     fn parts(&mut self) -> Result<(&mut PgConnection, &Watchdog<Server>), Problem> {
@@ -75,10 +73,12 @@ impl Postgres {
 
     /// A query's columns. `None` if one is a multirange, which sqlx cannot describe.
     fn prepared(&mut self, sql: &str) -> Result<Option<Vec<sqlx::postgres::PgColumn>>, Problem> {
-        let (connection, watchdog) = self.parts()?;
-        match watchdog
-            .wait(async { connection.prepare(AssertSqlSafe(sql).into_sql_str()).await.map_err(problem::<Server>) })
-        {
+        let statement = self.scoped(|postgres| {
+            let (connection, watchdog) = postgres.parts()?;
+            watchdog
+                .wait(async { connection.prepare(AssertSqlSafe(sql).into_sql_str()).await.map_err(problem::<Server>) })
+        });
+        match statement {
             Err(unknown) if unknown.cause.contains("typtype") => Ok(None),
             statement => Ok(Some(statement?.columns().to_vec())),
         }
@@ -86,10 +86,7 @@ impl Postgres {
 
     /// Asks, on new connections, what became of a transaction whose `COMMIT` got no answer.
     fn has_committed(&self, transaction: &str) -> Option<bool> {
-        let ask = format!(
-            "SELECT txid_status({transaction}), pg_terminate_backend(pid) FROM (SELECT 1) AS one LEFT JOIN pg_stat_activity ON pid = {} AND application_name = current_setting('application_name')",
-            self.watchdog.remote.process
-        );
+        let ask = outcome_of(transaction.parse().ok()?);
         network::persistently(|| {
             match self.watchdog.runtime.block_on(self.watchdog.remote.aside::<Server>(&ask)).ok()??.as_str() {
                 "committed" => Some(true),
@@ -102,6 +99,10 @@ impl Postgres {
 
 impl Drop for Postgres {
     fn drop(&mut self) {
+        if let Some(sql) = self.pooled.as_ref().and_then(Pooled::release) {
+            self.watchdog.cancel = Cancel::default();
+            drop(self.send(sql));
+        }
         self.watchdog.close(self.connection.take());
     }
 }
@@ -112,42 +113,26 @@ impl Database for Postgres {
     }
 
     fn execute(&mut self, sql: &str) -> Result<u64, Problem> {
-        self.parts().and_then(|(connection, watchdog)| watchdog.execute(connection, sql))
+        self.statement(sql, |postgres| postgres.send(sql))
     }
 
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Problem> {
-        self.parts().and_then(|(connection, watchdog)| watchdog.texts(connection, sql))
+        self.statement(sql, |postgres| {
+            postgres.parts().and_then(|(connection, watchdog)| watchdog.texts(connection, sql))
+        })
     }
 
     fn query(&mut self, sql: &str, limit: usize) -> Result<Rows, Problem> {
-        let rows = self.parts().and_then(|(connection, watchdog)| watchdog.query(connection, sql, limit))?;
+        let rows = self.statement(sql, |postgres| {
+            postgres.parts().and_then(|(connection, watchdog)| watchdog.query(connection, sql, limit))
+        })?;
         // With no row, only preparing the statement tells its columns.
         Ok(rows
             .unwrap_or_else(|| Rows::new(self.prepared(sql).iter().flatten().flatten().map(simple::column).collect())))
     }
 
     fn stream(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
-        let found: Vec<String> =
-            self.prepared(sql)?.iter().flatten().map(|column| column.type_info().name().into()).collect();
-        let (copy, mut is_over) = (decode::statement(sql, columns, &found), false);
-        let (connection, watchdog) = self.parts()?;
-        let mut messages = watchdog.wait(async { connection.copy_out_raw(&copy).await.map_err(problem::<Server>) })?;
-        let fill = |builder: &mut BatchBuilder| {
-            watchdog.wait_for_rows(async {
-                while let Some(message) =
-                    messages.try_next().await.map_err(problem::<Server>).inspect_err(|_| is_over = true)?
-                {
-                    watchdog.has_heard.set(true);
-                    if decode::take(&message, builder, columns)? {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            })
-        };
-        // After the server's own error the copy is over. After any other, rows are still coming.
-        let outcome = BatchBuilder::new(columns).pump(fill, sink);
-        outcome.inspect_err(|failure| watchdog.is_broken.set(watchdog.is_broken.get() || failure.outside || !is_over))
+        self.scoped(|postgres| postgres.copy_out(sql, columns, sink))
     }
 
     fn declared(&mut self, sql: &str) -> Result<Vec<TableColumn>, Problem> {
@@ -178,11 +163,7 @@ impl Database for Postgres {
     /// The receipt is the transaction's id.
     fn has_taken_effect(&mut self, receipt: &str) -> Result<bool, Problem> {
         let id: u64 = receipt.parse().map_err(|_| network::untold())?;
-        let ask = format!(
-            "SELECT txid_status({id}), pg_terminate_backend(pid) FROM (SELECT 1) AS one LEFT JOIN pg_stat_activity
-             ON backend_xid::text = '{}' AND txid_status({id}) = 'in progress'",
-            id as u32
-        );
+        let ask = outcome_of(id);
         let status =
             network::persistently(|| Some(self.value(&ask)).filter(|status| status.as_deref() != Ok("in progress")));
         match status.transpose() {
@@ -206,16 +187,14 @@ impl Driver for Postgres {
         recorder: Option<CommitRecorder>,
         sent: crate::traits::Sent,
     ) -> Result<u64, Problem> {
-        let transaction = self.value("BEGIN; SELECT txid_current()")?;
+        let transaction =
+            self.begin().and_then(|()| self.value("SELECT txid_current()")).inspect_err(|_| drop(self.end(false)))?;
         let outcome = crate::traits::execute_atomic(self, publication, recorder, sent)
             .and_then(|rows| self.watchdog.cancel.check().map(|()| rows))
             .and_then(|rows| recorder.map_or(Ok(()), |recorder| (recorder.record)(&transaction)).map(|()| rows));
-        // Neither ending is cancelled, so that the outcome is known.
-        let cancel = std::mem::take(&mut self.watchdog.cancel);
-        let ended = self.execute(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
-        self.watchdog.cancel = cancel;
+        let ended = self.end(outcome.is_ok());
         let rows = outcome?;
-        ended.map(|_| rows).or_else(|failure| match self.has_committed(&transaction) {
+        ended.map(|()| rows).or_else(|failure| match self.has_committed(&transaction) {
             Some(true) => Ok(rows),
             Some(false) => Err(failure),
             None => Err(network::in_doubt(failure)),
@@ -229,23 +208,7 @@ impl Driver for Postgres {
         _loading: &Loading,
         batches: Batches,
     ) -> Result<u64, Problem> {
-        let name = dialect().table(table);
-        let (connection, watchdog) = self.parts()?;
-        let mut copy = watchdog.wait(async {
-            connection.copy_in_raw(&format!("COPY {name} FROM STDIN (FORMAT binary)")).await.map_err(problem::<Server>)
-        })?;
-        let mut bytes = encode::HEADER.to_vec();
-        let mut flush = |bytes: &mut Vec<u8>| {
-            watchdog.wait(async { copy.send(std::mem::take(bytes)).await.map(drop).map_err(problem::<Server>) })
-        };
-        let sent = batches(&mut |batch| {
-            encode::rows(&batch, columns, &mut bytes)?;
-            if bytes.len() >= 1 << 18 { flush(&mut bytes) } else { Ok(()) }.map(ControlFlow::Continue)
-        });
-        bytes.extend(encode::TRAILER);
-        sent.and_then(|()| flush(&mut bytes)).inspect_err(|_| watchdog.is_broken.set(true))?;
-        let rows = watchdog.wait(async { copy.finish().await.map_err(problem::<Server>) })?;
-        self.execute(&format!("ANALYZE {name}")).map(|_| rows)
+        self.scoped(|postgres| postgres.copy_in(table, columns, batches))
     }
 
     fn work_table(&mut self, name: &str, is_private: bool) -> Result<TableName, Problem> {
@@ -265,21 +228,23 @@ impl Driver for Postgres {
     }
 
     fn lock_table(&mut self, table: &TableName) -> Result<(), Problem> {
-        self.execute(&format!(
-            "SELECT pg_advisory_lock(hashtext('tutti'), hashtext(lower({})))",
-            dialect().text(&table.name)
-        ))
-        .map(drop)
+        self.lock(format!("hashtext('tutti'), hashtext(lower({}))", dialect().text(&table.name)))
     }
 
-    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+    fn stop(&mut self, token: &str) -> Result<(), Problem> {
+        // A pooler's idle connection keeps the name of its last client, and may be another's any moment.
         let others = format!(
-            "FROM pg_stat_activity WHERE application_name = {} AND pid <> pg_backend_pid()",
-            dialect().text(&tag_of(token))
+            "FROM pg_stat_activity WHERE starts_with(application_name, {}) AND pid <> pg_backend_pid(){}",
+            dialect().text(&tag_of(token)),
+            if self.pooled.is_some() { " AND state <> 'idle'" } else { "" }
         );
         while self.value(&format!("SELECT count(pg_terminate_backend(pid)) {others}"))? != "0" {
             std::thread::sleep(Duration::from_millis(5));
         }
+        Ok(())
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
         let sql = format!(
             "SELECT oid::regclass FROM pg_class WHERE relpersistence = 'u' AND relkind = 'r' AND starts_with(relname, {})",
             dialect().text(&work_prefix(token))

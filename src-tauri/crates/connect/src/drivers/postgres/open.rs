@@ -1,6 +1,8 @@
 //! Connecting, and what the server's errors mean.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgDatabaseError, PgSslMode};
 use sqlx::{ConnectOptions, Connection, PgConnection};
@@ -8,28 +10,48 @@ use tutti_model::Problem;
 
 use super::simple::{cell, raw};
 use crate::config::{Address, FILTERED_ROWS};
-use crate::net::network;
 use crate::net::tls::{self, Mode, Tls};
 use crate::net::watchdog::Remote;
+use crate::net::{keepalive, network};
 use crate::traits::hidden_rows;
 
+/// The cure by which that error is known.
+pub const NEEDS_NO_TRANSACTION: &str = "Run it outside a transaction.";
+
 pub fn check(address: &Address) -> Result<(), Problem> {
-    let own = ["schema", "currentschema", "application_name", "read_timeout", FILTERED_ROWS];
+    // Supabase's URLs have the last two, and Neon's the one before.
+    let own = [
+        "schema",
+        "currentschema",
+        "application_name",
+        "read_timeout",
+        FILTERED_ROWS,
+        "channel_binding",
+        "pgbouncer",
+        "supa",
+    ];
     address.check_options(&[&own[..], &tls::OPTIONS].concat()).and(tls::given_mode(address).map(drop))
 }
 
 pub struct Server {
     options: PgConnectOptions,
     tls: Tls,
-    /// The server's id for the connection.
-    pub process: String,
+    /// Its `application_name`: the tag, and a number of its own.
+    pub name: String,
+    /// The server's id for the connection, unless a pooler stands in between.
+    pub process: Option<String>,
 }
 
 impl Server {
     pub fn new(address: &Address, usual_port: u16, root: &Path, tag: &str) -> Result<Server, Problem> {
         let tls = Tls::new(address, usual_port, root)?;
+        static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+        let name = format!("{tag} {}", CONNECTIONS.fetch_add(1, Ordering::Relaxed));
         let mut options = PgConnectOptions::new_without_pgpass().host(&tls.host).port(tls.port);
-        options = options.application_name(tag).statement_cache_capacity(0).disable_statement_logging();
+        // A pooler refuses most settings at the start, and keeps no prepared statement.
+        options = options.application_name(&name).extra_float_digits(None).statement_cache_capacity(0);
+        options = options.disable_statement_logging();
+        options = tls.local_port.iter().fold(options, |options, port| options.hostaddr([127, 0, 0, 1]).port(*port));
         options = tls.socket.iter().filter_map(|socket| socket.parent()).fold(options, PgConnectOptions::socket);
         options = address.user.iter().fold(options, |options, user| options.username(user));
         options = address.password.iter().fold(options, |options, password| options.password(password.expose()));
@@ -37,10 +59,19 @@ impl Server {
         options = tls.authority.iter().cloned().fold(options, PgConnectOptions::ssl_root_cert_from_pem);
         options = tls.certificate.iter().fold(options, PgConnectOptions::ssl_client_cert_from_pem);
         options = tls.key.iter().fold(options, PgConnectOptions::ssl_client_key_from_pem);
-        Ok(Server { options, tls, process: "NULL".into() })
+        Ok(Server { options, tls, name, process: None })
     }
 
     pub async fn connect<R: Remote>(&self) -> Result<PgConnection, Problem> {
+        self.connect_as::<R>(None, false).await
+    }
+
+    /// With another user and password, or with the TCP keepalive that sqlx lacks.
+    pub async fn connect_as<R: Remote>(
+        &self,
+        login: Option<&(String, String)>,
+        keeps_alive: bool,
+    ) -> Result<PgConnection, Problem> {
         let attempt = async |mode| {
             let mode = match mode {
                 Mode::VerifyFull => PgSslMode::VerifyFull,
@@ -49,33 +80,58 @@ impl Server {
                 Mode::Prefer => PgSslMode::Prefer,
                 Mode::Disable => PgSslMode::Disable,
             };
-            self.options.clone().ssl_mode(mode).connect().await
+            let mut options = self.options.clone().ssl_mode(mode);
+            options = login.iter().fold(options, |options, (user, password)| options.username(user).password(password));
+            if keeps_alive && !self.tls.is_tunnelled() {
+                let relay = keepalive::relay(&self.tls.host, self.tls.port).await?;
+                options = options.hostaddr(relay.ip()).port(relay.port());
+            }
+            options.connect().await
         };
         self.tls.connect(attempt, problem::<R>).await
     }
 
     /// One value, from a connection of its own.
     pub async fn aside<R: Remote>(&self, sql: &str) -> Result<Option<String>, Problem> {
-        let mut connection = self.connect::<R>().await?;
-        let rows = raw(sql).fetch_all(&mut connection).await.map_err(problem::<R>)?;
-        let _ = connection.close().await;
-        Ok(rows.first().and_then(|row| cell(row, 0)).map(str::to_owned))
+        first_value::<R>(self.connect::<R>().await?, sql).await
     }
+
+    /// What finds the connection in `pg_stat_activity`.
+    fn condition(&self) -> String {
+        match &self.process {
+            Some(process) => format!("pid = {process}"),
+            None => format!("application_name = '{}' AND pid <> pg_backend_pid() AND state <> 'idle'", self.name),
+        }
+    }
+}
+
+/// It closes the connection.
+pub async fn first_value<R: Remote>(mut connection: PgConnection, sql: &str) -> Result<Option<String>, Problem> {
+    let rows = raw(sql).fetch_all(&mut connection).await.map_err(problem::<R>)?;
+    let _ = connection.close().await;
+    Ok(rows.first().and_then(|row| cell(row, 0)).map(str::to_owned))
 }
 
 impl Remote for Server {
     const TITLE: &str = "PostgreSQL";
 
     async fn stop(&self) {
-        let _ = self.aside::<Server>(&format!("SELECT pg_cancel_backend({})", self.process)).await;
+        let sql = format!("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE {}", self.condition());
+        let _ = self.aside::<Server>(&sql).await;
     }
 
     async fn is_working(&self) -> Result<bool, Problem> {
         let sql = format!(
-            "SELECT count(*) FROM pg_stat_activity WHERE pid = {} AND state NOT LIKE 'idle%' AND wait_event_type IS DISTINCT FROM 'Client'",
-            self.process
+            "SELECT bool_or(state NOT LIKE 'idle%' AND wait_event_type IS DISTINCT FROM 'Client') FROM pg_stat_activity WHERE {}",
+            self.condition()
         );
-        Ok(self.aside::<Server>(&sql).await?.as_deref() != Some("0"))
+        let answer = first_value::<Server>(self.connect::<Server>().await?, &sql);
+        if self.process.is_some() {
+            return Ok(answer.await?.as_deref() == Some("t"));
+        }
+        // With the pool full, the statement may be waiting for a connection, and so may this question.
+        let answer = tokio::time::timeout(Duration::from_secs(3), answer).await.unwrap_or(Ok(None));
+        Ok(answer?.as_deref() != Some("f"))
     }
 }
 
@@ -94,6 +150,16 @@ pub fn problem<R: Remote>(error: sqlx::Error) -> Problem {
         [Some(said.message()), said.detail(), place].into_iter().flatten().map(|part| part.trim_end_matches('.'));
     let mut problem = Problem::error(format!("{}.", parts.collect::<Vec<_>>().join(". ")));
     problem.cure = said.hint().map(str::to_owned);
+    match said.code() {
+        "25001" | "2D000" => problem = problem.cure(NEEDS_NO_TRANSACTION),
+        "25006" => {
+            problem.cure = Some("Nothing can be written there. If it is a replica, use it only as a source.".into())
+        }
+        "40001" if said.message().contains("conflict with recovery") => {
+            return problem.cure("Run again, or turn on hot_standby_feedback on the replica.").outage();
+        }
+        _ => {}
+    }
     // Data exceptions, unsupported features and errors in the SQL are the statement's own.
     let is_own = ["21", "22", "0A", "42"].iter().any(|class| said.code().starts_with(class)) && said.code() != "42501";
     // Redshift gives most errors in data this one code.

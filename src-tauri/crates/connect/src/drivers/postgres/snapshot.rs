@@ -6,7 +6,7 @@ use tutti_sql::{Table, TableKind};
 use super::{Postgres, dialect};
 use crate::traits::{Database, Snapshots};
 
-const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = 0";
+const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ";
 
 impl Snapshots for Postgres {
     fn estimate(&mut self, sql: &str) -> Result<Option<u64>, Problem> {
@@ -38,6 +38,10 @@ impl Snapshots for Postgres {
     }
 
     fn hold(&mut self, _origin: &Table) -> Result<Option<String>, Problem> {
+        // Each reader would keep one of the pool's connections while it waits for the others to get one.
+        if self.pooled.is_some() {
+            return Ok(None);
+        }
         match self.value(&format!("{BEGIN}; SELECT pg_export_snapshot()")) {
             Ok(id) => Ok(Some(format!("{BEGIN}; SET TRANSACTION SNAPSHOT {}", dialect().text(&id)))),
             // Some servers that speak its protocol lack the function.

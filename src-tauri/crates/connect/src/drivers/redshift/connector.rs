@@ -1,6 +1,8 @@
 //! How a connection to Redshift is checked, filled in and opened.
 
-use crate::config::fields::{ConnectionField, FieldWidget, default_schema, field, helped, server_fields, tls_fields};
+use crate::config::fields::{
+    ConnectionField, FieldWidget, advanced, default_schema, field, helped, server_fields, tls_fields,
+};
 use crate::traits::{Connector, Form, Open};
 
 pub const CONNECTOR: Connector = Connector {
@@ -23,5 +25,15 @@ fn fields() -> Vec<ConnectionField> {
             "The ARN of a role by which Redshift reads there, or default. Without one, it is given the S3 connection's keys.",
         ),
     ];
-    server_fields("5439", staging.into_iter().chain(tls_fields()).chain([default_schema()]))
+    let iam = [
+        helped(
+            ConnectionField { choices: vec!["true", "false"], ..field("iam", "IAM sign-in", Choice, "false") },
+            "With AWS credentials in place of a password. With no user, the one that is named after them.",
+        ),
+        advanced(field("profile", "AWS profile", Text, ""), "One of those in ~/.aws, for IAM sign-in."),
+        advanced(field("cluster_id", "Cluster", Text, ""), "For IAM sign-in, if the host does not name it."),
+        advanced(field("workgroup", "Serverless workgroup", Text, ""), "In place of a cluster."),
+        advanced(field("region", "Region", Text, ""), "If the host does not name it."),
+    ];
+    server_fields("5439", iam.into_iter().chain(staging).chain(tls_fields()).chain([default_schema()]))
 }

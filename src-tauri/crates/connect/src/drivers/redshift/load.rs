@@ -96,7 +96,7 @@ impl Redshift {
         let sql = format!(
             "SELECT line_number, trim(column_name), trim(error_message) FROM sys_load_error_detail \
              WHERE session_id = {} AND strpos(file_name, {}) = 1 ORDER BY start_time DESC, line_number LIMIT 3",
-            self.watchdog.remote.0.process,
+            self.watchdog.remote.process,
             dialect().text(&format!("{folder}/"))
         );
         for row in self.texts(&sql).unwrap_or_default() {

@@ -2,7 +2,9 @@
 
 mod catalog;
 mod connector;
+mod iam;
 mod load;
+mod widen;
 
 pub use connector::CONNECTOR;
 
@@ -12,12 +14,13 @@ use futures_util::TryStreamExt;
 use sqlx::{PgConnection, Row};
 use tutti_model::{Cancel, Column, DataType, Problem, Rows, TableName};
 use tutti_sql::dialect::Publication;
-use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
+use tutti_sql::{Change, Dialect, Platform, Table, TableColumn, TableKind};
 
+use self::iam::Iam;
 use crate::batch::cells::BatchBuilder;
 use crate::batch::{self, BatchSink, Batches};
 use crate::config::Address;
-use crate::drivers::postgres::open::{Server, problem};
+use crate::drivers::postgres::open::{Server, first_value, problem};
 use crate::drivers::postgres::simple::{SimpleQueries, cell, raw};
 use crate::net::watchdog::{Remote, Watchdog};
 use crate::net::{network, tls};
@@ -29,26 +32,47 @@ const PORT: u16 = 5439;
 
 pub fn check(address: &Address) -> Result<(), Problem> {
     let own = ["schema", "currentschema", "read_timeout", "iam_role"];
-    address.check_options(&[&own[..], &tls::OPTIONS, &staging::OPTIONS].concat())?;
+    address.check_options(&[&own[..], &tls::OPTIONS, &staging::OPTIONS, &iam::OPTIONS].concat())?;
+    Iam::new(address, Path::new(""))?;
     tls::given_mode(address).and(crate::staging::own_stage(address)).map(drop)
 }
 
-struct Cluster(Server);
+struct Cluster {
+    server: Server,
+    iam: Option<Iam>,
+    /// The server's id for the connection.
+    process: String,
+}
+
+impl Cluster {
+    async fn connect(&self) -> Result<PgConnection, Problem> {
+        let login = match &self.iam {
+            Some(iam) => Some(iam.login().await?),
+            None => None,
+        };
+        self.server.connect_as::<Cluster>(login.as_ref(), true).await
+    }
+
+    /// One value, from a connection of its own.
+    async fn aside(&self, sql: &str) -> Result<Option<String>, Problem> {
+        first_value::<Cluster>(self.connect().await?, sql).await
+    }
+}
 
 impl Remote for Cluster {
     const TITLE: &str = "Redshift";
 
     async fn stop(&self) {
-        let _ = self.0.aside::<Cluster>(&format!("SELECT pg_cancel_backend({})", self.0.process)).await;
+        let _ = self.aside(&format!("SELECT pg_cancel_backend({})", self.process)).await;
     }
 
     /// Its views of queries lag behind, so only a session that has ended counts against it.
     async fn is_working(&self) -> Result<bool, Problem> {
         let sql = format!(
             "SELECT trim(status) FROM sys_session_history WHERE session_id = {} ORDER BY start_time DESC LIMIT 1",
-            self.0.process
+            self.process
         );
-        Ok(self.0.aside::<Cluster>(&sql).await?.is_none_or(|status| status == "active"))
+        Ok(self.aside(&sql).await?.is_none_or(|status| status == "active"))
     }
 }
 
@@ -72,11 +96,13 @@ fn dialect() -> &'static dyn Dialect {
 
 impl Redshift {
     pub fn connect(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<Redshift, Problem> {
-        let (runtime, server) = (network::runtime()?, Server::new(address, PORT, root, &tag_of(token))?);
-        let connection = network::unless_cancelled(&runtime, cancel, server.connect::<Cluster>())?;
+        // The relay that keeps the connection alive needs a thread of its own.
+        let (runtime, server) = (network::background_runtime()?, Server::new(address, PORT, root, &tag_of(token))?);
+        let cluster = Cluster { server, iam: Iam::new(address, root)?, process: "NULL".into() };
+        let connection = network::unless_cancelled(&runtime, cancel, cluster.connect())?;
         let mut redshift = Redshift {
             connection: Some(connection),
-            watchdog: Watchdog::new(runtime, Cluster(server), address, cancel)?,
+            watchdog: Watchdog::new(runtime, cluster, address, cancel)?,
             client: Client::new(token),
             iam_role: address.option(&["iam_role"]).map(str::to_owned),
             database: String::new(),
@@ -94,7 +120,7 @@ impl Redshift {
             .extend([redshift.tagging(), "SELECT pg_backend_pid(), current_database(), current_schemas(false)".into()]);
         let [process, database, path] =
             <[String; 3]>::try_from(redshift.texts(&set_up.join("; "))?.concat()).unwrap_or_default();
-        (redshift.watchdog.remote.0.process, redshift.database, redshift.searched) =
+        (redshift.watchdog.remote.process, redshift.database, redshift.searched) =
             (process, database, catalog::list(&path));
         Ok(redshift)
     }
@@ -128,7 +154,7 @@ impl Redshift {
             "SELECT DISTINCT session_id FROM sys_query_history WHERE query_label LIKE {} \
              AND trim(status) IN ('planning', 'queued', 'running', 'returning') AND session_id <> {}",
             dialect().text(&format!("{tag}%")),
-            self.watchdog.remote.0.process
+            self.watchdog.remote.process
         );
         let sessions = self.texts(&sql)?.concat();
         // One may have ended by itself meanwhile.
@@ -283,9 +309,8 @@ impl Driver for Redshift {
         ended.map(|_| rows).or_else(|failure| {
             let ask = |mark: &str| {
                 let sql = [dialect().settings(), vec![probe(mark)]].concat().join("; ");
-                let probed = async {
-                    tokio::time::timeout(network::CONNECT_TIMEOUT, self.watchdog.remote.0.aside::<Cluster>(&sql)).await
-                };
+                let probed =
+                    async { tokio::time::timeout(network::CONNECT_TIMEOUT, self.watchdog.remote.aside(&sql)).await };
                 is_there(self.watchdog.runtime.block_on(probed).ok()?.map(drop)).ok()
             };
             match mark.filter(|_| failure.is_outage).map(|mark| network::persistently(|| ask(&mark))) {
@@ -317,10 +342,18 @@ impl Driver for Redshift {
         Ok(TableName::new(self.work_schema.as_deref(), name))
     }
 
-    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+    fn prepare_change(&mut self, change: &mut Change) -> Result<(), Problem> {
+        self.widen_constrained(change)
+    }
+
+    fn stop(&mut self, token: &str) -> Result<(), Problem> {
         // The view may go on showing a statement that has been stopped.
         network::persistently(|| Some(self.end_sessions(&tag_of(token))).filter(|found| *found != Ok(true)))
-            .transpose()?;
+            .transpose()
+            .map(drop)
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
         let sql = format!(
             "SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace \
              WHERE relkind = 'r' AND nspname NOT LIKE 'pg%temp%' AND relname LIKE {}",

@@ -22,7 +22,10 @@ fn fields() -> Vec<ConnectionField> {
         helped(field("secret_key", "Secret key", Secret, ""), SECRET_HELP),
         helped(field("endpoint", "Endpoint", Text, "https://host:9000"), "For a store other than Amazon's."),
         advanced(field("database", "Folder", Text, ""), "Paths start here."),
-        advanced(field("profile", "Profile", Text, ""), "One of those in ~/.aws."),
+        advanced(
+            field("profile", "Profile", Text, ""),
+            "One of those in ~/.aws, also from aws login. It wins over the environment's keys.",
+        ),
         advanced(field("role_arn", "Role", Text, ""), "The ARN of a role to assume."),
         advanced(field("external_id", "External id", Text, ""), "If the role asks for one."),
         flag("anonymous", "Anonymous", "For a public bucket."),

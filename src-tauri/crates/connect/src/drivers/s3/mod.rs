@@ -13,6 +13,9 @@ use aws_sdk_s3::config::http::HttpResponse;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_s3::primitives::DateTime;
 use aws_sdk_s3::types::{CompletedMultipartUpload, CompletedPart};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use md5::{Digest, Md5};
 use tokio::runtime::Runtime;
 use tutti_model::files::{Entry, Found, split};
 use tutti_model::{Cancel, Problem};
@@ -48,6 +51,11 @@ fn entry(name: &str, bytes: Option<i64>, modified: Option<DateTime>, tag: Option
         is_folder,
         tag,
     }
+}
+
+/// A bucket with Object Lock takes no bytes without a checksum, and this is the one that every store knows.
+fn content_md5(bytes: &[u8]) -> String {
+    STANDARD.encode(Md5::digest(bytes))
 }
 
 fn part(index: u64, tag: Option<String>) -> CompletedPart {
@@ -194,9 +202,10 @@ impl Store for S3 {
     fn put(&self, upload: &Upload, path: &str) -> Result<(), Problem> {
         if !upload.has_parts() {
             let sent = upload.in_parts(async |_, whole| {
-                let request =
-                    self.client.put_object().bucket(&self.bucket).key(object_name(&self.base, path)).body(whole.into());
+                let request = self.client.put_object().bucket(&self.bucket).key(object_name(&self.base, path));
                 request
+                    .content_md5(content_md5(&whole))
+                    .body(whole.into())
                     .customize()
                     .disable_payload_signing()
                     .send()
@@ -209,7 +218,13 @@ impl Store for S3 {
             let sent = upload.in_parts(async |index, piece| {
                 let request =
                     self.client.upload_part().bucket(&self.bucket).key(key).upload_id(id).part_number(index as i32 + 1);
-                let answer = request.body(piece.into()).customize().disable_payload_signing().send().await;
+                let answer = request
+                    .content_md5(content_md5(&piece))
+                    .body(piece.into())
+                    .customize()
+                    .disable_payload_signing()
+                    .send()
+                    .await;
                 Ok(part(index, answer.map_err(|error| self.problem("write", path, error))?.e_tag))
             });
             sent.await

@@ -16,7 +16,10 @@ fn fields() -> Vec<ConnectionField> {
         field("host", "My Domain", Text, "name.my.salesforce.com"),
         ConnectionField {
             required: true,
-            ..helped(field("client_id", "Consumer key", Text, ""), "Of a connected app.")
+            ..helped(
+                field("client_id", "Consumer key", Text, ""),
+                "Of an external client app, or of an older connected app.",
+            )
         },
         helped(
             field("client_secret", "Consumer secret", Secret, ""),

@@ -35,7 +35,10 @@ pub fn check(address: &Address) -> Result<(), Problem> {
         _ if address.through.is_some() => {
             ("Salesforce cannot be reached through a tunnel.", "Use a proxy, by HTTPS_PROXY.")
         }
-        _ if !has("client_id") => ("There is no client_id.", "Give the consumer key of a connected app."),
+        _ if !has("client_id") => (
+            "There is no client_id.",
+            "Create an external client app in Salesforce's Setup, and give its consumer key.",
+        ),
         _ if has("private_key") && address.user.is_none() => {
             ("A private key needs a user.", "Give the name of the user to act as.")
         }
@@ -52,6 +55,27 @@ fn usage_limit(address: &Address) -> Option<u64> {
     address
         .option(&["max_api_usage"])
         .map_or(Some(95), |share| share.trim_end_matches('%').parse().ok().filter(|share| (1..=100).contains(share)))
+}
+
+fn sign_in_cure(refusal: &str) -> &'static str {
+    let known = [
+        (
+            "no client credentials user",
+            "In the external client app's policies, enable the client credentials flow and set its Run As user.",
+        ),
+        (
+            "hasn't approved",
+            "In the external client app's policies, pre-authorize the user's profile or permission set.",
+        ),
+        (
+            "scope is required",
+            "Give the external client app the scopes api and refresh_token, and pre-authorize the user.",
+        ),
+    ];
+    known.iter().find(|(words, _)| refusal.contains(words)).map_or(
+        "Check the host, which is the organization's My Domain, and the external client app's keys and policies.",
+        |(_, cure)| cure,
+    )
 }
 
 pub fn encoded(text: &str) -> String {
@@ -179,9 +203,8 @@ impl Session {
             let why = Some(answer.said("error_description"))
                 .filter(|why| !why.is_empty())
                 .map_or(format!("HTTP {}", answer.status), str::to_owned);
-            let problem = Problem::error(format!("Salesforce has refused the sign-in: {why}.")).cure(
-                "Check the host, which is the organization's My Domain, and the connected app's keys and policies.",
-            );
+            let problem =
+                Problem::error(format!("Salesforce has refused the sign-in: {why}.")).cure(sign_in_cure(&why));
             return Err(if answer.status >= 500 { problem.outage() } else { problem.outside() });
         }
         // The token never goes out less protected than the sign-in did.

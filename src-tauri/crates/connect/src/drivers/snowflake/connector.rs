@@ -12,8 +12,9 @@ pub const CONNECTOR: Connector = Connector {
 
 fn fields() -> Vec<ConnectionField> {
     use FieldWidget::*;
+    let choices = vec!["externalbrowser", "oauth"];
     let authenticator =
-        ConnectionField { choices: vec!["oauth"], ..field("authenticator", "Kind of token", Choice, "programmatic") };
+        ConnectionField { choices, ..field("authenticator", "Sign-in", Choice, "By the key or the token") };
     vec![
         helped(field("host", "Account", Text, "organization-account"), "The account's identifier, or its whole host."),
         field("database", "Database", Text, ""),
@@ -21,10 +22,14 @@ fn fields() -> Vec<ConnectionField> {
         field("warehouse", "Warehouse", Text, "the user's default"),
         field("role", "Role", Text, "the user's default"),
         field("user", "User", Text, ""),
-        helped(field("private_key", "Private key", Path, ""), "Sign in with a key's .p8 file, a token or a password."),
-        helped(field("password", "Password or passphrase", Secret, ""), SECRET_HELP),
-        field("token", "Access token", Secret, ""),
-        advanced(authenticator, "For a token from OAuth."),
+        helped(field("private_key", "Private key", Path, ""), "Sign in with a key's .p8 file, a token or a browser."),
+        helped(field("passphrase", "Key's passphrase", Secret, ""), SECRET_HELP),
+        helped(field("token", "Access token", Secret, ""), "A programmatic access token."),
+        helped(
+            authenticator,
+            "Choose externalbrowser for single sign-on on this desktop, or oauth for a token from OAuth.",
+        ),
+        advanced(field("password", "Password", Secret, ""), "Since October 2026, only trial accounts take one alone."),
         advanced(
             field("staging", "External stage", Stage, "An internal stage"),
             "The S3 or Azure connection that files are staged through.",

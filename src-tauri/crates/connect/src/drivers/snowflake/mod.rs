@@ -1,7 +1,9 @@
 //! Snowflake.
 
+mod browser;
 mod catalog;
 mod connector;
+mod dependents;
 mod load;
 mod results;
 mod session;
@@ -18,7 +20,7 @@ use tokio::runtime::Runtime;
 use tutti_model::{Cancel, Column, Problem, Rows, TableName};
 use tutti_sql::dialect::Publication;
 use tutti_sql::dialect::snowflake_names::{naming, stored};
-use tutti_sql::{Dialect, Platform, Table, TableColumn, TableKind};
+use tutti_sql::{Change, Dialect, Platform, Table, TableColumn, TableKind};
 
 use self::session::{Session, text};
 use crate::batch::{self, BatchSink, Batches};
@@ -274,8 +276,12 @@ impl Driver for Snowflake {
         Ok(TableName::new(self.work_schema.as_deref(), name))
     }
 
+    fn prepare_change(&mut self, change: &mut Change) -> Result<(), Problem> {
+        self.refuse_breaking(change)
+    }
+
     /// A session outlives its client by hours, with its transaction, its temporary tables and its stages.
-    fn clean(&mut self, token: &str) -> Result<(), Problem> {
+    fn stop(&mut self, token: &str) -> Result<(), Problem> {
         let only_busy = if token == self.client.token {
             " AND upper(execution_status) IN ('RUNNING', 'QUEUED', 'BLOCKED', 'RESUMING_WAREHOUSE')"
         } else {
@@ -291,6 +297,10 @@ impl Driver for Snowflake {
             .concat()
             .iter()
             .for_each(|id| drop(self.send(&format!("SELECT SYSTEM$ABORT_SESSION({id})"))));
+        Ok(())
+    }
+
+    fn clean(&mut self, token: &str) -> Result<(), Problem> {
         let sql = format!(
             "SHOW TERSE TABLES LIKE {} IN ACCOUNT",
             dialect().text(&format!("{}%", stored(&work_prefix(token))))

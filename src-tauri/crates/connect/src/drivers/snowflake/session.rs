@@ -1,20 +1,21 @@
 //! A session in the protocol of Snowflake's own drivers, where status 200 does not mean success.
 //!
-//! Its SQL API has no `PUT`, no temporary table that outlives a request, and no sign-in by password.
+//! Its SQL API has no `PUT`, and no temporary table that outlives a request.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use tutti_model::Problem;
 use tutti_sql::dialect::SNOWFLAKE_SETTINGS;
 
-use super::sign_in;
+use super::{browser, sign_in};
 use crate::config::Address;
 use crate::net::network::{self, causes};
 
@@ -26,12 +27,15 @@ const ATTEMPTS: u32 = 8;
 const PATIENCE: Duration = Duration::from_secs(120);
 const STILL_RUNNING: [&str; 2] = ["333333", "333334"];
 const TOKEN_EXPIRED: &str = "390112";
+const ID_TOKEN_EXPIRED: &str = "390195";
 
 pub struct Session {
     pub client: Client,
     /// Without the other's limit on silence, which would also end an upload that is merely slow.
     pub uploader: Client,
     pub server: String,
+    /// The option `ca_cert`, for uploads too.
+    pub authority: Option<PathBuf>,
     /// The session's own token, and the one that renews it.
     tokens: Mutex<(String, String)>,
     sequence: AtomicU64,
@@ -71,7 +75,8 @@ pub async fn persist(
                     .unwrap_or_default();
                 let problem = Problem::error(format!("Snowflake answered with status {status}.{said}"));
                 match status.as_u16() {
-                    408 | 429 | 500.. => (problem.cure("Run again later.").outage(), asked),
+                    // A redirect that was not followed comes of a moment's rerouting.
+                    307 | 308 | 408 | 429 | 500.. => (problem.cure("Run again later.").outage(), asked),
                     _ => {
                         return Err(problem
                             .cure("Check the account's name, and that its network policy lets this machine in.")
@@ -90,6 +95,13 @@ pub async fn persist(
         )
         .await;
     }
+}
+
+/// Only those that keep the request as it is, and lead to the same server.
+fn redirect(attempt: Attempt) -> Action {
+    let is_near = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
+    let follows = matches!(attempt.status().as_u16(), 307 | 308) && is_near && attempt.previous().len() < 4;
+    if follows { attempt.follow() } else { attempt.stop() }
 }
 
 /// Without its URL, which may hold a signature.
@@ -115,7 +127,7 @@ fn opened(mut answer: Value) -> Result<Value, Problem> {
             problem.cure("The session has ended. Run again.").outage()
         }
         _ if code.starts_with("39") => {
-            problem.cure("Check the account, the user, the role and the key, token or password.").outside()
+            problem.cure("Check the account, the user, the role, and the key or token.").outside()
         }
         "000606" => problem.cure("Set the connection's option warehouse to one that the role may use.").outside(),
         "090105" | "090106" => {
@@ -130,17 +142,25 @@ fn opened(mut answer: Value) -> Result<Value, Problem> {
 impl Session {
     /// Gives what the server says of the session too.
     pub async fn open(address: &Address, root: &Path, tag: &str) -> Result<(Session, Value), Problem> {
+        let authority = address.option(&["ca_cert"]).map(|path| root.join(path));
         let client = |is_patient: bool| {
-            let client = network::http_client(address.option(&["ca_cert"]).map(|path| root.join(path)))?
-                .tls_built_in_root_certs(address.flag(&["secure", "ssl"]).unwrap_or(true))
+            let client = network::http_client(authority.clone(), address.flag(&["secure", "ssl"]).unwrap_or(true))?
+                .redirect(Policy::custom(redirect))
                 .user_agent(format!("{}/{} Tutti/{}", DRIVER.0, DRIVER.1, env!("CARGO_PKG_VERSION")));
-            let client = if is_patient { client.timeout(15 * PATIENCE) } else { client.read_timeout(PATIENCE) };
-            client.build().map_err(|error| Problem::error(format!("TLS cannot be set up: {}.", causes(&error))))
+            network::built(if is_patient { client.timeout(15 * PATIENCE) } else { client.read_timeout(PATIENCE) })
         };
         let (client, uploader) = (client(false)?, client(true)?);
         let (tokens, sequence, running, query_id) = Default::default();
-        let session =
-            Session { client, uploader, server: sign_in::server(address), tokens, sequence, running, query_id };
+        let session = Session {
+            client,
+            uploader,
+            server: sign_in::server(address),
+            authority,
+            tokens,
+            sequence,
+            running,
+            query_id,
+        };
 
         let value = |sql: &str| serde_json::from_str(sql).unwrap_or_else(|_| json!(sql.trim_matches('\'')));
         let mut data = sign_in::identity(address, root)?;
@@ -151,11 +171,45 @@ impl Session {
         data["SESSION_PARAMETERS"]["CLIENT_VALIDATE_DEFAULT_PARAMETERS"] = true.into();
         (data["CLIENT_APP_ID"], data["CLIENT_APP_VERSION"]) = (DRIVER.0.into(), DRIVER.1.into());
         data["CLIENT_ENVIRONMENT"] = json!({"APPLICATION": "Tutti", "OS": std::env::consts::OS});
-        let (id, body) = (new_id()?, json!({"data": data}));
-        let query = [sign_in::context(address), vec![("requestId", &id)]].concat();
-        let mut granted = opened(session.send("/session/v1/login-request", &query, Some(&body), None, 3).await?)?;
+        let mut granted = match sign_in::uses_browser(address) {
+            true => session.log_in_by_browser(address, data).await?,
+            false => session.log_in(address, &data).await?,
+        };
         *session.tokens.lock() = (text(&granted["token"]).into(), text(&granted["masterToken"]).into());
         Ok((session, granted["sessionInfo"].take()))
+    }
+
+    async fn log_in(&self, address: &Address, data: &Value) -> Result<Value, Problem> {
+        let id = new_id()?;
+        let query = [sign_in::context(address), vec![("requestId", &id)]].concat();
+        let answer = self.send("/session/v1/login-request", &query, Some(&json!({"data": data})), None, 3).await?;
+        // These are about a role, a warehouse or a database, and so come after the password was taken.
+        let is_about_password = data["PASSWORD"].is_string() && !["390189", "390201"].contains(&text(&answer["code"]));
+        opened(answer).map_err(|problem| if is_about_password { problem.cure(sign_in::NO_PASSWORDS) } else { problem })
+    }
+
+    async fn log_in_by_browser(&self, address: &Address, mut data: Value) -> Result<Value, Problem> {
+        let (mut id_tokens, user) =
+            (browser::ID_TOKENS.lock().await, (self.server.clone(), text(&data["LOGIN_NAME"]).to_owned()));
+        data["SESSION_PARAMETERS"]["CLIENT_STORE_TEMPORARY_CREDENTIAL"] = true.into();
+        if let Some(token) = id_tokens.get(&user) {
+            let mut again = data.clone();
+            (again["AUTHENTICATOR"], again["TOKEN"]) = ("ID_TOKEN".into(), token.as_str().into());
+            match self.log_in(address, &again).await {
+                Err(problem) if problem.cause.contains(ID_TOKEN_EXPIRED) => drop(id_tokens.remove(&user)),
+                outcome => return outcome,
+            }
+        }
+        let ((listener, port), mut asking) = (browser::listen().await?, data.clone());
+        asking["BROWSER_MODE_REDIRECT_PORT"] = port.to_string().into();
+        let page =
+            opened(self.send("/session/authenticator-request", &[], Some(&json!({"data": asking})), None, 3).await?)?;
+        data["TOKEN"] = browser::token(listener, text(&page["ssoUrl"])).await?.into();
+        data["PROOF_KEY"] = page["proofKey"].clone();
+        let granted = self.log_in(address, &data).await?;
+        id_tokens
+            .extend(granted["idToken"].as_str().filter(|token| !token.is_empty()).map(|token| (user, token.into())));
+        Ok(granted)
     }
 
     /// Every attempt has the same `requestId`, by which the server knows not to run a statement twice.

@@ -31,12 +31,16 @@ const OPTIONS: [&str; 15] = [
     "ssl",
     "ca_cert",
 ];
+const BROWSER: &str = "externalbrowser";
+const WAYS: &str = "Give private_key or token, or set authenticator=externalbrowser.";
+pub const NO_PASSWORDS: &str = "Since October 2026 Snowflake takes no password alone, except on trial accounts. \
+    Give private_key or token, or set authenticator=externalbrowser.";
 const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
 
 pub fn check(address: &Address) -> Result<(), Problem> {
     address.check_options(&[&OPTIONS[..], &staging::OPTIONS].concat())?;
     let is_known = |given: &str| {
-        ["snowflake", "snowflake_jwt", "oauth", "programmatic_access_token"].contains(&&*given.to_lowercase())
+        ["snowflake", "snowflake_jwt", "oauth", "programmatic_access_token", BROWSER].contains(&&*given.to_lowercase())
     };
     if address.through.is_some() {
         return Err(
@@ -44,8 +48,7 @@ pub fn check(address: &Address) -> Result<(), Problem> {
         );
     }
     if !address.option(&["authenticator"]).is_none_or(is_known) {
-        return Err(Problem::error("Tutti cannot sign in to Snowflake with that authenticator.")
-            .cure("Give private_key, token or a password."));
+        return Err(Problem::error("Tutti cannot sign in to Snowflake with that authenticator.").cure(WAYS));
     }
     crate::staging::own_stage(address).map(drop)
 }
@@ -76,6 +79,10 @@ pub fn context(address: &Address) -> Vec<(&'static str, &str)> {
     given.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
+pub fn uses_browser(address: &Address) -> bool {
+    address.option(&["authenticator"]).is_some_and(|given| given.eq_ignore_ascii_case(BROWSER))
+}
+
 /// The fields of the sign-in that say who asks.
 pub fn identity(address: &Address, root: &Path) -> Result<Value, Problem> {
     let account =
@@ -84,6 +91,7 @@ pub fn identity(address: &Address, root: &Path) -> Result<Value, Problem> {
         (address.user.as_deref().unwrap_or_default(), address.password.as_ref().map(|password| password.expose()));
     let mut fields = match (address.option(&["private_key", "private_key_file"]), address.option(&["token"]), password)
     {
+        _ if uses_browser(address) => json!({"AUTHENTICATOR": "EXTERNALBROWSER"}),
         (Some(path), ..) => {
             let key = jwt::private_key(&root.join(path), address.option(&["passphrase"]).or(password))?;
             json!({"AUTHENTICATOR": "SNOWFLAKE_JWT", "TOKEN": signed_token(&key, &format!("{account}.{}", user.to_uppercase()))?})
@@ -94,9 +102,7 @@ pub fn identity(address: &Address, root: &Path) -> Result<Value, Problem> {
         }
         (.., Some(password)) => json!({"PASSWORD": password}),
         _ => {
-            return Err(Problem::error("There is nothing to sign in with.")
-                .cure("Give private_key, token or a password.")
-                .outside());
+            return Err(Problem::error("There is nothing to sign in with.").cure(WAYS).outside());
         }
     };
     (fields["ACCOUNT_NAME"], fields["LOGIN_NAME"]) = (account.into(), user.into());

@@ -59,7 +59,9 @@ pub async fn upload(session: &Session, data: &Value, name: &str, plain: Vec<u8>)
     let (path, scheme) = (tutti_model::files::join(folder, name), session.server.split(':').next().unwrap_or_default());
     let (endpoint, keys) = (stage["endPoint"].as_str().filter(|given| !given.is_empty()), &stage["creds"]);
     let (url, prefix, digest_name, proof) = match text(&stage["locationType"]) {
-        "S3" => return to_s3(stage, bucket, &path, endpoint.map(|host| format!("{scheme}://{host}")), file).await,
+        "S3" => {
+            return to_s3(session, stage, bucket, &path, endpoint.map(|host| format!("{scheme}://{host}")), file).await;
+        }
         "AZURE" => {
             let host = format!(
                 "{}.blob.{}",
@@ -121,7 +123,14 @@ pub async fn upload(session: &Session, data: &Value, name: &str, plain: Vec<u8>)
     persist(5, request).await.map(drop)
 }
 
-async fn to_s3(stage: &Value, bucket: &str, path: &str, endpoint: Option<String>, file: Sealed) -> Result<(), Problem> {
+async fn to_s3(
+    session: &Session,
+    stage: &Value,
+    bucket: &str,
+    path: &str,
+    endpoint: Option<String>,
+    file: Sealed,
+) -> Result<(), Problem> {
     let keys = &stage["creds"];
     let given = [
         ("region", &stage["region"]),
@@ -131,6 +140,7 @@ async fn to_s3(stage: &Value, bucket: &str, path: &str, endpoint: Option<String>
     ];
     let options = given.into_iter().filter_map(|(name, value)| Some((name, value.as_str()?.to_owned())));
     let options = options.chain(endpoint.map(|url| ("endpoint", url))).chain([("path_style", "false".into())]);
+    let options = options.chain(session.authority.iter().map(|path| ("ca_cert", path.to_string_lossy().into_owned())));
     let connection = Connection { url: format!("s3://{bucket}"), ..Connection::default() };
     let address = Address::new(&connection, &options.map(|(name, value)| (name.to_owned(), value)).collect())?;
     let (client, _) = Box::pin(s3::client::new(&address, "".as_ref())).await?;

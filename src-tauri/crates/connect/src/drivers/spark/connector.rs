@@ -19,6 +19,7 @@ fn fields() -> Vec<ConnectionField> {
         field("schema", "Default schema", Text, "default"),
         advanced(field("catalog", "Catalog", Text, "spark_catalog"), "For tables that name none."),
         advanced(field("user_id", "User", Text, "tutti"), "Whose sessions these are."),
+        advanced(field("x-databricks-cluster-id", "Databricks cluster", Text, ""), "Its id. The port is then 443."),
         advanced(field("models", "Folder of topics", Text, "tutti_models in the warehouse"), "On the cluster."),
         flag("use_ssl", "TLS", "By default, with a token or a certificate."),
         authority("ca_cert"),

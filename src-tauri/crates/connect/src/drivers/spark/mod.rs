@@ -152,9 +152,12 @@ impl Driver for Spark {
         Ok(table)
     }
 
+    fn stop(&mut self, token: &str) -> Result<(), Problem> {
+        self.session.stop(&session::id_of(token))
+    }
+
     fn clean(&mut self, token: &str) -> Result<(), Problem> {
         let session = session::id_of(token);
-        self.session.stop(&session)?;
         let own: Vec<TableName> = self.session.used_schemas.lock().iter().cloned().collect();
         let schemas = if token == self.token { own } else { (self.session.release(&session), self.all_schemas()?).1 };
         for schema in schemas {

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use tonic::codec::{ProstCodec, Streaming};
 use tonic::codegen::http::uri::PathAndQuery;
-use tonic::metadata::AsciiMetadataValue;
+use tonic::metadata::{AsciiMetadataKey, MetadataMap};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig};
 use tonic::{Code, Request, Status};
 use tutti_model::{Cancel, Problem, TableName};
@@ -42,20 +42,26 @@ pub struct Session {
 struct Service {
     channel: Channel,
     user: Option<wire::Text>,
-    authorization: Option<AsciiMetadataValue>,
+    headers: MetadataMap,
+}
+
+/// The token, and the options that start with `x-`, by which Databricks chooses a cluster.
+fn headers(address: &Address) -> Result<MetadataMap, Problem> {
+    let token = address.option(&["token"]).map(|token| ("authorization", format!("Bearer {token}")));
+    let own = address.options.iter().filter(|(key, _)| key.starts_with("x-"));
+    let mut headers = MetadataMap::new();
+    for (key, value) in token.into_iter().chain(own.map(|(key, value)| (key.as_str(), value.clone()))) {
+        let unfit = || Problem::error(format!("The header {key} has a character that no header has.")).outside();
+        headers.insert(key.parse::<AsciiMetadataKey>().map_err(|_| unfit())?, value.parse().map_err(|_| unfit())?);
+    }
+    Ok(headers)
 }
 
 pub fn check(address: &Address) -> Result<(), Problem> {
-    address.check_options(&[
-        "token",
-        "use_ssl",
-        "user_id",
-        "ca_cert",
-        "catalog",
-        "schema",
-        "allow_non_atomic",
-        "models",
-    ])?;
+    let own =
+        ["token", "use_ssl", "user_id", "user_agent", "ca_cert", "catalog", "schema", "allow_non_atomic", "models"];
+    let sent = address.options.keys().map(String::as_str).filter(|key| key.starts_with("x-"));
+    address.check_options(&Vec::from_iter(own.into_iter().chain(sent)))?;
     let is_local = crate::config::is_loopback(&address.host);
     match address.option(&["token"]) {
         _ if address.through.is_some() => {
@@ -126,7 +132,7 @@ impl Service {
         let mut endpoint = endpoint
             .map_err(|error| unreachable(&error))?
             .connect_timeout(CONNECT_TIMEOUT)
-            .tcp_keepalive(Some(Duration::from_secs(30)));
+            .tcp_keepalive(Some(network::KEEPALIVE));
         if is_secure {
             let own = authority
                 .map(|path| network::authorities(&root.join(path)))
@@ -136,10 +142,11 @@ impl Service {
                 .tls_config(ClientTlsConfig::new().with_native_roots().ca_certificates(own))
                 .map_err(|error| unreachable(&error))?;
         }
-        let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose();
+        if let Some(agent) = address.option(&["user_agent"]) {
+            endpoint = endpoint.user_agent(agent).map_err(|error| unreachable(&error))?;
+        }
         Ok(Service {
-            authorization: authorization
-                .map_err(|_| Problem::error("The token has a character that no token has.").outside())?,
+            headers: headers(address)?,
             user: wire::text(address.option(&["user_id"]).or(address.user.as_deref()).unwrap_or("tutti")),
             channel: endpoint
                 .initial_stream_window_size(8 << 20)
@@ -158,7 +165,7 @@ impl Service {
     ) -> Result<Streaming<A>, Status> {
         let (mut client, mut request) =
             (tonic::client::Grpc::new(self.channel.clone()).max_decoding_message_size(1 << 30), Request::new(message));
-        self.authorization.iter().for_each(|proof| drop(request.metadata_mut().insert("authorization", proof.clone())));
+        *request.metadata_mut() = self.headers.clone();
         let path = PathAndQuery::try_from(format!("/spark.connect.SparkConnectService/{method}"))
             .map_err(|error| Status::internal(error.to_string()))?;
         client.ready().await.map_err(|error| Status::unavailable(causes(&error)))?;
@@ -179,7 +186,9 @@ impl Service {
 
 impl Session {
     pub fn open(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<Arc<Session>, Problem> {
-        let (key, id) = (format!("{token} {} {:?}", address.host, address.port), id_of(token));
+        // One Databricks host has many clusters.
+        let compute = address.option(&["x-databricks-cluster-id", "x-databricks-session-id"]);
+        let (key, id) = (format!("{token} {} {:?} {compute:?}", address.host, address.port), id_of(token));
         if let Some(open) = OPEN.lock().get(&key).and_then(Weak::upgrade) {
             return Ok(open);
         }

@@ -1,12 +1,13 @@
 //! A way to a database through an SSH host.
 //!
 //! Its end is a socket in a private folder, so no other user of this machine can enter, and TLS still verifies
-//! the database's own name. On Windows it is a port on loopback.
+//! the database's own name. On Windows, and for a JDBC driver, it is a port on loopback.
 
 use std::io::{self, Read, Write};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
+use mio::event::Source;
 use mio::{Events, Interest, Poll, Token};
 use parking_lot::Mutex;
 use ssh2::Channel;
@@ -16,10 +17,10 @@ use super::wire::{Wire, at_once};
 use super::{Host, Ssh, unless_cancelled};
 use crate::config::{Address, Tunnel, TunnelEnd};
 
-#[cfg(windows)]
-use mio::net::{TcpListener as Listener, TcpStream as Stream};
-#[cfg(unix)]
-use mio::net::{UnixListener as Listener, UnixStream as Stream};
+/// One connection to the tunnel's near end.
+trait Client: Read + Write + Source + Send + 'static {}
+
+impl<S: Read + Write + Source + Send + 'static> Client for S {}
 
 struct Route {
     host: Host,
@@ -29,17 +30,25 @@ struct Route {
 }
 
 #[cfg(unix)]
-fn listen(folder: &std::path::Path, port: u16) -> io::Result<(Listener, TunnelEnd)> {
+fn on_socket(route: Arc<Route>) -> io::Result<Arc<Tunnel>> {
     use std::os::unix::fs::PermissionsExt;
-    std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o700))?;
-    let path = folder.join(format!(".s.PGSQL.{port}"));
-    Ok((Listener::bind(&path)?, TunnelEnd::Socket(path)))
+    let folder = tempfile::Builder::new().prefix("tutti-").tempdir()?;
+    std::fs::set_permissions(folder.path(), std::fs::Permissions::from_mode(0o700))?;
+    let path = folder.path().join(format!(".s.PGSQL.{}", route.target.1));
+    let listener = mio::net::UnixListener::bind(&path)?;
+    let tunnel = Tunnel { end: TunnelEnd::Socket(path), _folder: Some(folder) };
+    listen(listener, |listener| Ok(listener.accept()?.0), route, tunnel)
 }
 
-#[cfg(windows)]
-fn listen(_folder: &std::path::Path, _port: u16) -> io::Result<(Listener, TunnelEnd)> {
-    let listener = Listener::bind(([127, 0, 0, 1], 0).into())?;
-    listener.local_addr().map(|address| (listener, TunnelEnd::Port(address.port())))
+fn on_port(route: Arc<Route>) -> io::Result<Arc<Tunnel>> {
+    let listener = mio::net::TcpListener::bind(([127, 0, 0, 1], 0).into())?;
+    let tunnel = Tunnel { end: TunnelEnd::Port(listener.local_addr()?.port()), _folder: None };
+    let accept = |listener: &mio::net::TcpListener| {
+        let (client, _) = listener.accept()?;
+        drop(client.set_nodelay(true));
+        Ok(client)
+    };
+    listen(listener, accept, route, tunnel)
 }
 
 impl Route {
@@ -57,7 +66,7 @@ impl Route {
         }
     }
 
-    fn serve(&self, client: Stream) {
+    fn serve(&self, client: impl Client) {
         let passage = {
             let mut spare = self.spare.lock();
             spare.take().map_or_else(|| self.passage(), Ok)
@@ -89,7 +98,7 @@ fn shift(
     Ok(Some(written > 0))
 }
 
-fn carry(ssh: &Ssh, mut channel: Channel, mut client: Stream) -> io::Result<()> {
+fn carry(ssh: &Ssh, mut channel: Channel, mut client: impl Client) -> io::Result<()> {
     let mut wire = Wire::new(ssh)?;
     wire.watch(&mut client)?;
     let (mut up, mut down) = ((vec![0; 32_000], 0..0), (vec![0; 128 << 10], 0..0));
@@ -105,17 +114,27 @@ fn carry(ssh: &Ssh, mut channel: Channel, mut client: Stream) -> io::Result<()> 
     }
 }
 
-fn accept(mut listener: Listener, route: &Arc<Route>, tunnel: &Weak<Tunnel>) -> io::Result<()> {
-    let (mut poll, mut events) = (Poll::new()?, Events::with_capacity(1));
+/// Serves the listener's clients until the tunnel is dropped.
+fn listen<L: Source + Send + 'static, C: Client>(
+    mut listener: L,
+    accept: fn(&L) -> io::Result<C>,
+    route: Arc<Route>,
+    tunnel: Tunnel,
+) -> io::Result<Arc<Tunnel>> {
+    let (mut poll, mut events, tunnel) = (Poll::new()?, Events::with_capacity(1), Arc::new(tunnel));
     poll.registry().register(&mut listener, Token(0), Interest::READABLE)?;
-    while tunnel.strong_count() > 0 {
-        while let Some((client, _)) = at_once(listener.accept())? {
-            let route = route.clone();
-            std::thread::Builder::new().spawn(move || route.serve(client))?;
+    let alive = Arc::downgrade(&tunnel);
+    let serve = move || -> io::Result<()> {
+        while alive.strong_count() > 0 {
+            while let Some(client) = at_once(accept(&listener))? {
+                let route = route.clone();
+                std::thread::Builder::new().spawn(move || route.serve(client))?;
+            }
+            let _ = poll.poll(&mut events, Some(Duration::from_millis(250)));
         }
-        let _ = poll.poll(&mut events, Some(Duration::from_millis(250)));
-    }
-    Ok(())
+        Ok(())
+    };
+    std::thread::Builder::new().spawn(serve).map(|_| tunnel)
 }
 
 /// Makes a database's address lead through the host. It is tried at once, so that a failure says which part failed.
@@ -126,14 +145,11 @@ pub fn open_tunnel(address: &mut Address, port: u16, host: Host, cancel: &Cancel
         *route.spare.lock() = Some(route.passage()?);
         Ok(Arc::new(route))
     })?;
-    let open = || -> io::Result<Arc<Tunnel>> {
-        let folder = tempfile::Builder::new().prefix("tutti-").tempdir()?;
-        let (listener, end) = listen(folder.path(), route.target.1)?;
-        let tunnel = Arc::new(Tunnel { end, _folder: folder });
-        let alive = Arc::downgrade(&tunnel);
-        std::thread::Builder::new().spawn(move || accept(listener, &route, &alive)).map(|_| tunnel)
-    };
+    #[cfg(unix)]
+    let tunnel = if address.is_bridged() { on_port(route) } else { on_socket(route) };
+    #[cfg(windows)]
+    let tunnel = on_port(route);
     address.tunnel =
-        Some(open().map_err(|error| Problem::error(format!("The tunnel cannot be opened: {error}.")).outside())?);
+        Some(tunnel.map_err(|error| Problem::error(format!("The tunnel cannot be opened: {error}.")).outside())?);
     Ok(())
 }

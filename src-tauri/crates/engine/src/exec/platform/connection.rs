@@ -66,6 +66,7 @@ impl<'a> PlatformConnection<'a> {
             None if !self.connects => return Err(Problem::error("This needs a connection, and printed SQL has none.")),
             None => {
                 let mut driver = self.execution.connect(&self.link, self.cancel, self.log)?;
+                driver.check_platform().map_err(|problem| problem.about(format_args!("Connection {}", self.name())))?;
                 driver.watch(self.watched.clone());
                 slot.insert(driver)
             }
@@ -114,7 +115,7 @@ impl<'a> PlatformConnection<'a> {
             Some(mut driver) => {
                 driver.set_cancel(Cancel::default());
                 // What cannot be dropped now is found again by its name when the run ends.
-                if last.iter().any(|sql| driver.execute(sql).is_err()) {
+                if last.iter().any(|sql| driver.execute(sql).is_err()) || driver.has_leftovers() {
                     self.execution.leftovers.expect_on(&self.link);
                 }
             }

@@ -79,17 +79,34 @@ impl<'a> Leftovers<'a> {
     ) -> Result<(), Problem> {
         let (store, connection) = (&self.project.store, &link.connection.name);
         receipts::settle_all(store, connection, driver, &is_due)?;
-        let mut tokens = Vec::new();
+        let (mut tokens, mut kept) = (Vec::new(), HashSet::new());
         for Leftover { token, temporary_table, store: stage, .. } in store.leftovers(connection)? {
-            if is_due(&token)? {
-                match (temporary_table, stage) {
-                    (Some(table), _) => drop(driver.execute(&link.platform()?.dialect().drop_table(&table))?),
-                    (None, Some(stage)) => self.clean_stage(link, &stage, &token),
-                    (None, None) => driver.clean(&token)?,
+            if !is_due(&token)? {
+                continue;
+            }
+            let dropped = match (temporary_table, stage) {
+                (Some(table), _) => driver.execute(&link.platform()?.dialect().drop_table(&table)).map(drop),
+                (None, Some(stage)) => {
+                    self.clean_stage(link, &stage, &token);
+                    Ok(())
                 }
-                tokens.push(token);
+                (None, None) => {
+                    driver.stop(&token)?;
+                    driver.clean(&token)
+                }
+            };
+            match dropped {
+                // A table that cannot be dropped only takes space, and must not stop every later run.
+                Err(problem) if !problem.is_outage => {
+                    let message =
+                        format!("Work tables remain on {connection}, and the next run tries again. {problem}");
+                    (self.report)(EventKind::Log { step: None, message });
+                    kept.insert(token);
+                }
+                dropped => tokens.push(dropped.map(|()| token)?),
             }
         }
+        tokens.retain(|token| !kept.contains(token));
         tokens.dedup();
         tokens.iter().try_for_each(|token| store.forget_leftovers(token, connection))
     }

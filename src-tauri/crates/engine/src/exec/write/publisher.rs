@@ -61,6 +61,9 @@ impl<'a> Publisher<'a> {
                 change.insert = Some(self.queries.stage(&rows, Lifetime::Step)?.rows);
             }
         }
+        if self.connection.connects && change.table.exists() && change.changes_columns() {
+            self.connection.with_driver(|driver| driver.prepare_change(&mut change))?;
+        }
         let write = |is_narrow: bool| {
             let aside = TableName { name: self.work_tables.new_name(), ..change.table.name.clone() };
             let publication =

@@ -23,6 +23,8 @@ pub struct Exchange {
     /// These put the rows that stay, and then the new ones, in the table aside.
     pub fill: Vec<Statement>,
     pub has_parts: bool,
+    /// See [`traits::SHARED`].
+    pub is_shared: bool,
     /// A merge would make another writer's rows impossible to tell from the snapshot's.
     pub stops_merges: bool,
 }
@@ -80,6 +82,7 @@ impl Exchange {
             touched,
             fill: kept.map(Statement::from).into_iter().chain(new_rows).collect(),
             has_parts: !table.has_trait(traits::NO_PARTS),
+            is_shared: table.has_trait(traits::SHARED),
             stops_merges: table.has_trait(traits::COMBINES_ROWS),
         })
     }

@@ -49,6 +49,10 @@ pub mod traits {
     pub const NARROW_TIMESTAMPS: &str = "narrow_timestamps";
     /// Its merges make new rows of old ones, as by summing them.
     pub const COMBINES_ROWS: &str = "combines_rows";
+    /// It has replicas on servers of the user's own, where a switch would reach only one of them.
+    pub const REPLICATED: &str = "replicated";
+    /// It is ClickHouse Cloud's, where one replica's `system.parts` may lag and no replica can stop the others' merges.
+    pub const SHARED: &str = "shared";
     /// Starts a trait for each materialized view that reads it. The view's name follows.
     pub const FEEDS_VIEW: &str = "feeds ";
 }

@@ -63,7 +63,20 @@ fn views(table: &Table) -> Vec<&str> {
 fn refuse_unfit(change: &Change) -> Result<(), Problem> {
     let (table, views) = (&change.table, views(&change.table));
     let keeps_columns = change.dropped().next().is_none() && change.grown().all(|(_, old)| old.is_none());
-    let problem = if table.has_trait(traits::FOREIGN) {
+    let keeps_some = change.keeps_rows() && !change.only_appends();
+    let problem = if table.has_trait(traits::REPLICATED) {
+        Problem::error(format!(
+            "{} is replicated, and a write could reach only one of its replicas. Nothing was written.",
+            table.name
+        ))
+        .cure("Write to a MergeTree table in an Atomic database, and insert from it in a SQL script step.")
+    } else if table.has_trait(traits::SHARED) && table.has_trait(traits::COMBINES_ROWS) && keeps_some {
+        Problem::error(format!(
+            "The engine of {} combines rows, and Cloud cannot hold that back while some are changed. Nothing was written.",
+            table.name
+        ))
+        .cure("Only append to this table, or replace all its rows.")
+    } else if table.has_trait(traits::FOREIGN) {
         Problem::error(format!(
             "The engine of {} keeps its rows elsewhere, so it cannot be written all at once.",
             table.name
@@ -154,8 +167,7 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
                 proof = proof.by_content(table, aside, &column_list(rows));
                 format!("ALTER TABLE {target} ATTACH PARTITION ALL FROM {work}")
             } else {
-                proof.query =
-                    format!("SELECT sum(total_rows) FROM system.tables WHERE {}", among(&[aside, &fenced(aside)]));
+                proof.query = format!("SELECT count() FROM {}", under_either_name(aside));
                 format!("ALTER TABLE {work} MOVE PARTITION tuple() TO TABLE {target}")
             }
         }
@@ -179,21 +191,21 @@ pub(super) fn fenced(aside: &TableName) -> TableName {
     TableName { name: format!("{}_fenced", aside.name), ..aside.clone() }
 }
 
-/// The condition on `system.tables` for these tables of one database.
-fn among(tables: &[&TableName]) -> String {
-    let names: Vec<String> = tables.iter().map(|table| ClickHouse.text(&table.name)).collect();
-    format!(
-        "database = {} AND name IN ({})",
-        ClickHouse.text(tables[0].schema.as_deref().unwrap_or_default()),
-        names.join(", ")
-    )
+/// The table aside, whether or not it has been fenced.
+fn under_either_name(aside: &TableName) -> String {
+    let [database, pattern] = [aside.schema.clone().unwrap_or_default(), format!("^{}(_fenced)?$", aside.name)];
+    format!("merge({}, {})", ClickHouse.text(&database), ClickHouse.text(&pattern))
 }
 
 impl Proof {
     /// A switch gives the target's name to another table.
     fn of_switch(target: &TableName, aside: &TableName) -> Proof {
         Proof {
-            query: format!("SELECT uuid FROM system.tables WHERE {}", among(&[target])),
+            query: format!(
+                "SELECT uuid FROM system.tables WHERE database = {} AND name = {}",
+                ClickHouse.text(target.schema.as_deref().unwrap_or_default()),
+                ClickHouse.text(&target.name)
+            ),
             last_block: None,
             fence: format!(
                 "RENAME TABLE IF EXISTS {} TO {}",
@@ -212,19 +224,18 @@ impl Proof {
             text(&table.name.schema),
             ClickHouse.text(&table.name.name)
         );
-        let (hash, either) = (
-            format!("sipHash128(toString(tuple({columns})))"),
-            ClickHouse.text(&format!("^{}(_fenced)?$", aside.name)),
-        );
+        let hash = format!("sipHash128(toString(tuple({columns})))");
         let query = format!(
             "SELECT count() > 0 FROM {} WHERE _part IN (SELECT name FROM {parts} AND max_block_number > {LAST_BLOCK}) \
-             AND {hash} IN (SELECT {hash} FROM merge({}, {either}))",
+             AND {hash} IN (SELECT {hash} FROM {})",
             ClickHouse.table(&table.name),
-            text(&aside.schema)
+            under_either_name(aside)
         );
-        let keeps_rows = !table.has_trait(traits::NO_PARTS) && !table.has_trait(traits::COMBINES_ROWS);
+        // A shared table numbers its blocks anew in each partition.
+        let can_tell =
+            ![traits::NO_PARTS, traits::COMBINES_ROWS, traits::SHARED].iter().any(|name| table.has_trait(name));
         let last_block = Some(format!("SELECT max(max_block_number) FROM {parts}"));
-        Proof { query: if keeps_rows { query } else { String::new() }, last_block, ..self }
+        Proof { query: if can_tell { query } else { String::new() }, last_block, ..self }
     }
 }
 

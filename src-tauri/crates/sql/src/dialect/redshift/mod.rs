@@ -5,6 +5,7 @@ mod tables;
 
 use tutti_model::{Column, DataType, Problem, TableName};
 
+pub use self::tables::is_resized;
 use super::transactional::Transactional;
 use super::{Dialect, Features, Fence, Publication, Statement, Template, warehouse};
 use crate::frame::Units;
@@ -109,6 +110,7 @@ impl Dialect for Redshift {
         };
         (typed_literals(select).or_else(|| lower::filtered_first(select)))
             .or_else(|| lower::percentiles::ranked(select))
+            .or_else(|| lower::distinct::by_first_row(select))
             .or_else(|| sets::spaces_apart(rows))
     }
 

@@ -49,7 +49,7 @@ impl Transactional for Redshift {
                 let resize = format!("{alter} ALTER COLUMN {name} TYPE {}", column_type(DataType::Varchar(length)));
                 let forget = format!("COMMENT ON COLUMN {}.{name} IS NULL", self.table(&table.name));
                 let was_noted = old.data_type.is_some_and(|old_type| old_type != DataType::Varchar(bytes(old)));
-                let resize = (bytes(old) != Some(TEXT_BYTES)).then_some(resize);
+                let resize = is_resized(column, old).then_some(resize);
                 resize.into_iter().chain((length.is_none() && was_noted).then_some(forget)).collect()
             }
             _ => transactional::retyped(self, table, column),
@@ -67,6 +67,13 @@ impl Transactional for Redshift {
     fn target_alias(&self, table: &Table) -> (String, String) {
         (table.name.name.clone(), String::new())
     }
+}
+
+/// Whether a text column needs more bytes than it has.
+pub fn is_resized(column: &TableColumn, old: &TableColumn) -> bool {
+    let DataType::Varchar(length) = declared_type(column) else { return false };
+    let needed = length.map_or(TEXT_BYTES, |length| length.saturating_mul(4).min(TEXT_BYTES));
+    is_varchar(old) && column.data_type != old.data_type && bytes(old).is_none_or(|room| room < needed)
 }
 
 fn is_varchar(column: &TableColumn) -> bool {

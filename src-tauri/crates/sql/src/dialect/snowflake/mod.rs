@@ -3,6 +3,7 @@
 mod functions;
 pub mod names;
 mod tables;
+mod views;
 
 use tutti_model::{Column, DataType, Problem, TableName};
 
@@ -12,6 +13,9 @@ use super::{Dialect, Features, Publication, Statement, Template, warehouse};
 use crate::lower::{self, sets, windows};
 use crate::staging::{Copying, NULL_MARK, StagedFiles, Staging, slot};
 use crate::{Body, Change, Expr, Relation, Renderer, Select, Table, Window};
+
+pub use self::tables::ColumnChanges;
+pub use self::views::{ViewUse, view_use};
 
 pub struct Snowflake;
 

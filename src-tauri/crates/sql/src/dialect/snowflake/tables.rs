@@ -30,12 +30,18 @@ fn note(column: &TableColumn) -> Option<String> {
 
 /// Whether `ALTER COLUMN` can make the one of the other. It only adds characters or whole digits.
 fn widens_in_place(column: &TableColumn, old: &TableColumn) -> bool {
-    let (new, old) = (declared_type(column), declared_type(old));
+    let (new, is_converted, old) = (declared_type(column), old.write.is_some(), declared_type(old));
     match (new.digits(), old.digits()) {
         _ if !new.holds(old) => false,
         (Some((_, places)), Some((_, scale))) => places == scale && (new.is_integer() || !old.is_integer()),
-        _ => new.is_text() || old.is_float(),
+        _ if new.is_text() => (old.is_text() || matches!(old, DataType::Uuid | DataType::Json)) && !is_converted,
+        _ => new.is_float() && old.is_float(),
     }
+}
+
+/// All integers are one type there, and so are both floats.
+fn is_resized(wider: DataType) -> bool {
+    !wider.is_integer() && !wider.is_float()
 }
 
 impl Transactional for Snowflake {
@@ -65,9 +71,7 @@ impl Transactional for Snowflake {
         }
         let (alter, new) =
             (format!("{alter} ALTER COLUMN {}", self.quote(column.stored_name())), declared_type(column));
-        // All integers are one type there, and so are both floats.
-        let resize =
-            (!new.is_integer() && !new.is_float()).then(|| format!("{alter} SET DATA TYPE {}", column_type(new)));
+        let resize = is_resized(new).then(|| format!("{alter} SET DATA TYPE {}", column_type(new)));
         let renote =
             (note(column) != note(old)).then(|| format!("{alter} COMMENT '{}'", note(column).unwrap_or_default()));
         resize.into_iter().chain(renote).collect()
@@ -85,14 +89,42 @@ fn beyond_bigint(column: &TableColumn, value: &Expr) -> Option<(Expr, String)> {
     (column.data_type == Some(DataType::BigInt)).then(|| (misfit, "does not fit BIGINT".into()))
 }
 
+/// What a change does to the columns that a table has now.
+pub struct ColumnChanges {
+    /// A clone takes the table's place.
+    pub swaps: bool,
+    /// A column gets a longer type in place.
+    pub resizes: bool,
+    /// `SELECT *` gives other columns, or gives them in another order.
+    pub shifts: bool,
+    /// The stored names of the columns that are dropped and made again.
+    pub recreated: Vec<String>,
+}
+
+impl ColumnChanges {
+    pub fn of(change: &Change) -> ColumnChanges {
+        let (mut recreated, mut resizes, mut adds) = (Vec::new(), false, false);
+        for (column, old) in change.grown() {
+            match old {
+                None => adds = true,
+                Some(old) if widens_in_place(column, old) => resizes |= is_resized(declared_type(column)),
+                Some(old) => recreated.push(old.stored_name().to_owned()),
+            }
+        }
+        let mut swaps = !recreated.is_empty() || change.dropped().next().is_some();
+        if let Removal::Columns(old) = &change.remove {
+            let moved = &old[transactional::shared_columns(&change.table, old)..];
+            let stay = moved.iter().filter(|old| change.table.column(&old.name).is_some());
+            recreated.extend(stay.map(|old| old.stored_name().to_owned()));
+            swaps = true;
+        }
+        ColumnChanges { swaps, resizes, shifts: swaps || adds, recreated }
+    }
+}
+
 pub(super) fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
     let (change, table) = (change.checked(&beyond_bigint), &change.table);
-    let is_retyped = change.grown().any(|(column, old)| old.is_some_and(|old| !widens_in_place(column, old)));
-    if table.exists()
-        && !is_retyped
-        && change.dropped().next().is_none()
-        && !matches!(change.remove, Removal::Columns(_))
-    {
+    if table.exists() && !ColumnChanges::of(&change).swaps {
         return transactional::publish(&Snowflake, &change, renderer);
     }
     let (target, work) = (Snowflake.table(&table.name), Snowflake.table(aside));

@@ -72,6 +72,8 @@ groups have totals:
     - {with: {sql: "SELECT n, rank() OVER (PARTITION BY grouping(n) ORDER BY sum(v) DESC) AS place FROM $src GROUP BY ROLLUP (n) ORDER BY place DESC LIMIT 1"}, rows: [0|2]}
     - {with: {sql: "SELECT n, sum(v) * 100 / sum(sum(v)) OVER () AS share FROM $src GROUP BY n ORDER BY share DESC LIMIT 1"}, rows: [1|70.000000000000]}
     - {with: {sql: "SELECT least(5e-1, cast('NaN' AS DOUBLE)), least(cast('NaN' AS DOUBLE), NULL)"}, rows: [0.5|NaN]}
+    - {with: {sql: "SELECT count(DISTINCT n), median(v), string_agg(k, '' ORDER BY v) FROM $src"}, rows: [2|2.5|abb]}
+    - {with: {sql: "SELECT k, count(DISTINCT n), median(v) FROM $src WHERE k IN ('a', 'b') GROUP BY ROLLUP (k)"}, rows: [a|1|1.0, b|2|2.5, NULL|2|2.0]}
     - {with: {sql: "SELECT count(DISTINCT (k, n)) FROM $src"}, rows: [4]}
     - {with: {sql: "SELECT grouping(v) FROM $src GROUP BY ROLLUP (k)"}, fails: [only keys]}
     - {with: {sql: "SELECT DISTINCT k FROM $src ORDER BY v"}, fails: [their own columns]}
