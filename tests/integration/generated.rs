@@ -137,6 +137,11 @@ fn the_function_reference_is_current() {
         )
         .unwrap();
     }
+    page += "\n## Table functions\n\nThese stand in the `FROM` of a SQL Query step, and can read the sources before them. After a comma or `CROSS JOIN` a row \
+             with no elements is left out, and after `LEFT JOIN … ON true` it stays.\n\n| Function | Meaning | Example |\n|---|---|---|\n";
+    for [syntax, help, example] in catalog::TABLE_FUNCTIONS {
+        writeln!(page, "| `{syntax}` | {} | `{example}` |", prose(help)).unwrap();
+    }
     check("docs/functions.md", &page);
 }
 

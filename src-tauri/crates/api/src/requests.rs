@@ -68,7 +68,7 @@ requests! {
         => |own| about(&own.name);
     WholeJob, StepOfJob, JobSql, LineageRequest, NewStep, SaveJob, Preview, CountRows, TestStep, SampleJob, RunTests, RefreshJob,
         StepForTable, StepForFiles, StepForFile, StepForSchema, ListTrainings, EditJob, CopySteps, PasteSteps, TryExpression,
-        SuggestJoins, PlatformGaps, ChoicesRequest, DdlRequest, ExportJob
+        SuggestJoins, PlatformGaps, ChoicesRequest, DdlRequest, ExportJob, StepForComponent, MakeComponent, FindJsonTree
         => |own| carrying(&own.job);
     BrowsePath, SearchTables, PreviewTable, QueryRequest, IncidentRows => |own| about(&own.connection);
     OneRun, RunEventsRequest => |own| about(&own.run);

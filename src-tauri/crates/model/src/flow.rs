@@ -14,12 +14,14 @@ pub enum Gate {
     Switch,
 }
 
-/// When an arrow is followed. Only those from a Switch have a choice.
+/// When an arrow is followed. Only those from a Switch or a Branch have a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Path {
     Always,
     Success,
     Failure,
+    /// From a Branch, if that has this answer.
+    Answer(bool),
     /// No one has drawn it: the later step reads what the earlier one writes. It only waits, or passes a failure on.
     Implied,
 }

@@ -19,6 +19,7 @@ pub const COLUMNS: usize = 10_000;
 pub const ROW_BYTES: usize = 64 << 20;
 pub const JSON_DEPTH: usize = 100;
 pub const PREVIEW_ROWS: usize = 10_000_000;
+pub const SERIES_ROWS: i64 = 100_000_000;
 pub const RETRIES: u32 = 1_000;
 /// Connections that one step reads or loads through.
 pub const THREADS: u32 = 64;
@@ -28,6 +29,7 @@ pub const PARALLEL: u32 = 256;
 /// Jobs within jobs.
 pub const JOB_DEPTH: usize = 100;
 /// A Smart script's items, and the rows that a Database watch looks through.
+pub const COMPONENT_DEPTH: usize = 20;
 pub const ITEMS: usize = 100_000;
 /// What a script prints, where that is read as values.
 pub const CAPTURED_BYTES: usize = 16 << 20;

@@ -15,6 +15,11 @@ pub struct TableName {
 }
 
 impl TableName {
+    /// Another table of its schema.
+    pub fn beside(&self, name: &str) -> TableName {
+        TableName { name: name.to_owned(), ..self.clone() }
+    }
+
     pub fn new(schema: Option<&str>, name: &str) -> TableName {
         TableName { catalog: None, schema: schema.map(str::to_owned), name: name.to_owned() }
     }

@@ -251,6 +251,39 @@ pub fn store(value: Expr, to: DataType, place: Place) -> Result<Expr, Problem> {
     Ok(is_changed.map_or(stored.clone(), |is_changed| place.check(stored, is_changed, &value, &verdict, false)))
 }
 
+/// A value that a document spells. A number keeps every digit, or the statement fails.
+pub(crate) fn read(text: Expr, to: DataType, place: Place) -> Result<Expr, Problem> {
+    let Some((room, places)) = to.digits() else {
+        return if to.is_float() { cast(text, to, place) } else { store(text, to, place) };
+    };
+    let is_like = |pattern: &str| Expr::test("regexp_like", [text.clone(), Expr::text(pattern)]);
+    let group = |pattern: &str| {
+        let found = Expr::call("_regexp_group", [text.clone(), Expr::text(pattern), Expr::integer(1)], DataType::TEXT);
+        Expr::call("nullif", [found, Expr::text("")], DataType::TEXT)
+    };
+    let or_zero = |number: Expr| Expr::call("coalesce", [number, Expr::integer(0)], DataType::BigInt);
+    let decimals = or_zero(Expr::call("length", [group("[.]([0-9]*[1-9])")], DataType::BigInt));
+    let exponent = or_zero(widen(group("[eE][+]?(-?[0-9]{1,3})"), DataType::BigInt));
+    let needed = Expr::call("-", [decimals, exponent], DataType::BigInt);
+    let is_rounded = Expr::all([Expr::test(">", [needed, Expr::integer(places.into())]), is_like("^[^eE]*[1-9]")]);
+    let number = try_parse(&text, to);
+    let misfit = Expr::any([number.clone().is_null(), is_rounded]);
+    let checked = place.check(number, misfit, &text, &format!("does not fit {to}"), false);
+    // Nearly every value is spelled so, and needs no other check.
+    let whole = match room - u8::from(to.is_integer()) {
+        0 => "0".to_owned(),
+        sure => format!("[0-9]{{1,{sure}}}"),
+    };
+    let fraction = if places == 0 { String::new() } else { format!("([.][0-9]{{1,{places}}})?") };
+    let (is_plain, plain) = (is_like(&format!("^-?{whole}{fraction}$")), widen(text.clone(), to));
+    Ok(Expr::new(Op::Case, vec![is_plain, plain, text.is_not_null(), checked], to))
+}
+
+/// `value`, but a failure wherever `is_wrong`. Its message has `shown` between two texts.
+pub fn refused_if(value: Expr, is_wrong: Expr, shown: &Expr, step: &str, texts: [&str; 2]) -> Expr {
+    fails_if(value, is_wrong, shown, step, texts, false)
+}
+
 /// The condition under which [`store`] would fail. It never fails itself.
 pub fn misfit(value: &Expr, to: DataType) -> Expr {
     let place = Place { step: "", column: None };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::{Body, Expr, Op, Relation, Select, Source};
+use crate::{Body, Expr, Items, Op, Relation, Select, Source};
 
 pub(crate) fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -58,6 +58,13 @@ impl Relation {
             Body::With(with) => {
                 let named = Vec::from_iter(with.named.iter().map(|(name, rows)| (name, rows.signature())));
                 digest((with.recursive, named, with.body.signature()))
+            }
+            Body::Expansion(expansion) => {
+                let items = match &expansion.items {
+                    Items::Json(shape) => digest((&shape.array, &shape.fields)),
+                    other => digest(other),
+                };
+                digest((expansion.rows.signature(), items, expansion.keeps_empty))
             }
             other => digest(other),
         };

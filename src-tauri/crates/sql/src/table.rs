@@ -101,6 +101,14 @@ pub struct ColumnFlags {
     pub cluster: bool,
     pub dist: bool,
     pub sort: bool,
+    /// Its place among the columns that have `cluster`, where that is not the table's order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<u16>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partition: bool,
+    /// Writes match rows by it. A platform that must sort a table by something takes these.
+    #[serde(skip)]
+    pub matched: bool,
     /// Numbered on insert.
     pub identity: bool,
     /// Computed by the platform, and never written.
@@ -135,8 +143,15 @@ impl TableColumn {
 
     /// Those that rows are sorted by, in order.
     pub(crate) fn sorting(columns: &[TableColumn]) -> impl Iterator<Item = &TableColumn> {
-        let later = columns.iter().filter(|column| column.flags.sort && !column.flags.cluster);
-        columns.iter().filter(|column| column.flags.cluster).chain(later)
+        let later = columns.iter().filter(|column| column.flags.sort && !column.flags.cluster && !column.flags.partition);
+        TableColumn::clustering(columns).chain(later)
+    }
+
+    /// Those that keep rows together, in order. A platform that has no partitions starts with their columns.
+    pub(crate) fn clustering(columns: &[TableColumn]) -> impl Iterator<Item = &TableColumn> {
+        let mut found = Vec::from_iter(columns.iter().filter(|column| column.flags.cluster || column.flags.partition));
+        found.sort_by_key(|column| column.flags.rank);
+        found.into_iter()
     }
 
     /// Its type as users know it.

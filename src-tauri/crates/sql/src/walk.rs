@@ -173,6 +173,7 @@ impl Relation {
             Body::Select(select) => select.sources().map(|source| &source.relation).collect(),
             Body::Set(set) => set.parts.iter().collect(),
             Body::With(with) => with.named.iter().map(|(_, rows)| rows).chain([&with.body]).collect(),
+            Body::Expansion(expansion) => vec![&expansion.rows],
             _ => Vec::new(),
         }
     }
@@ -218,6 +219,15 @@ impl Relation {
             || self.parts().into_iter().any(Relation::is_of_unknown_tables)
     }
 
+    /// Whether it names a file, a stream or one of these tables. It does not look into the steps that it reads.
+    pub fn reads_passing(&self, is_passing: &dyn Fn(&tutti_model::TableName) -> bool) -> bool {
+        match &self.body {
+            Body::Files(_) | Body::Stream(_) => true,
+            Body::Table { name, .. } => is_passing(name),
+            _ => self.all_parts().into_iter().any(|part| part.reads_passing(is_passing)),
+        }
+    }
+
     pub fn is_volatile(&self) -> bool {
         self.has_select(&|select| select.exprs().any(|expr| expr.is_volatile))
     }
@@ -242,7 +252,7 @@ impl Relation {
             Body::Select(select) if select.exprs().any(|expr| expr.has_correlated() || expr.has_joined_window()) => {
                 parts.saturating_mul(2)
             }
-            Body::Select(_) | Body::Set(_) | Body::With(_) => parts.max(1),
+            Body::Select(_) | Body::Set(_) | Body::With(_) | Body::Expansion(_) => parts.max(1),
             _ => 1,
         }
     }

@@ -27,6 +27,9 @@ pub struct Binder<'a> {
     /// The step's own.
     pub timeout: Option<std::time::Duration>,
     pub catalog: &'a dyn Catalog,
+    pub jobs: &'a dyn crate::StoredJobs,
+    /// Those that the step is inside of, from the outermost on.
+    pub components: &'a [String],
     pub dialect: &'static dyn Dialect,
     pub problems: Vec<Problem>,
     /// How the step fills its table, if it writes one.
@@ -57,6 +60,16 @@ fn existing(catalog: &dyn Catalog, name: &TableName) -> Result<Table, Problem> {
 impl<'a> Binder<'a> {
     pub(crate) fn report(&mut self, setting: &str, problem: Problem) {
         self.problems.push(problem.in_step(self.step).at(setting));
+    }
+
+    /// For a step of the component that this step uses.
+    pub(crate) fn within<'i>(&self, inputs: &'i [Source], variables: &'i Variables, components: &'i [String]) -> Binder<'i>
+    where
+        'a: 'i,
+    {
+        let (problems, accesses) = (Vec::new(), self.accesses.as_ref().map(|_| Vec::new()));
+        let (stream, files, upstream, write_target, references) = Default::default();
+        Binder { inputs, variables, components, problems, accesses, stream, files, upstream, write_target, references, ..*self }
     }
 
     /// Binds one item of a list, whose settings are reported under its path.

@@ -94,6 +94,6 @@ pub trait Catalog {
     /// What is read from a connection, with a type for every column if the catalog is live.
     fn origin(&self, peer: &Peer, origin: &Origin) -> Result<Table, Problem>;
 
-    /// The tables and views of a schema, or of the default one.
-    fn tables_in(&self, peer: &Peer, schema: Option<&str>) -> Result<Vec<(TableName, TableKind)>, Problem>;
+    /// The tables and views of the schema that `beside` is in.
+    fn tables_in(&self, peer: &Peer, beside: &TableName) -> Result<Vec<(TableName, TableKind)>, Problem>;
 }

@@ -26,9 +26,14 @@ static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<transforms::group_by::GroupBy>(),
         Entry::of::<transforms::window::Window>(),
         Entry::of::<transforms::pivot::Pivot>(),
+        Entry::of::<transforms::unpivot::Unpivot>(),
+        Entry::of::<transforms::flatten::Flatten>(),
+        Entry::of::<transforms::series::Series>(),
         Entry::of::<transforms::mask::Mask>(),
         Entry::of::<transforms::sql_query::SqlQuery>(),
         Entry::of::<transforms::cache::Cache>(),
+        Entry::of::<crate::components::component::Component>(),
+        Entry::of::<crate::components::input::Input>(),
         Entry::of::<tables::local_file::LocalFile>(),
         Entry::of::<tables::table::TableStep>(),
         Entry::of::<tables::view::View>(),
@@ -61,6 +66,7 @@ static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<control::job::JobStep>(),
         Entry::of::<control::sync::SyncStep>(),
         Entry::of::<control::switch::Switch>(),
+        Entry::of::<control::branch::Branch>(),
         Entry::of::<control::set_variable::SetVariable>(),
         Entry::of::<control::watermark::Watermark>(),
         Entry::of::<control::sql_script::SqlScript>(),
@@ -179,6 +185,11 @@ impl Entry {
 
     pub fn has_effect(&self, step: &Step) -> bool {
         (self.has_effect)(step.from.len())
+    }
+
+    /// It only computes rows from its inputs and from the platform's tables.
+    pub fn fits_component(&self, step: &Step) -> bool {
+        self.has_output && !self.has_effect(step) && self.streams == Streams::Neither && self.lists == Lists::Neither
     }
 
     pub fn scheduling(&self, step: &Step) -> Scheduling {

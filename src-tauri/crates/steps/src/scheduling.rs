@@ -11,6 +11,8 @@ pub struct Scheduling {
     pub on_failure: Vec<String>,
     /// A Switch's failure path does not make up for the failure.
     pub fails_run: bool,
+    /// A Branch's steps by id: those for true, and those for false.
+    pub branches: Option<[Vec<String>; 2]>,
     pub succeeds_on_timeout: bool,
     /// Its count of rows is worth showing.
     pub writes_rows: bool,
@@ -22,4 +24,11 @@ pub struct Scheduling {
     pub has_pieces: bool,
     /// The connections that it changes, as they are written.
     pub changes: Vec<String>,
+}
+
+impl Scheduling {
+    /// It lets only some of the steps after it run.
+    pub fn has_paths(&self) -> bool {
+        self.gate == Gate::Switch || self.branches.is_some()
+    }
 }

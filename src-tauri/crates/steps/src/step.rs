@@ -136,6 +136,8 @@ pub struct Bound {
 
     /// For lineage: the tables that it copies as they are, if it has no output.
     pub copies: Vec<TableCopy>,
+    /// The input columns that it finds by names which its settings do not hold. Its `mapping` can give others.
+    pub needs: Vec<String>,
 }
 
 /// A table of the connection that the step names, and where its columns go.
@@ -180,6 +182,7 @@ impl From<Relation> for Bound {
             after_write: None,
             finds_columns: false,
             copies: Vec::new(),
+needs: Vec::new(),
         }
     }
 }

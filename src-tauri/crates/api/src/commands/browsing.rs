@@ -57,6 +57,10 @@ pub struct StepForSchema {
     pub job: Job,
     pub connection: String,
     pub schema: String,
+    /// If it is not the connection's own.
+    #[serde(default)]
+    #[ts(optional)]
+    pub catalog: Option<String>,
 }
 
 #[derive(Deserialize, TS)]
@@ -152,9 +156,11 @@ impl Api {
     }
 
     /// A step that loads all of the schema's tables.
-    pub fn step_for_schema(&self, StepForSchema { job, connection, schema }: StepForSchema) -> Reply<Step> {
+    pub fn step_for_schema(&self, StepForSchema { job, connection, schema, catalog }: StepForSchema) -> Reply<Step> {
         let name = format!("load {connection} {schema}");
-        Ok(reading_step(&job, &name, "SCHEMA_LOADER", json!({"connection": connection, "schema": schema})))
+        let mut step = reading_step(&job, &name, "SCHEMA_LOADER", json!({"connection": connection, "schema": schema}));
+        step.settings.extend(catalog.map(|catalog| ("catalog".into(), catalog.into())));
+        Ok(step)
     }
 
     /// A scanner that finds the file, or the files in the folder. The connection `.` is this machine.

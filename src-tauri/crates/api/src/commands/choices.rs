@@ -174,7 +174,7 @@ impl Api {
             ..choice(ChoiceKind::Variable, format!("${name}"))
         });
         Ok(match widget.as_str() {
-            "schema" | "job_schema" => picker.schemas(&widget),
+            "schema" | "job_schema" | "catalog" | "job_catalog" => picker.schemas(&widget),
             "schema_table" | "job_table" => picker.tables(&widget),
             "table" if references::connection(step).is_some() => picker.tables(&widget),
             "table" | "view" => {
@@ -195,6 +195,9 @@ impl Api {
                 own.iter().map(|name| choice(ChoiceKind::Variable, *name)).chain(variables).collect()
             }
             "input" => inputs.iter().map(|input| choice(ChoiceKind::Input, &*input.alias)).collect(),
+            // Their choices come from `json_tree`.
+            "json_array" | "json_fields" => Vec::new(),
+            "own_column" if !tutti_steps::registry::find(&step.step_type)?.has_output => picker.source_columns(),
             "own_column" => columns(analysis.outputs.get(&step.id).map(|own| own.aliased(&step.id)).as_slice(), bare),
             "column" | "mapping" => {
                 let mut seen = std::collections::HashSet::new();

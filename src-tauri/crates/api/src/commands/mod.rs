@@ -9,6 +9,7 @@ mod data_files;
 mod editing;
 mod engines;
 mod jobs;
+mod modelling;
 mod projects;
 mod quality;
 mod remote_choices;
@@ -50,6 +51,7 @@ pub use data_files::*;
 pub use editing::*;
 pub use engines::*;
 pub use jobs::*;
+pub use modelling::*;
 pub use projects::*;
 pub use quality::*;
 pub use runs::*;
@@ -169,6 +171,7 @@ commands! {
         step_for_schema(StepForSchema) -> Step;
         step_for_files(StepForFiles) -> Step;
         list_trainings(ListTrainings) -> Vec<Training>;
+        step_for_component(StepForComponent) -> Step;
         new_step(NewStep) -> Step;
         step_for_file(StepForFile) -> Step;
         edit_job(EditJob) -> Job;
@@ -185,6 +188,7 @@ commands! {
     }
 
     Designer, Fresh {
+        list_components(Nothing) -> Vec<ComponentInfo>;
         get_tests(Named) -> JobTests;
         list_tests(Named) -> Vec<JobTest>;
     }
@@ -202,6 +206,8 @@ commands! {
         delete_job(DeleteJob) -> ();
         preview(Preview) -> Rows;
         count_rows(CountRows) -> u64;
+        json_tree(FindJsonTree) -> JsonTree;
+        make_component(MakeComponent) -> Job;
         test_step(TestStep) -> StepTest;
         change_watermark(ChangeWatermark) -> ();
         roll_back(RollBack) -> Saved;

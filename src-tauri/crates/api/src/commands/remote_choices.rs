@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tutti_engine::project::Project;
 use tutti_engine::tools::browse::{
-    NodeKind, all_tables, browse_connection, default_schema, describe_origin, list_trainings,
+    BrowseNode, CATALOG_END, NodeKind, all_tables, browse_connection, default_schema, describe_origin, list_trainings,
 };
 use tutti_model::{Cancel, Job, Problem, Step, TableName, Variables, names};
 use tutti_sql::extraction::{CONDITION_SLOT, Origin};
@@ -45,20 +45,32 @@ impl Picker<'_> {
 
     /// The step's, unless the widget is about the job's.
     fn connection(&self, widget: &str) -> String {
-        self.setting("connection").filter(|_| !widget.starts_with("job_")).unwrap_or(self.job.connection.clone())
+        let is_loop = tutti_steps::registry::is(self.step, "DELTA_LOOP");
+        let own = if widget.starts_with("job_") { self.setting("target_connection").filter(|_| is_loop) } else { self.setting("connection") };
+        own.unwrap_or(self.job.connection.clone())
+    }
+
+    /// The nodes of the catalog that the step has for a widget, or of one of its schemas.
+    fn nodes(&self, widget: &str, schema: Option<String>) -> Vec<BrowseNode> {
+        let catalog = self.setting(if widget.starts_with("job_") { "target_catalog" } else { "catalog" });
+        let parts = catalog.filter(|_| !widget.ends_with("catalog")).map(|catalog| [catalog].into_iter().chain(schema).collect());
+        let path = parts.and_then(TableName::from_parts).map(|name| format!("{name}{CATALOG_END}"));
+        briefly(|cancel| Ok(browse_connection(self.project, &self.connection(widget), path.as_deref(), cancel)?.nodes))
     }
 
     pub fn schemas(&self, widget: &str) -> Vec<Choice> {
-        let nodes =
-            briefly(|cancel| Ok(browse_connection(self.project, &self.connection(widget), None, cancel)?.nodes));
-        nodes.into_iter().map(|schema| choice(ChoiceKind::Schema, schema.name)).collect()
+        let kind = if widget.ends_with("catalog") { NodeKind::Catalog } else { NodeKind::Schema };
+self.nodes(widget, None).into_iter().filter(|node| node.kind == kind).map(|schema| choice(ChoiceKind::Schema, schema.name)).collect()
     }
 
     pub fn tables(&self, widget: &str) -> Vec<Choice> {
         let connection = self.connection(widget);
         let usual = || briefly(|cancel| default_schema(self.project, &connection, cancel).map(Some));
         let schema = self.setting("schema").or_else(|| (widget == "schema_table").then(usual).flatten());
-        let nodes = briefly(|cancel| all_tables(self.project, &connection, cancel));
+        let nodes = match self.setting("catalog").filter(|_| widget == "schema_table") {
+Some(_) => self.nodes(widget, schema.clone()),
+None => briefly(|cancel| all_tables(self.project, &connection, cancel)),
+};
         let is_in_schema = |path: &str| {
             let own = path.parse::<TableName>().ok().and_then(|name| name.schema);
             schema.as_ref().zip(own).is_none_or(|(wanted, own)| names::same_ignoring_case(wanted, &own))
@@ -86,7 +98,7 @@ impl Picker<'_> {
     fn origin(&self) -> Option<Origin> {
         if let Some((index, _)) = self.setting.strip_prefix("tables[").and_then(|rest| rest.split_once(']')) {
             let name = self.text(self.step.settings.get("tables")?.get(index.parse::<usize>().ok()?)?.get("name"))?;
-            return Some(Origin::Table(TableName::new(self.setting("schema").as_deref(), &name)));
+            return Some(Origin::Table(TableName { catalog: self.setting("catalog"), schema: self.setting("schema"), name }));
         }
         let (mut variables, typed) = (
             self.variables.clone(),

@@ -337,6 +337,11 @@ pub fn default_schema(connection: &Connection) -> Option<String> {
     Some(Address::new(connection, &IndexMap::new()).ok()?.option(&["schema", "currentschema"])?.to_owned())
 }
 
+/// That of its server, without the port.
+pub fn host(connection: &Connection) -> Option<String> {
+    Some(Address::new(connection, &IndexMap::new()).ok()?.host).filter(|host| !host.is_empty())
+}
+
 /// Whether a host is this machine, or the folder of a Unix socket.
 pub fn is_loopback(host: &str) -> bool {
     let host = host.trim_matches(['[', ']']);

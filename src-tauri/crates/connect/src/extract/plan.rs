@@ -1,6 +1,6 @@
 //! Cutting an extraction into queries that take every row once.
 
-use tutti_model::{DataType, Problem, limits};
+use tutti_model::{DataType, Problem};
 use tutti_sql::TableColumn;
 use tutti_sql::extraction::{Conditions, Extraction, Mark, Origin, Partitioning, enclosed};
 
@@ -66,7 +66,7 @@ pub fn plan(extraction: &Extraction, source: &mut dyn Database) -> Result<Plan, 
                 estimate,
             });
         }
-        Partitioning::Column { column, rows, reference } => {
+        Partitioning::Column { column, size, reference } => {
             let measured = match reference.as_ref().map(|name| source.table(name)).transpose()? {
                 Some(table) => {
                     let origin = Origin::Table(table.name.clone());
@@ -79,10 +79,14 @@ pub fn plan(extraction: &Extraction, source: &mut dyn Database) -> Result<Plan, 
             let span = span(measured, column, data_type, conditions, true, source)
                 .map_err(|problem| problem.at("partition"))?;
             span.map_or(Vec::new(), |(first, last, count)| {
-                let pieces = count.div_ceil(*rows).min(limits::PARTITIONS.into()) as u32;
+                let pieces = size.pieces(count);
                 extraction.ranges(column, &first.bounds_to(&last, pieces))
             })
         }
+        Partitioning::Sized(size) => match size.pieces(estimate.unwrap_or(0)) {
+            ..2 => Vec::new(),
+            pieces => automatic(extraction, pieces, source)?,
+        },
         Partitioning::Automatic => {
             let pieces = (estimate.unwrap_or(0) / AUTOMATIC_ROWS).min(4 * extraction.threads as u64) as u32;
             if pieces < 2 || extraction.threads < 2 { Vec::new() } else { automatic(extraction, pieces, source)? }

@@ -87,6 +87,8 @@ impl StageFolder<'_> {
 
     fn run(&self, setting: &str, text: &str, own: &[(&str, &str)]) -> Result<(), Problem> {
         let (mut variables, mut last_line) = (self.loading.variables.clone(), String::new());
+        variables.set("OBJECTSTORAGE", self.store.url("").unwrap_or_default().trim_end_matches('/'));
+        self.loading.staging.delimiter.into_iter().for_each(|sign| variables.set("DELIMITER", sign));
         own.iter().for_each(|(name, value)| variables.set(name, *value));
         let script = Script { text, interpreter: &tutti_model::STRICT_BASH.map(String::from), variables: &variables };
         let code = shell::run(&script, self.root, &self.loading.folder, self.cancel, &mut |line, _| {

@@ -51,6 +51,16 @@ pub trait Database: Send {
     /// The default one first.
     fn schemas(&mut self) -> Result<Vec<String>, Problem>;
 
+    /// The catalogs that it can read besides its own.
+    fn catalogs(&mut self) -> Result<Vec<String>, Problem> {
+        Ok(Vec::new())
+    }
+
+    /// Those of one of them, named without it.
+    fn tables_of(&mut self, _catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        Ok(Vec::new())
+    }
+
     /// Whether the write with this receipt took effect. One that is still on its way is stopped first.
     fn has_taken_effect(&mut self, receipt: &str) -> Result<bool, Problem>;
 

@@ -206,7 +206,7 @@ impl<'a> Offline<'a> {
             let written = |step: &tutti_model::Step| {
                 let text = |key: &str| step.settings.get(key).and_then(|value| value.as_str());
                 let whole_schema = || Some(TableName::new(Some(text("target_schema")?), ""));
-                text("table").or(text("target")).and_then(|name| name.parse().ok()).or_else(whole_schema)
+                text("table").or(text("target")).or(text("view")).and_then(|name| name.parse().ok()).or_else(whole_schema)
             };
             let jobs = project.stored_jobs()?;
             let tables = jobs.iter().flat_map(|job| {
@@ -234,7 +234,7 @@ impl Catalog for Offline<'_> {
         let table = self.as_it_is(name);
         let written = self.written.borrow();
         Ok(match written.iter().rfind(|written| self.comes_later.get() && written.name.may_be(&table.name)) {
-            Some(written) if written.columns.is_empty() => written.clone(),
+            Some(written) if written.columns.is_empty() || written.kind == TableKind::View => written.clone(),
             Some(written) => Table { kind: TableKind::Table, ..written.clone() },
             None => table,
         })
@@ -272,7 +272,11 @@ impl Catalog for Offline<'_> {
         Ok(known.unwrap_or_else(|| Table::new(metadata::key_of(origin), TableKind::Unknown)))
     }
 
-    fn tables_in(&self, peer: &Peer, schema: Option<&str>) -> Result<Vec<(TableName, TableKind)>, Problem> {
+    fn tables_in(&self, peer: &Peer, beside: &TableName) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        if beside.catalog.is_some() {
+            return Ok(Vec::new());
+        }
+        let schema = beside.schema.as_deref();
         let link = self.plan.link_to(&peer.name)?;
         self.note(&link, Asked::Schema(schema.map(str::to_owned)));
         let usual = peer.vendor.platform().map(|platform| platform.dialect().features().default_schema);

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tutti_model::files::FileList;
+use tutti_model::variables::built_in;
 use tutti_model::{Problem, Severity, Step, duration, limits};
 use tutti_sql::extraction::{Extraction, Origin};
 use tutti_sql::{NativeColumns, Relation, Source};
@@ -12,7 +13,7 @@ use tutti_steps::{Bound, ColumnReferences, Lists, Streams};
 use super::Analysis;
 use super::lineage::{Parent, Place};
 use super::offline::Offline;
-use crate::plan::Plan;
+use crate::plan::{Plan, passing_rows};
 use crate::plan::binding::{BindInputs, Binding};
 use crate::project::caches::BoundStep;
 
@@ -28,6 +29,8 @@ pub struct Pass<'a> {
     comes_later: Vec<bool>,
     /// It has an error, or takes the rows of a step that has.
     is_broken: Vec<bool>,
+    /// The step whose files or other system its rows come from, with no table between.
+    passing: HashMap<usize, usize>,
 }
 
 fn check_timing(step: &Step) -> impl Iterator<Item = Problem> {
@@ -55,6 +58,7 @@ impl<'a> Pass<'a> {
             skipped: plan.without_rows(),
             streams: HashMap::new(),
             foreseen: HashMap::new(),
+ passing: HashMap::new(),
             comes_later: vec![false; plan.job.steps.len()],
             is_broken: vec![false; plan.job.steps.len()],
         }
@@ -117,9 +121,10 @@ impl<'a> Pass<'a> {
     /// Of all that a plain transform's binding follows from, unless it reads a table. `None` for any other step.
     fn digest(&self, index: usize, inputs: &[Source]) -> Option<u64> {
         let (step, entry, variables) = (&self.plan.job.steps[index], self.plan.entry(index)?, &self.found.variables);
-        let is_plain = !entry.has_effect(step) && entry.lists == Lists::Neither && entry.streams == Streams::Neither;
+        let is_plain = entry.fits_component(step) && entry.info.step_type != "COMPONENT";
         (is_plain && !inputs.is_empty() && self.catalog.uses_stored).then(|| {
-            let (mut hasher, names) = (DefaultHasher::new(), step.possible_variables());
+            let mut hasher = DefaultHasher::new();
+let names = [step.possible_variables(), vec![built_in::HASH_TEMPLATE, built_in::HASH_RETURNS]].concat();
             let values =
                 Vec::from_iter(names.iter().map(|name| (variables.get(name), variables.pending().contains(*name))));
             let settings = serde_json::to_string(&step.settings).unwrap_or_default();
@@ -149,6 +154,11 @@ impl<'a> Pass<'a> {
         self.is_broken[index] = follows_error || problems.iter().any(Problem::is_error);
         let is_effect = |problem: &Problem| follows_error && !problem.is_error() && problem.unknown.is_some();
         found.problems.extend(problems.into_iter().filter(|problem| !is_effect(problem)).chain(check_timing(step)));
+        let inherited = inputs.iter().find_map(|input| self.passing.get(input).copied()).filter(|_| bound.effect.is_none());
+        let is_passing = bound.stream.is_some() || lists == Lists::Reads;
+        let source = inputs.iter().find_map(|input| self.passing.get(input)).filter(|_| tutti_steps::registry::is(step, "VIEW") && !step.disabled);
+        found.problems.extend(source.map(|source| passing_rows(plan.id(*source)).in_step(&step.id).at("from")));
+        self.passing.extend(is_passing.then_some(index).or(inherited).map(|source| (index, source)));
         self.comes_later[index] = is_after_writes || bound.effect.is_some();
         found.is_row_by_row &= bound.is_row_by_row
             || plan.entry(index).is_some_and(|entry| {

@@ -99,10 +99,10 @@ impl Follower<'_> {
         let (renamed, is_rewired) = (renamed(&before, &after), earlier.is_some_and(|old| old.from != step.from));
         let (mut recorded, mut edited) = (earlier.filter(|_| !is_rewired).unwrap_or(step).clone(), step.clone());
         if !renamed.is_empty() {
-            // A table that is there keeps its columns.
-            let stored = self.before.bind(index, &recorded, &before, None).write_target.map(|own| own.old_columns);
-            let is_stored =
-                |own: &&Renamed| stored.iter().flatten().any(|name| names::same_ignoring_case(name, own.old));
+            // A table that is there keeps its columns, and a component its names.
+            let Binding { bound, write_target, .. } = self.before.bind(index, &recorded, &before, None);
+let stored = write_target.map_or(bound.needs, |own| own.old_columns);
+let is_stored = |own: &&Renamed| stored.iter().any(|name| names::same_ignoring_case(name, own.old));
             for own in renamed.iter().filter(is_stored) {
                 [&mut recorded, &mut edited].into_iter().for_each(|step| entry.map_by_name(step, own.old));
             }

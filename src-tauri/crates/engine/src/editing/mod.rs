@@ -2,6 +2,7 @@
 
 mod arrows;
 pub mod clipboard;
+pub mod components;
 pub mod fixes;
 mod follow;
 

@@ -60,6 +60,8 @@ impl Plan<'_> {
             timeout: None,
             started_at: &self.started_at,
             catalog,
+            jobs: self,
+            components: &[],
             dialect: self.dialect(),
             problems: Vec::new(),
             write_target: None,
@@ -85,7 +87,7 @@ impl Plan<'_> {
         given: BindInputs,
         references: Option<&ColumnReferences>,
     ) -> Binding {
-        placeholders::bind(step, given.variables, |variables| {
+        placeholders::bind(&self.used_variables(step), given.variables, |variables| {
             self.bind_once(index, step, BindInputs { variables, ..given }, references)
         })
     }
@@ -142,5 +144,11 @@ impl Plan<'_> {
         let asked =
             |step: usize| tutti_steps::staging_of(&self.job.steps[step], &mut self.binder(self.id(step), given));
         [index].into_iter().chain(self.readers(index)).find_map(asked)
+    }
+}
+
+impl tutti_steps::StoredJobs for Plan<'_> {
+    fn job(&self, name: &str) -> Result<tutti_model::Job, Problem> {
+        self.stored_job(name)
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tutti_model::files::Folder;
-use tutti_model::flow::Gate;
 use tutti_model::graph::Graph;
 use tutti_model::{Problem, Variables, names};
 use tutti_steps::{Lists, references};
@@ -101,12 +100,12 @@ impl Plan<'_> {
             );
             let (before, later, start) =
                 (self.graph.up_to(step), self.graph.downstream(&[step]), self.graph.up_to(source));
-            // One on a Switch's path may never run.
+            // One on a path may never run.
             let is_certain = |user: usize| {
                 self.graph
                     .up_to(user)
                     .iter()
-                    .all(|earlier| self.scheduling[*earlier].gate != Gate::Switch || start.contains(earlier))
+                    .all(|earlier| !self.scheduling[*earlier].has_paths() || start.contains(earlier))
             };
             let is_last_or_writes = |user: usize| {
                 self.entry(user)

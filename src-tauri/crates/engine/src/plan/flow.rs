@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use tutti_model::flow::{Gate, Path};
 use tutti_model::{Job, Problem, Step, limits, names};
+use tutti_steps::registry;
 use tutti_steps::references::{self, Reference};
 
 use super::Plan;
@@ -29,6 +30,9 @@ impl Plan<'_> {
     /// When the arrow from one step to another is followed.
     pub fn path(&self, from: usize, to: usize) -> Path {
         let (scheduling, is_listed) = (&self.scheduling[from], |ids: &[String]| ids.iter().any(|id| id == self.id(to)));
+        if let Some([then, otherwise]) = scheduling.branches.as_ref().filter(|_| !self.graph.is_implied(from, to)) {
+            return if is_listed(then) && is_listed(otherwise) { Path::Always } else { Path::Answer(!is_listed(otherwise)) };
+        }
         match (scheduling.gate, is_listed(&scheduling.on_success), is_listed(&scheduling.on_failure)) {
             _ if self.graph.is_implied(from, to) => Path::Implied,
             (Gate::Switch, false, true) => Path::Failure,
@@ -39,7 +43,8 @@ impl Plan<'_> {
 
     fn check_paths(&self, index: usize) -> Vec<Problem> {
         let (scheduling, mut problems) = (&self.scheduling[index], Vec::new());
-        for (setting, ids) in [("on_success", &scheduling.on_success), ("on_failure", &scheduling.on_failure)] {
+        let branches = ["then", "otherwise"].into_iter().zip(scheduling.branches.iter().flatten());
+        for (setting, ids) in [("on_success", &scheduling.on_success), ("on_failure", &scheduling.on_failure)].into_iter().chain(branches) {
             for id in ids.iter().filter(|id| !self.graph.followers(index).any(|follower| self.id(follower) == *id)) {
                 let apart =
                     Problem::error(format!("The step {} does not come directly after this one.", names::show(id)));
@@ -86,17 +91,23 @@ impl Plan<'_> {
         found
     }
 
+    /// The words that may be variables in a step's settings, and in those of the components that it uses.
+    pub fn used_variables(&self, step: &Step) -> Vec<String> {
+        let inner = if registry::is(step, "COMPONENT") { self.jobs_under(step) } else { Vec::new() };
+        let steps = inner.iter().flat_map(|job| &job.steps).chain([step]);
+        steps.flat_map(Step::possible_variables).map(str::to_owned).collect()
+    }
+
     /// The steps before these that set a variable which they use, in order.
     pub fn setters(&self, steps: &[usize]) -> Vec<usize> {
         let Some(&last) = steps.last() else { return Vec::new() };
-        let mut wanted: HashSet<&str> =
-            steps.iter().flat_map(|&step| self.job.steps[step].possible_variables()).collect();
+        let mut wanted: HashSet<String> = steps.iter().flat_map(|&step| self.used_variables(&self.job.steps[step])).collect();
         let mut found = self.graph.up_to(last);
         found.reverse();
         found.retain(|&step| {
             let is_wanted =
                 step != last && self.scheduling[step].sets.as_deref().is_some_and(|name| wanted.contains(name));
-            wanted.extend(is_wanted.then(|| self.job.steps[step].possible_variables()).into_iter().flatten());
+            wanted.extend(is_wanted.then(|| self.used_variables(&self.job.steps[step])).into_iter().flatten());
             is_wanted
         });
         found.into_iter().rev().collect()
@@ -111,15 +122,13 @@ impl Plan<'_> {
         let mut after_setters = HashMap::new();
         for &index in steps.iter().filter(|&&index| !self.job.steps[index].disabled) {
             let (step, mut found) = (&self.job.steps[index], self.check_paths(index));
-            found.extend(
-                self.walk(step, &mut vec![self.job.name.clone()], &mut sound_jobs)
-                    .err()
-                    .map(|problem| problem.at("job")),
-            );
-            let mut mentioned = step.possible_variables();
+            // A component's step sees for itself.
+            let walked = (!registry::is(step, "COMPONENT")).then(|| self.walk(step, &mut vec![self.job.name.clone()], &mut sound_jobs));
+            found.extend(walked.and_then(Result::err).map(|problem| problem.at("job")));
+            let mut mentioned = self.used_variables(step);
             mentioned.sort_unstable();
             mentioned.dedup();
-            for (name, setters) in mentioned.iter().filter_map(|name| setters.get_key_value(name)) {
+            for (name, setters) in mentioned.iter().filter_map(|name| setters.get_key_value(name.as_str())) {
                 let is_near = |setter: &usize| *setter == index || self.graph.after[index].contains(setter);
                 let is_ordered = self.variables.get(name).is_some()
                     || setters.iter().any(is_near)

@@ -1,5 +1,6 @@
 //! Binding a step whose variables get their values only in a run.
 
+use tutti_model::variables::built_in;
 use tutti_model::{Problem, Step, Variables};
 use tutti_sql::Relation;
 
@@ -15,13 +16,13 @@ pub fn awaited<'s>(step: &'s Step, variables: &Variables) -> Vec<&'s str> {
 }
 
 /// A problem that depends on the stand-in is none.
-pub fn bind(step: &Step, variables: &Variables, bind: impl Fn(&Variables) -> Binding) -> Binding {
-    let awaited = awaited(step, variables);
+pub fn bind(used: &[String], variables: &Variables, bind: impl Fn(&Variables) -> Binding) -> Binding {
+    let awaited = Vec::from_iter(used.iter().filter(|name| variables.pending().contains(*name)));
     if awaited.is_empty() {
         return bind(variables);
     }
     let attempt = |placeholder: &str| {
-        let mut guessed = variables.only(&step.possible_variables());
+        let mut guessed = variables.only(&Vec::from_iter(used.iter().map(String::as_str).chain(built_in::IMPLICIT)));
         awaited.iter().for_each(|name| guessed.set(name, placeholder));
         let mut binding = bind(&guessed);
         binding.bound.value = None;

@@ -4,7 +4,6 @@ use chrono::{NaiveDateTime, SubsecRound, Utc};
 use indexmap::IndexMap;
 use tutti_model::variables::built_in::{self, Cycle, spelled};
 use tutti_model::{Job, Problem, StateKey, Variables};
-use tutti_sql::Platform;
 
 use super::Plan;
 use crate::project::Project;
@@ -39,18 +38,17 @@ impl StartState {
         of_project: Values,
         of_environment: &Values,
     ) -> (Variables, Values) {
-        let default_schema = link.platform().map_or("main", |platform| {
-            link.database
-                .as_deref()
-                .filter(|_| platform == Platform::ClickHouse)
-                .unwrap_or(platform.dialect().features().default_schema)
-        });
+        let default_schema = link.default_schema().unwrap_or("main".into());
         let file_stem = link.file().and_then(|file| Some(file.file_stem()?.to_string_lossy().into_owned()));
         let own = [
             ("CURRENT_DATE", self.now.date().to_string()),
             ("CURRENT_TIMESTAMP", spelled(self.now)),
-            ("SYSTEM_DEFAULT_DATABASE", file_stem.or(link.database.clone()).unwrap_or(default_schema.into())),
-            ("SYSTEM_DEFAULT_SCHEMA", default_schema.into()),
+            ("SYSTEM_DEFAULT_DATABASE", file_stem.or(link.database.clone()).unwrap_or(default_schema.clone())),
+            ("SYSTEM_DEFAULT_SCHEMA", default_schema),
+("MPP_HOST", tutti_connect::config::host(&link.connection).unwrap_or("localhost".into())),
+("DELIMITER", "|".into()),
+(built_in::HASH_TEMPLATE, built_in::USUAL_HASH.into()),
+(built_in::HASH_RETURNS, "VARCHAR".into()),
         ];
         let own: Values = own.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let given = [&of_project, &job.variables, of_environment, &self.saved, &job.overrides];

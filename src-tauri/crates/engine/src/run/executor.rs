@@ -105,6 +105,10 @@ impl scheduler::Executor for TaskExecutor<'_> {
         self.failures.lock().extend(failure.map(|failure| (position, failure)));
     }
 
+    fn answer(&self, position: usize) -> Option<bool> {
+        self.outputs.lock().iter().rfind(|(task, _)| *task == position)?.1.answer
+    }
+
     /// A script may well open the project's DuckDB file itself.
     fn idle(&self) {
         self.execution.plan.links().iter().for_each(|link| link.rest());

@@ -31,7 +31,7 @@ pub enum TaskStatus {
     Cancelled,
     /// Skipped because of a failure or a cancel.
     Blocked,
-    /// Skipped because a Switch took its other path.
+    /// Skipped because a Switch or a Branch took its other path.
     Bypassed,
 }
 
@@ -41,6 +41,10 @@ pub trait Executor: Sync {
     fn work(&self, task: usize) -> Outcome;
 
     fn end(&self, task: usize, status: TaskStatus, outcome: Outcome);
+    /// That of a Branch which has succeeded.
+    fn answer(&self, _task: usize) -> Option<bool> {
+        None
+    }
 
     /// Something is running, but nothing that works on data.
     fn idle(&self);
@@ -74,6 +78,7 @@ struct SchedulerState<'a> {
     has_open_failure: Vec<bool>,
     /// It is a Switch that has sent the work down its failure path.
     took_failure_path: Vec<bool>,
+    answers: Vec<Option<bool>>,
     /// Those whose arrows have all settled.
     due: Vec<usize>,
 }
@@ -93,6 +98,7 @@ impl<'a> SchedulerState<'a> {
             statuses: vec![None; count],
             has_open_failure: vec![false; count],
             took_failure_path: vec![false; count],
+answers: vec![None; count],
             due,
         }
     }
@@ -102,6 +108,7 @@ impl<'a> SchedulerState<'a> {
             (Some(TaskStatus::Succeeded), Path::Success) if self.took_failure_path[source] => TaskStatus::Bypassed,
             (Some(TaskStatus::Succeeded), Path::Success) if self.has_open_failure[source] => TaskStatus::Blocked,
             (Some(TaskStatus::Succeeded), Path::Failure) if !self.took_failure_path[source] => TaskStatus::Bypassed,
+            (Some(TaskStatus::Succeeded), Path::Answer(own)) if self.answers[source] != Some(own) => TaskStatus::Bypassed,
             (Some(TaskStatus::Bypassed), Path::Implied) => TaskStatus::Succeeded,
             (Some(status @ (TaskStatus::Succeeded | TaskStatus::Bypassed)), _) => status,
             _ => TaskStatus::Blocked,
@@ -219,6 +226,7 @@ pub fn run(nodes: &[Node], most_at_once: Option<usize>, cancel: &Cancel, executo
                 Err(problem) if cancel.is_cancelled() && !problem.is_in_doubt => TaskStatus::Cancelled,
                 Err(_) => TaskStatus::Failed,
             };
+            state.answers[task] = executor.answer(task);
             executor.end(task, status, outcome);
             state.settle(task, status);
         }

@@ -11,16 +11,19 @@ use tutti_sql::{Table, TableColumn, TableKind, Vendor};
 use super::browse_files::browse_files;
 use crate::project::link::Link;
 use crate::project::stores::{has_folders, is_store};
-use crate::project::tables::{tables_in, users_tables};
+use crate::project::tables::{catalogs, tables_in, tables_of, users_tables};
 use crate::project::{Project, metadata};
 
 const LISTED_TRAININGS: usize = 200;
 /// Browsed in the place of a connection, it is the project's folder.
 const THIS_MACHINE: &str = ".";
+/// Ends the path of another catalog and of its schemas, which could else be taken for a schema and a table.
+pub const CATALOG_END: &str = ".";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum NodeKind {
+    Catalog,
     Schema,
     Table,
     View,
@@ -65,7 +68,7 @@ fn schema_node(name: &str) -> BrowseNode {
 }
 
 fn table_node((table, kind): &(TableName, TableKind)) -> BrowseNode {
-    let path = TableName { catalog: None, ..table.clone() }.to_string();
+    let path = table.to_string();
     node(if *kind == TableKind::View { NodeKind::View } else { NodeKind::Table }, &table.name, path)
 }
 
@@ -89,9 +92,25 @@ fn existing(source: &mut dyn Source, name: &TableName) -> Result<Table, Problem>
     if table.exists() {
         return Ok(table);
     }
-    let others = tables_in(source, table.name.schema.as_deref())?;
+    let others = tables_in(source, &table.name)?;
     let cure = names::suggest(&name.name, others.iter().map(|(other, _)| other.name.as_str()), "tables");
     Err(Problem::error(format!("There is no table or view {}.", names::show(&name.to_string()))).cure(cure).outside())
+}
+
+/// The schemas of another catalog, or the tables of one of those. `None` if the path starts with no such catalog.
+fn in_catalog(source: &mut dyn Source, parts: &[String]) -> Result<Option<Vec<BrowseNode>>, Problem> {
+    let Some(tables) = tables_of(source, &parts[0])? else { return Ok(None) };
+    let is_in = |table: &TableName, wanted: &str| table.schema.as_ref().is_some_and(|own| names::same_ignoring_case(own, wanted));
+    if let [_, schema] = parts {
+        return Ok(Some(tables.iter().filter(|(table, _)| is_in(table, schema)).map(table_node).collect()));
+    }
+    let schema = |(table, _): &(TableName, TableKind)| {
+        let name = table.schema.as_deref()?;
+        Some(node(NodeKind::Schema, name, format!("{}{CATALOG_END}", TableName::new(table.catalog.as_deref(), name))))
+    };
+    let mut schemas = Vec::from_iter(tables.iter().filter_map(schema));
+    schemas.dedup_by(|a, b| a.path == b.path);
+    Ok(Some(schemas))
 }
 
 /// Gives `work` a connection that only reads.
@@ -118,21 +137,32 @@ pub fn browse_connection(
     if store.is_none() || has_files(project.connections().get(connection)?) {
         return Ok(Listing { nodes: browse_files(project, store, path.unwrap_or_default(), cancel)?, offline: None });
     }
-    let mut parts = parts(path)?;
+    let starts_with_catalog = path.is_some_and(|path| path.ends_with(CATALOG_END));
+    let mut parts = parts(path.map(|path| path.strip_suffix(CATALOG_END).unwrap_or(path)))?;
     let listed = with_source(project, connection, cancel, |source, link| {
         let schemas = source.schemas()?;
         let is_schema = |name: &String| schemas.iter().any(|schema| names::same_ignoring_case(schema, name));
-        // The connection's database is its one catalog, which a path may start with.
+        // The connection's database is its own catalog, which a path may start with.
         if parts.first().is_some_and(|first| Some(first) == link.database.as_ref() && !is_schema(first)) {
             parts.remove(0);
         }
+        if matches!(parts.len(), 1 | 2) && (starts_with_catalog || !is_schema(&parts[0]))
+            && let Some(nodes) = in_catalog(source, &parts)?
+        {
+            return Ok(nodes);
+        }
         match TableName::from_parts(parts.clone()) {
-            None => Ok(schemas.iter().map(|name| schema_node(name)).collect()),
+            None => {
+                // A user who may not list them still has the schemas.
+                let others = catalogs(source).unwrap_or_default().into_iter();
+                let others = others.map(|name| node(NodeKind::Catalog, &name, format!("{}{CATALOG_END}", TableName::new(None, &name))));
+                Ok(schemas.iter().map(|name| schema_node(name)).chain(others).collect())
+            }
             Some(name)
                 if parts.len() == 1
                     && (is_schema(&parts[0]) || !source.table(&name).is_ok_and(|table| table.exists())) =>
             {
-                Ok(tables_in(source, Some(&parts[0]))?.iter().map(table_node).collect())
+                Ok(tables_in(source, &TableName::new(Some(&parts[0]), ""))?.iter().map(table_node).collect())
             }
             Some(name) => Ok(column_nodes(&existing(source, &name)?)),
         }
@@ -147,7 +177,7 @@ pub fn browse_connection(
         [schema] => tables
             .iter()
             .filter(|table| table.name.schema.as_ref() == Some(schema))
-            .map(|table| table_node(&(table.name.clone(), table.kind)))
+            .map(|table| table_node(&(TableName { catalog: None, ..table.name.clone() }, table.kind)))
             .collect(),
         [.., schema, name] => tables
             .iter()
@@ -191,7 +221,7 @@ fn stored_tables(project: &Project, connection: &str) -> Result<Vec<Table>, Prob
 pub fn all_tables(project: &Project, connection: &str, cancel: &Cancel) -> Result<Vec<BrowseNode>, Problem> {
     let tables = with_source(project, connection, cancel, |source, _| users_tables(source)).or_else(|problem| {
         let stored: Vec<_> =
-            stored_tables(project, connection)?.into_iter().map(|table| (table.name, table.kind)).collect();
+            stored_tables(project, connection)?.into_iter().map(|table| (TableName { catalog: None, ..table.name }, table.kind)).collect();
         if stored.is_empty() { Err(problem) } else { Ok(stored) }
     });
     Ok(tables?.iter().map(table_node).collect())

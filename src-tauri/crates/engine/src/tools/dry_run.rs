@@ -1,6 +1,6 @@
 //! Seeing a job's writes before they happen.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use tutti_model::flow::Path;
 use tutti_model::{Cancel, Job, Problem};
@@ -30,17 +30,26 @@ pub fn dry_run_job(
     let tasks = tasks::group(&plan, &plan.order_without(&selection.skipped), false);
     let attempt = || {
         let (execution, preview) = (Execution::new(&plan, &scratch, Vec::new(), &|_| {}), Preview::counting_effects());
-        let mut bypassed = BTreeSet::new();
+        let (mut bypassed, mut answers) = (BTreeMap::new(), BTreeMap::new());
         let outcome = SessionSpec::new(&execution, cancel).open(&preview, |session| {
             tasks.iter().enumerate().try_for_each(|(position, task)| {
                 let (owner, entry) = (task.owner(), plan.entry(task.owner()));
+                let why_not = |(earlier, path): &(usize, Path)| match path {
+                    Path::Failure => Some("runs only after a failure"),
+                    Path::Answer(own) if answers.get(earlier) == Some(&!own) => Some("is on the path that is not taken"),
+                    _ => None,
+                };
+                let inherited = task.needs.iter().map(|(earlier, _)| bypassed.get(earlier).copied()).reduce(Option::and);
                 let summary = match entry {
-                    _ if task.needs.iter().any(|(_, path)| *path == Path::Failure)
-                        || (!task.needs.is_empty()
-                            && task.needs.iter().all(|(earlier, _)| bypassed.contains(earlier))) =>
-                    {
-                        bypassed.insert(position);
-                        "runs only after a failure".to_owned()
+                    _ if let Some(reason) = task.needs.iter().find_map(why_not).or(inherited.flatten()) => {
+                        bypassed.insert(position, reason);
+                        reason.to_owned()
+                    }
+                    _ if plan.scheduling[owner].branches.is_some() => {
+                        task::perform(session, task)?;
+                        let answer = session.parts.log.outputs().answer.unwrap_or_default();
+                        answers.insert(position, answer);
+                        format!("would answer {answer}")
                     }
                     Some(entry)
                         if !entry.has_output && !entry.is_incremental && plan.scheduling[owner].sets.is_none() =>

@@ -9,6 +9,7 @@ pub mod diff;
 pub mod dry_run;
 pub mod given_rows;
 pub mod job_tests;
+pub mod json_tree;
 pub mod preview;
 pub mod print;
 pub mod refresh;

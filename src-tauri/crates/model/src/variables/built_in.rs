@@ -12,6 +12,12 @@ pub const BATCH_LAST_SUCCESS: &str = "BATCH_LAST_SUCCESS_RUN_TS";
 pub const WINDOW_START: &str = "BATCH_START_DATA_VALIDITY_TIMESTAMP";
 pub const WINDOW_END: &str = "BATCH_END_DATA_VALIDITY_TIMESTAMP";
 pub const RUN_NUMBER: &str = "BATCH_RUN_NUMBER";
+pub const HASH_TEMPLATE: &str = "HASH_TEMPLATE";
+pub const HASH_RETURNS: &str = "HASH_RETURNS";
+pub const USUAL_HASH: &str = "sha256($COLUMN)";
+
+/// Those that a step may use without naming them.
+pub const IMPLICIT: [&str; 4] = [HASH_TEMPLATE, HASH_RETURNS, "CURRENT_DATE", "CURRENT_TIMESTAMP"];
 
 /// What is kept from one run to the next, each with its short name.
 pub const SAVED: [(&str, &str); 7] = [

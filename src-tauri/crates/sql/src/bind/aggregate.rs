@@ -5,7 +5,7 @@ use tutti_model::{DataType, NumberKind, Problem};
 
 use super::calls::Arguments;
 use super::{Binder, Scope};
-use crate::catalog::{Function, Kind};
+use crate::catalog::{self, Function, Kind};
 use crate::{Expr, NativeKind, Op, arithmetic, convert, literal};
 
 impl Binder<'_> {
@@ -51,6 +51,20 @@ impl Binder<'_> {
         if let Some(filter) = &call.filter {
             let value = if args.is_empty() { Expr::integer(1) } else { args.remove(0) };
             args.insert(0, value.only_if(self.condition(filter, scope)?));
+        }
+        if name == "json_array_agg" {
+            let text = catalog::json_text(&args[0]);
+            let order = match arguments.distinct {
+                true if order.iter().any(|key| key.args[0] != args[0]) => {
+                    return Err(Problem::error("With DISTINCT, json_array_agg can only be ordered by its own values."));
+                }
+                true => order.iter().map(|key| key.with_args(vec![text.clone()])).collect(),
+                false => [order, vec![args[0].clone().ascending()]].concat(),
+            };
+            let order = string_order(&text, order, arguments.distinct)?;
+            let op = Op::Aggregate { name: "string_agg", distinct: arguments.distinct, ignores_nulls };
+            let items = Expr::new(op, [vec![text, Expr::text(",")], order].concat(), DataType::TEXT);
+            return Ok(catalog::joined_json(vec![Expr::text("["), items, Expr::text("]")]));
         }
         if name == "string_agg" {
             args.extend(string_order(&args[0], order, arguments.distinct)?);

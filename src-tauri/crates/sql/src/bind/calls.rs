@@ -7,7 +7,7 @@ use super::parse::Text;
 use super::subquery::row_values;
 use super::{Binder, Scope, unsupported};
 use crate::catalog::{self, Accepts, Definition, Function, Kind, Returns};
-use crate::{Expr, Op, convert, literal};
+use crate::{Expr, JsonPath, Op, convert, literal};
 
 /// A call's parts, apart from its name and window.
 #[derive(Default)]
@@ -187,7 +187,10 @@ impl Binder<'_> {
         let (mut args, mut leading) = (Vec::new(), None);
         for (index, value) in given.into_iter().enumerate() {
             match accepts(index) {
-                Accepts::Path => args.extend(json_path(&value)?),
+                Accepts::Path => {
+let text = value.as_literal().ok_or_else(|| Problem::error("This is not a JSON path.").cure("Write it out, like '$.items[0].name'."))?;
+args.extend(text.parse::<JsonPath>()?.literals());
+}
                 Accepts::Literal
                     if let (Some(text), "pattern" | "separator" | "flags") =
                         (value.as_literal(), params[index].name) =>
@@ -264,7 +267,7 @@ fn is_aggregate_call(bound: &Expr, known: Option<&Function>) -> bool {
     known.map_or(bound.op.is_aggregate(), |function| function.kind == Kind::Aggregate)
 }
 
-fn plain_value(arg: &ast::FunctionArg) -> Result<&Ast, Problem> {
+pub(super) fn plain_value(arg: &ast::FunctionArg) -> Result<&Ast, Problem> {
     match arg {
         ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(value)) => Ok(value),
         other => Err(unsupported(other)),
@@ -290,29 +293,4 @@ fn plain_arguments(call: &ast::Function) -> Option<Arguments<'_>> {
     let is_plain =
         call.parameters == ast::FunctionArguments::None && !matches!(call.args, ast::FunctionArguments::Subquery(_));
     is_plain.then_some(arguments)
-}
-
-/// `$.a."b c"[0]` as the literals `'a'`, `'b c'` and `0`.
-fn json_path(path: &Expr) -> Result<Vec<Expr>, Problem> {
-    let read = |mut rest: &str| {
-        let mut parts = Vec::new();
-        while !rest.is_empty() {
-            let (part, tail) = if let Some(inner) = rest.strip_prefix('[') {
-                let (index, tail) = inner.split_once(']')?;
-                (Expr::integer(index.parse::<u16>().ok()?.into()), tail)
-            } else if let Some(inner) = rest.strip_prefix(".\"") {
-                inner.split_once('"').map(|(key, tail)| (Expr::text(key), tail))?
-            } else {
-                let inner = rest.strip_prefix('.')?;
-                let (key, tail) = inner.split_at(inner.find(['.', '[']).unwrap_or(inner.len()));
-                (Expr::text(Some(key).filter(|key| !key.is_empty() && !key.contains(['*', '"']))?), tail)
-            };
-            parts.push(part);
-            rest = tail;
-        }
-        Some(parts)
-    };
-    path.as_literal().and_then(|text| read(text.strip_prefix('$')?)).ok_or_else(|| {
-        Problem::error("This is not a JSON path.").cure("Write it out, like '$.items[0].name' or '$.\"first name\"'.")
-    })
 }

@@ -6,6 +6,7 @@ use sqlparser::ast::{self, JoinConstraint, JoinOperator, Spanned, TableFactor};
 use tutti_model::{Problem, TableName, names};
 
 use super::scope::Outer;
+use super::table_functions::TableFunction;
 use super::{Binder, Scope, compare, unsupported};
 use crate::lower::Layer;
 use crate::{Body, Expr, Join, JoinKind, Op, Output, Relation, Select, Source, check_as_of, convert};
@@ -20,6 +21,7 @@ pub(super) struct From {
     pub merged: Vec<Output>,
     /// Joins in brackets, each with the alias of the join that is to read it.
     nested: Vec<(Arc<str>, From)>,
+    functions: Vec<TableFunction>,
 }
 
 impl From {
@@ -34,7 +36,7 @@ impl From {
     }
 
     /// The query over these sources, with each join in brackets as an inner query of the columns that are used.
-    pub fn joined(&self, mut select: Select) -> Select {
+    pub fn joined(&self, mut select: Select) -> Result<Select, Problem> {
         for (alias, nested) in &self.nested {
             let mut layer = Layer::new(alias);
             let is_nested = |part: &Expr| matches!(&part.op, Op::Column { source, .. } if nested.has_alias(source));
@@ -46,21 +48,31 @@ impl From {
             else {
                 continue;
             };
-            let source = nested.joined(Select::clone(&inner)).finish().aliased(alias);
+            let source = nested.joined(Select::clone(&inner))?.finish().aliased(alias);
             select
                 .joins
                 .iter_mut()
                 .filter(|join| join.source.alias == *alias)
                 .for_each(|join| join.source = source.clone());
         }
-        select
+        self.functions.iter().try_fold(select, |select, function| function.expanded(select))
+    }
+
+    fn add_function(&mut self, (function, value): (TableFunction, Expr)) -> Result<(), Problem> {
+        let source = function.source.clone();
+        if self.has_alias(&source.alias) {
+            return Err(taken_alias(&source.alias));
+        }
+        self.visible.push(source.clone());
+        self.joins.push(Join { kind: JoinKind::Inner, source, condition: Some(value) });
+        self.functions.push(function);
+        Ok(())
     }
 
     /// Takes in what is to be joined next, and gives its source. Its columns are not visible yet.
     fn source_of(&mut self, mut other: From, at: usize) -> Result<(Source, From), Problem> {
         if let Some(taken) = other.visible.iter().find(|source| self.has_alias(&source.alias)) {
-            return Err(Problem::error(format!("Two sources are named {}.", names::show(&taken.alias)))
-                .cure("Give one an alias."));
+            return Err(taken_alias(&taken.alias));
         }
         let names = From {
             visible: std::mem::take(&mut other.visible),
@@ -81,6 +93,12 @@ impl Binder<'_> {
         let Some((first, others)) = tables.split_first() else { return Ok(From::default()) };
         let mut from = self.joins(first, outer)?;
         for table in others {
+            let function = self.table_function(&table.relation, &from.scope(outer));
+            if let Some(function) = function.map_err(|problem| self.at(problem, &table.relation))? {
+                from.add_function(function)?;
+                table.joins.iter().try_for_each(|join| self.join(join, &mut from, outer))?;
+                continue;
+            }
             // A comma joins last. That shows only beside a join that keeps its own rows or looks for shared names.
             let is_apart = table.joins.iter().any(|join| {
                 matches!(
@@ -115,6 +133,19 @@ impl Binder<'_> {
     }
 
     fn join_unlocated(&mut self, join: &ast::Join, from: &mut From, outer: Option<&Outer>) -> Result<(), Problem> {
+        if let Some((mut function, value)) = self.table_function(&join.relation, &from.scope(outer))? {
+            let (kind, constraint) = join_parts(join)?;
+            let is_plain = match constraint {
+                JoinConstraint::On(condition) => condition.to_string().eq_ignore_ascii_case("true"),
+                other => *other == JoinConstraint::None,
+            };
+            if !is_plain || !matches!(kind, JoinKind::Cross | JoinKind::Inner | JoinKind::Left) {
+                return Err(Problem::error("A table function follows a comma, CROSS JOIN, or LEFT JOIN with ON true.")
+                    .cure("Put the condition in WHERE."));
+            }
+            function.flattening.keeps_empty = kind == JoinKind::Left;
+            return from.add_function((function, value));
+        }
         let ((kind, constraint), other) = (join_parts(join)?, self.factor(&join.relation, outer)?);
         let (source, names) = from.source_of(other, self.queries())?;
         let shared: Vec<String> = match constraint {
@@ -193,6 +224,12 @@ impl Binder<'_> {
 
     /// One source, or joins in brackets.
     fn factor(&mut self, factor: &TableFactor, outer: Option<&Outer>) -> Result<From, Problem> {
+        let function = self.table_function(factor, &Scope { outer, ..Scope::default() });
+        if let Some(function) = function.map_err(|problem| self.at(problem, factor))? {
+            let one = Select { outputs: vec![Output::new("one", Expr::integer(1))], ..Select::default() };
+            let mut from = From { first: Some(one.finish().aliased(&format!("one_{}", self.queries()))), ..From::default() };
+            return from.add_function(function).map(|()| from);
+        }
         let (relation, own_name, alias) = match factor {
             TableFactor::Table { name, alias, args: Some(args), with_ordinality: false, .. } => {
                 let body = Body::Native(self.native_table(name, &args.args)?);
@@ -237,6 +274,10 @@ impl Binder<'_> {
             Err(_) => problem,
         })
     }
+}
+
+fn taken_alias(alias: &str) -> Problem {
+    Problem::error(format!("Two sources are named {}.", names::show(alias))).cure("Give one an alias.")
 }
 
 fn join_parts(join: &ast::Join) -> Result<(JoinKind, &JoinConstraint), Problem> {

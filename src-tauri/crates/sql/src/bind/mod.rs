@@ -16,6 +16,7 @@ mod references;
 mod scope;
 mod sets;
 mod subquery;
+mod table_functions;
 mod types;
 mod window;
 

@@ -160,7 +160,7 @@ impl Binder<'_> {
         if select.is_grouped() && is_sure {
             select = self.grouped(select, parsed, query)?;
         }
-        select = from.joined(select);
+        select = from.joined(select)?;
         qualify = qualify.and_then(|_| select.outputs.pop()).map(|qualify| qualify.expr);
         let is_layered = qualify.is_some() || (select.distinct && !select.order_by.is_empty());
         // Only the platform knows a table function's columns, so `*` has to reach it.
@@ -348,7 +348,7 @@ pub(super) fn all_columns(from: &From) -> Result<Relation, Problem> {
     let (found, open) = wildcard(from, None)?;
     let mut select = Select { from: from.first.clone(), joins: from.joins.clone(), ..Select::default() };
     found.into_iter().for_each(|output| add_output(&mut select.outputs, output));
-    Ok(Relation { open, ..from.joined(select).finish() })
+    Ok(Relation { open, ..from.joined(select)?.finish() })
 }
 
 /// A name that comes again gets a number.

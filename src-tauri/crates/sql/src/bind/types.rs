@@ -10,7 +10,7 @@ pub(super) fn float_as_text() -> Problem {
 }
 
 /// A type by another of its names in standard SQL. `None` if it is not standard, and so the platform's own.
-fn standard_type(spelled: &str) -> Option<Result<DataType, Problem>> {
+pub(super) fn standard_type(spelled: &str) -> Option<Result<DataType, Problem>> {
     let upper = spelled.to_uppercase();
     let (name, size) = match upper.split_once('(').and_then(|(start, rest)| Some((start, rest.split_once(')')?))) {
         Some((start, (size, end))) => (format!("{}{end}", start.trim()), Some(size)),

@@ -20,6 +20,7 @@ pub fn aggregates() -> Vec<Function> {
         f("bool_and(test boolean) -> BOOLEAN", "Whether all are true.", "bool_and(x > 1)", "false").also(&["every"]),
         f("bool_or(test boolean) -> BOOLEAN", "Whether any is true.", "bool_or(x > 1)", "true"),
         f("string_agg(s text, separator literal) -> VARCHAR", "The values joined, in their own order unless ORDER BY gives another.", "string_agg(x, '+' ORDER BY x DESC)", "2+2+1").also(&["listagg"]),
+        f("json_array_agg(x any) -> JSON", "The values that are not NULL as an array, in their own order unless ORDER BY gives another.", "json_array_agg(x ORDER BY x DESC)", "[2,2,1]").also(&["json_arrayagg"]),
     ]
 }
 

@@ -34,14 +34,3 @@ pub fn conditions() -> Vec<Function> {
         f("least(values... same) -> same", "The least, skipping NULLs.", "least('b', 'B')", "B"),
     ]
 }
-
-#[rustfmt::skip]
-pub fn json() -> Vec<Function> {
-    let f = Function::new;
-    vec![
-        f("json_value(json text, path path) -> VARCHAR", "The string, number or boolean at a path, as text; NULL for anything else.", "json_value('{\"a\": [1, \"x\"]}', '$.a[1]')", "x"),
-        f("json_type(json text, path? path) -> VARCHAR", "object, array, string, number, boolean or null; NULL if the path is absent.", "json_type('{\"a\": 1.5}', '$.a')", "number"),
-        f("json_exists(json text, path literal) -> BOOLEAN", "Whether a path is there.", "json_exists('{\"a\": null}', '$.a')", "true").means("CASE WHEN json IS NOT NULL THEN json_type(json, path) IS NOT NULL END"),
-        f("json_array_length(json text, path? path) -> BIGINT", "The length of an array; NULL for anything else.", "json_array_length('{\"a\": [1, 2]}', '$.a')", "2"),
-    ]
-}

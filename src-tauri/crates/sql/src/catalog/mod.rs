@@ -6,6 +6,7 @@
 mod aggregates;
 mod dates;
 mod general;
+mod json;
 mod numbers;
 mod text;
 mod zones;
@@ -16,6 +17,8 @@ use std::sync::LazyLock;
 pub use aggregates::is_native_aggregate;
 pub(crate) use dates::{date_unit, seconds_in};
 pub use general::OPERATORS;
+pub use json::TABLE_FUNCTIONS;
+pub(crate) use json::{joined_json, json_text};
 use tutti_model::{DataType, Problem};
 pub(crate) use zones::zone;
 
@@ -140,7 +143,7 @@ impl Param {
         let (name, accepts) = text.split_once(' ').expect("a parameter reads name kind");
         Param {
             name: name.trim_end_matches(['?', '.']),
-            is_optional: name.ends_with('?'),
+            is_optional: name.contains('?'),
             repeats: name.ends_with("..."),
             accepts: match accepts {
                 "any" => Accepts::Any,
@@ -171,7 +174,7 @@ static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
         ("Dates", Kind::Scalar, dates::dates()),
         ("Time zones", Kind::Scalar, zones::zones()),
         ("Conditions", Kind::Scalar, general::conditions()),
-        ("JSON", Kind::Scalar, general::json()),
+        ("JSON", Kind::Scalar, json::json()),
         ("Aggregates", Kind::Aggregate, aggregates::aggregates()),
         ("Windows", Kind::Window, aggregates::windows()),
     ];

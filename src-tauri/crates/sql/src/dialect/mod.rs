@@ -4,11 +4,13 @@ mod aside;
 mod clickhouse;
 mod common;
 mod duckdb;
+mod nested;
 mod postgres;
 mod redshift;
 mod snowflake;
 pub mod spark;
 mod transactional;
+mod views;
 mod warehouse;
 
 use std::borrow::Cow;
@@ -23,6 +25,9 @@ pub use self::clickhouse::{
 };
 pub(crate) use self::common::standard_spelling;
 pub use self::duckdb::{FileCopy, describe_parquet};
+pub(crate) use self::nested::json_query;
+pub use self::nested::{JsonReading, List, Nested, Unnesting};
+pub use self::views::Views;
 pub use self::postgres::traits as postgres_traits;
 pub use self::redshift::{column_type as redshift_column_type, is_resized as redshift_resized};
 pub use self::snowflake::{
@@ -183,6 +188,10 @@ pub struct Features {
     pub inserts_serially: bool,
     /// Steps in one statement, past which a work table keeps its planner quick.
     pub most_fused_steps: usize,
+    /// It would take a field out of its document again wherever that is read.
+    pub inlines_json: bool,
+    /// A table with partitions can have rows replaced, and not only added.
+    pub rewrites_partitions: bool,
     pub has_mllib: bool,
 }
 
@@ -218,6 +227,8 @@ impl Features {
         writes_in_place: true,
         inserts_serially: false,
         most_fused_steps: 40,
+        inlines_json: false,
+        rewrites_partitions: true,
         has_mllib: false,
     };
 
@@ -416,6 +427,10 @@ pub trait Dialect: Sync {
 
     /// Adapts a window's clauses as it is written.
     fn window(&self, _window: &mut Window) {}
+
+    fn nested(&self) -> &dyn Nested;
+
+    fn views(&self) -> &dyn Views;
 
     /// How it loads staged files, if that is its bulk path.
     fn copying(&self) -> Option<&dyn Copying> {

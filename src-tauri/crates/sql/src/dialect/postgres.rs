@@ -31,6 +31,7 @@ impl Dialect for Postgres {
             tries_json: Some("try_cast to JSON needs PostgreSQL 16 or later."),
             json: Some("CAST({0} AS JSONB)"),
             inserts_serially: true,
+inlines_json: true,
             ..Features::STANDARD
         }
     }
@@ -159,6 +160,14 @@ impl Dialect for Postgres {
             }
             _ => return None,
         }))
+    }
+
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
     }
 
     fn create_table(&self, table: &Table) -> Vec<String> {
@@ -291,7 +300,7 @@ impl Transactional for Postgres {
     }
 
     fn around_create(&self, table: &Table, create: String) -> Vec<String> {
-        let sorted = table.columns.iter().filter(|column| column.flags.cluster || column.flags.sort);
+        let sorted = TableColumn::sorting(&table.columns);
         let columns: Vec<String> = sorted.map(|column| self.quote(&column.name)).collect();
         let index = (!columns.is_empty())
             .then(|| format!("CREATE INDEX ON {} ({})", self.table(&table.name), columns.join(", ")));

@@ -40,12 +40,29 @@ pub enum Origin {
 pub enum Partitioning {
     #[default]
     Automatic,
+    /// Cut wherever that is quickest.
+    Sized(PieceSize),
     Column {
         column: String,
-        rows: u64,
+        size: PieceSize,
         reference: Option<TableName>,
     },
     Conditions(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PieceSize {
+    Rows(u64),
+    Count(u32),
+}
+
+impl PieceSize {
+    pub fn pieces(self, all_rows: u64) -> u32 {
+        match self {
+            PieceSize::Rows(rows) => all_rows.div_ceil(rows.max(1)).min(tutti_model::limits::PARTITIONS.into()) as u32,
+            PieceSize::Count(count) => count,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

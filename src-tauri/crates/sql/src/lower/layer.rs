@@ -67,6 +67,10 @@ impl Layer {
         })
     }
 
+    pub fn into_outputs(self) -> Vec<Output> {
+        self.outputs
+    }
+
     pub fn finish(self, inner: Select) -> Source {
         // No outputs would stand for all columns.
         let outputs = if self.outputs.is_empty() { vec![Output::new("one", Expr::integer(1))] } else { self.outputs };

@@ -4,6 +4,7 @@
 //! and then on the queries inside the result.
 
 pub(crate) mod distinct;
+mod expansions;
 mod fence;
 mod groups;
 mod joins;
@@ -28,7 +29,7 @@ use tutti_model::{Problem, limits};
 use crate::dialect::Correlation;
 use crate::render::Spelling;
 use crate::walk::outermost;
-use crate::{Body, Expr, NativeKind, Op, Relation, Select, SetOperation, Window, With};
+use crate::{Body, Expansion, Expr, NativeKind, Op, Relation, Select, SetOperation, Window, With};
 
 /// Queries in one statement, and rules applied to them. A statement with more would be too long anyway.
 const MOST_WORK: usize = limits::STATEMENT_BYTES / 64;
@@ -72,7 +73,11 @@ impl<'a> Lowering<'a> {
             if self.work > MOST_WORK {
                 return Err(crate::render::too_long());
             }
-            let own = if let Body::Select(select) = &rows.body { self.rewritten(select)? } else { None };
+            let own = match &rows.body {
+Body::Select(select) => self.rewritten(select)?,
+Body::Expansion(expansion) => expansions::unnested(expansion, &rows, self.spelling.dialect, self.steps),
+_ => None,
+};
             let Some(select) = own.or_else(|| self.spelling.dialect.rewritten(&rows)) else { break };
             rows = rows.with_body(Body::Select(select.into()));
         }
@@ -101,6 +106,10 @@ impl<'a> Lowering<'a> {
                 let Lowered { rows: body, sizes } = self.relation(&with.body)?;
                 let named = self.named.drain(outer..).map(|(name, named)| (name, named.rows)).collect();
                 (Body::With(Arc::new(With { named, body, ..**with })), sizes)
+            }
+            Body::Expansion(expansion) => {
+                let inner = self.relation(&expansion.rows)?.rows;
+                (Body::Expansion(Arc::new(Expansion { rows: inner, ..Expansion::clone(expansion) })), Arc::default())
             }
             stored => (stored.clone(), Arc::default()),
         };

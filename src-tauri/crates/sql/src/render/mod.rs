@@ -47,6 +47,11 @@ impl Query {
         !self.is_heavy && !self.is_opaque && self.tables.is_empty()
     }
 
+    /// Those that it names itself.
+    pub fn tables(&self) -> impl Iterator<Item = &TableName> {
+        self.tables.iter().map(|name| &**name)
+    }
+
     pub fn may_read(&self, table: &TableName) -> bool {
         self.is_opaque || self.tables.iter().any(|read| read.may_be(table))
     }

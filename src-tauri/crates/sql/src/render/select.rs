@@ -1,10 +1,10 @@
 use tutti_model::{Problem, names};
 
 use super::{Writer, parenthesised};
-use crate::dialect::SemiJoins;
+use crate::dialect::{SemiJoins, Unnesting};
 use crate::lower::is_key;
 use crate::walk::outermost;
-use crate::{Body, Expr, Join, JoinKind, Op, Relation, Select, SetKind, SetOperation, Source, SubqueryKind, With};
+use crate::{Body, Expansion, Expr, Items, Join, JoinKind, Op, Relation, Select, SetKind, SetOperation, Source, SubqueryKind, With};
 
 /// Lists longer than this get a line for each item.
 const LINE: usize = 90;
@@ -17,6 +17,7 @@ impl Writer<'_> {
             Body::With(with) if !self.dialect.features().nests_with => self.lift(with),
             Body::Set(set) => self.set(set),
             Body::With(with) => self.with(with),
+            Body::Expansion(expansion) => self.expansion(expansion, relation),
             _ => {
                 let from = self.stored(relation)?;
                 let is_listed =
@@ -50,8 +51,20 @@ impl Writer<'_> {
             }
             Body::Native(call) => self.expr(call)?.text,
             Body::Unknown => return Err(Problem::error("The step has no rows until its problems are mended.")),
-            Body::Select(_) | Body::Set(_) | Body::With(_) => parenthesised(&self.relation(relation)?),
+            Body::Select(_) | Body::Set(_) | Body::With(_) | Body::Expansion(_) => parenthesised(&self.relation(relation)?),
         })
+    }
+
+    fn expansion(&mut self, expansion: &Expansion, whole: &Relation) -> Result<String, Problem> {
+        let Items::Unnested(Unnesting { clause, position, value, .. }) = &expansion.items else {
+            return Err(Problem::error("A table function cannot stand here."));
+        };
+        let (quote, alias) = (|name: &str| self.dialect.quote(name), self.dialect.quote(Unnesting::ROWS));
+        let own = [position, value].into_iter().cloned().zip(expansion.own(whole));
+        let passed = expansion.passed().map(|column| (format!("{alias}.{}", quote(&column.name)), column));
+        let items = Vec::from_iter(own.chain(passed).map(|(value, column)| format!("{value} AS {}", quote(&column.name))));
+        self.query.is_heavy = true;
+        Ok(format!("SELECT{}\nFROM {} AS {alias}{clause}", list(&items), self.stored(&expansion.rows)?))
     }
 
     fn source(&mut self, source: &Source) -> Result<String, Problem> {

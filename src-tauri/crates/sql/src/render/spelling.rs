@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use tutti_model::DataType;
 
-use crate::dialect::standard_spelling;
-use crate::{Dialect, Expr, Op};
+use crate::dialect::{json_query, standard_spelling};
+use crate::{Dialect, Expr, JsonPath, Op};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Spelling<'a> {
@@ -62,6 +62,8 @@ impl Spelling<'_> {
     pub(super) fn template<'e>(&self, expr: &'e Expr) -> (Cow<'e, str>, bool) {
         let dialect = self.dialect;
         let template = match &expr.op {
+            Op::Call("json_query") => json_query(dialect, &JsonPath::of_literals(&expr.args[1..])).into(),
+            Op::Call("_json_string") => dialect.nested().json_string().into(),
             Op::Call(name) | Op::Aggregate { name, .. } => {
                 if let Some(narrow) = self.is_narrow.then(|| dialect.narrow_spelling(name, expr)).flatten() {
                     return (narrow, true);

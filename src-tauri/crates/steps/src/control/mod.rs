@@ -1,5 +1,6 @@
 //! Steps that order the work, run scripts and other jobs, and wait.
 
+pub mod branch;
 pub mod database_watch;
 pub mod file_watch;
 pub mod job;

@@ -9,7 +9,7 @@ use crate::{Binder, Bound, ExecutionMode, Info, Scheduling, StepContext};
 
 /// Sets a variable for the steps that come after it: to a value, from a query, or from a script.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("x-one-of" = ["value", "sql", "shell"], "x-with" = {"connection": ["sql", "shell"], "interpreter": ["shell"]}))]
+#[schemars(extend("x-one-of" = ["value", "sql", "shell"], "x-with" = {"connection": ["sql", "shell"], "interpreter": ["shell"], "default": ["sql"]}))]
 pub struct SetVariable {
     /// The variable's name, in upper case.
     #[schemars(extend("x-example" = "LATEST"))]
@@ -17,9 +17,12 @@ pub struct SetVariable {
     /// A value, which may have other variables in it.
     #[schemars(extend("x-widget" = "value"))]
     value: Option<String>,
-    /// A query, whose first cell is the value. No row, or NULL, fails the step.
+    /// A query, whose first cell is the value. No row, or NULL, fails the step unless there is a default.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
+    /// The value if the query gives no row or NULL, as max() of an empty table does.
+    #[schemars(extend("x-widget" = "value", "x-unset" = "None: the step fails"))]
+    default: Option<String>,
     /// A script, whose first line of output is the value.
     #[schemars(extend("x-widget" = "script"))]
     shell: Option<String>,
@@ -31,18 +34,19 @@ pub struct SetVariable {
     interpreter: Option<String>,
 }
 
-fn first_cell(context: &StepContext, sql: &Sql) -> Result<Option<String>, Problem> {
+fn first_cell(context: &StepContext, sql: &Sql, default: Option<String>) -> Result<Option<String>, Problem> {
     let (cells, has_more) = sql.first_column(context, 1)?;
     if has_more {
         context.log.info("The query gives several rows, and only the first counts.".into());
     }
-    let (cause, cure) = match cells.into_iter().next() {
+    let cause = match cells.into_iter().next() {
         _ if context.mode == ExecutionMode::Print => return Ok(None),
         Some(Some(value)) => return Ok(Some(value)),
-        Some(None) => ("The query gives NULL.", "Use coalesce to give a value for that case."),
-        None => ("The query gives no row.", "Make it always give one, as an aggregate with coalesce does."),
+        _ if default.is_some() => return Ok(default),
+Some(None) => "The query gives NULL.",
+None => "The query gives no row.",
     };
-    Err(Problem::error(cause).cure(cure).at("sql").outside())
+    Err(Problem::error(cause).cure("Set default, or use coalesce.").at("sql").outside())
 }
 
 impl StepType for SetVariable {
@@ -74,10 +78,14 @@ impl StepType for SetVariable {
         let value = self.value.map(|value| binder.text("value", &value).unwrap_or_default());
         let sql = self.sql.and_then(|sql| binder.typed_query(&self.connection, &sql));
         let shell = self.shell.map(|script| binder.shell(&self.connection, &script, &self.interpreter));
+        let default = self.default.map(|value| binder.text("default", &value).unwrap_or_default());
+        if default.is_some() && (value.is_some() || shell.is_some()) {
+            binder.report("default", Problem::error("Only a query has a default.").cure("Remove it."));
+        }
         let known = value.clone();
         let bound = super::doing(move |context| {
             let value = match (sql, shell) {
-                (Some(sql), _) => first_cell(context, &sql)?,
+                (Some(sql), _) => first_cell(context, &sql, default)?,
                 (_, Some(shell)) if shell.is_left_out(context) => None,
                 (_, Some(shell)) => {
                     let variables = context.variables.all();

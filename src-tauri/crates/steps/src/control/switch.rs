@@ -27,7 +27,7 @@ pub struct Switch {
 
 impl StepType for Switch {
     const INFO: Info = super::info("SWITCH", "Switch", super::CONTROL, "split");
-    const KEYWORDS: &str = "if, branch, on failure, error handling";
+    const KEYWORDS: &str = "on failure, error handling, try, catch";
     const SUBTITLE: &str = "";
     const HAS_OUTPUT: bool = false;
 

@@ -16,6 +16,12 @@ pub struct History {
     pub write: TableWrite,
     pub keys: Vec<String>,
     pub changing: Vec<String>,
+    /// Type 1 columns.
+    pub overwritten: Vec<String>,
+    /// When a key's first version starts, if not at its own time.
+    pub first: Option<Expr>,
+    /// The column that keeps that own time then, if one does.
+    pub seen_at: Option<String>,
     pub id: String,
     pub effective: String,
     pub expiry: String,
@@ -41,6 +47,30 @@ impl History {
     fn current(&self) -> Source {
         let stored = self.write.stored();
         stored.select_all().filter(self.is_current(&stored)).finish().aliased("current")
+    }
+
+    /// When a version's values were first seen.
+    pub(super) fn seen(&self, stored: &Source) -> Expr {
+        let starts = stored.column(&self.effective);
+        let own = self.seen_at.iter().map(|name| convert::widen(stored.column(name), starts.data_type.unwrap_or(DataType::Timestamp)));
+        own.fold(starts.clone(), |starts, own| Expr::call("greatest", [starts.clone(), own], starts.data_type))
+    }
+
+    /// The rows, with the first of each key that is new at the time of first versions.
+    fn backdated(&self, rows: Source, keyed: &KeyedRows) -> Source {
+        let Some(first) = &self.first else { return rows };
+        let (time, stored) = (rows.column(&self.effective), self.write.stored());
+        let (mut select, mut is_first) = (rows.select(rows.outputs()), vec![self.along(&rows, "lag", time.clone()).is_null()]);
+        if self.write.table.exists() {
+            let outputs = [stored.outputs_named(&self.keys), vec![Output::new(IS_STORED, Expr::integer(1))]].concat();
+            let known = Select { distinct: true, ..stored.select(outputs) }.finish().aliased("known");
+            is_first.push(known.column(IS_STORED).is_null());
+            select = select.join(JoinKind::Left, &known, keyed.matching(&rows, &known));
+        }
+        is_first.push(Expr::test("<", [first.clone(), time.clone()]));
+        let starts = Expr::choose(Expr::all(is_first), first.clone(), time);
+        select.outputs.iter_mut().filter(|output| output.name == self.effective).for_each(|output| output.expr = starts.clone());
+        select.finish().aliased("input")
     }
 
     fn with_time(&self) -> Vec<String> {
@@ -69,6 +99,8 @@ impl History {
         };
         let fresh = if self.write.table.exists() { self.fresh(context, &input, &keyed)? } else { input.clone() };
         let changes = if self.has_own_times { self.changes(&fresh, &keyed) } else { fresh };
+        let latest = self.latest(context, &input, &keyed)?;
+        let changes = self.with_latest(self.backdated(changes, &keyed), latest.as_ref(), &keyed);
         let versions = self.versions(context.queries, &changes)?;
         let (mut change, mut changes) =
             (Change { insert: Some(versions.clone()), ..self.write.change() }, RowChanges::default());
@@ -79,10 +111,14 @@ impl History {
                 .stage(&self.endings(versions.rows.aliased("versions"), &input, &keyed), Lifetime::Step)?;
             let closed = self.check_endings(context, &ended, &staged, &keyed)?;
             context.log.info(format!("{} versions to add, {} to end.", versions.count, ended.count));
-            (changes.updated, changes.marked) = (ended.count.saturating_sub(closed), closed);
+            changes.marked = closed;
             change.insert = versions.may_have_rows().then_some(versions.rows);
-            change.update = ended.may_have_rows().then(|| KeyedRows {
-                rows: ended.rows,
+            let updated = match &latest {
+                Some(latest) => context.queries.stage(&self.updates(&ended.rows, latest, &keyed), Lifetime::Step)?,
+                None => ended,
+            };
+            changes.updated = updated.count.saturating_sub(closed);
+            change.update = updated.may_have_rows().then(|| KeyedRows { rows: updated.rows,
                 keys: vec![self.id.clone()],
                 has_null_keys: false,
             });
@@ -110,7 +146,7 @@ impl History {
             (candidates.column(&self.effective), stored.column(&self.effective), stored.column(&self.expiry));
         let ends_later = Expr::test(">", [ends, time.clone()]);
         let reaches = Expr::any([
-            Expr::test(">=", [starts.clone(), time.clone()]),
+            Expr::test(">=", [self.seen(&stored), time.clone()]),
             Expr::all([self.is_current(&stored).negated(), ends_later.clone()]),
         ]);
         let is_covered = Expr::all([keyed.matching(&candidates, &stored), reaches]);

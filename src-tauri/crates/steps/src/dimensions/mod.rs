@@ -1,6 +1,7 @@
 //! Steps that keep a dimension table up to date.
 
 mod history;
+mod overwriting;
 pub mod scd1;
 pub mod scd2;
 

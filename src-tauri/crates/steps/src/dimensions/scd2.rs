@@ -22,6 +22,13 @@ pub struct Scd2 {
     table: String,
     #[serde(flatten)]
     roles: Roles,
+    /// Type 1 columns. A change makes no version, and the new value is written to every version of the key.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "column"))]
+    overwrite: Vec<String>,
+    /// When a key's first version starts, so that older facts find it. Left out, it starts like any other.
+    #[schemars(title = "First version starts", extend("x-widget" = "value", "x-example" = "1900-01-01", "x-unset" = "Like any other"))]
+    first_effective: Option<String>,
     /// When the input's values took effect. Left out, when the run started.
     #[schemars(extend("x-example" = "2024-03-01 00:00:00", "x-unset" = "When the run started"))]
     as_of: Option<String>,
@@ -148,6 +155,21 @@ impl Scd2 {
         let (keys, mut changing) = self.roles.bind(binder, &rows.aliased("input"));
         let is_time = |name: &String| time_column.as_ref().is_some_and(|time| names::same_ignoring_case(time, name));
         changing.retain(|name| *name != effective.name && !(is_time(name) && self.roles.change.is_empty()));
+        let overwritten = binder.columns("overwrite", &rows.aliased("input"), &self.overwrite);
+        let listed = self.roles.keys.iter().chain(&self.roles.change).chain(&self.roles.ignore).chain([&effective.name]);
+        if let Some(twice) = overwritten.iter().find(|name| listed.clone().any(|other| names::same_ignoring_case(other, name))) {
+            let problem = Problem::error(format!("The column {} has two roles.", names::show(twice)));
+            binder.report("overwrite", problem.cure("List it under only one of match, change, ignore and overwrite."));
+        }
+        changing.retain(|name| !overwritten.contains(name));
+        let first = binder.optional_text("first_effective", &self.first_effective).and_then(|text| {
+            let time = binder.cast("first_effective", "", Expr::text(text), Some(DataType::Timestamp));
+            binder.ok("first_effective", tutti_sql::convert::store(time, effective.data_type?, binder.place(&effective.name)))
+        });
+        let is_seen_at = |column: &&tutti_model::Column| {
+            first.is_some() && is_time(&column.name) && column.name != effective.name && column.data_type.is_some_and(DataType::is_dated)
+        };
+        let seen_at = rows.columns.iter().find(is_seen_at).map(|column| column.name.clone());
         let closes_at = tutti_sql::convert::store(as_of, expiry.data_type?, binder.place(&expiry.name));
         let never = binder.dialect.end_of_time(&table, expiry.data_type?);
         if let Some(last) = never.as_literal().filter(|last| !last.starts_with("9999")).and_then(|last| last.get(..10))
@@ -166,6 +188,7 @@ impl Scd2 {
             write,
             keys,
             changing,
+ overwritten, first, seen_at,
         };
         Some((table, history))
     }

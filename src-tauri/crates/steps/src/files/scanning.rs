@@ -1,13 +1,14 @@
 //! What the steps that look for files share: which of those found go on.
 
 use std::collections::HashSet;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use glob::Pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tutti_model::files::{FileList, Folder, Found, split, still_being_written};
 use tutti_model::run::Reload;
+use tutti_model::variables::built_in;
 use tutti_model::{Problem, duration, limits, names};
 
 use crate::control::Sql;
@@ -24,6 +25,9 @@ pub struct Choosing {
     /// The name under which those files are remembered.
     #[schemars(extend("x-advanced" = true, "x-unset" = "The step's id"))]
     watermark_name: Option<String>,
+    /// Leave out the files that were last changed at or before this time, in UTC.
+    #[schemars(extend("x-widget" = "value", "x-advanced" = true, "x-example" = "2024-03-01 00:00:00", "x-unset" = "Any time"))]
+    modified_after: Option<String>,
     /// Leave out the files that a query names.
     #[schemars(title = "Ignore list", extend("x-advanced" = true))]
     ignore: Option<Ignore>,
@@ -92,6 +96,7 @@ pub struct Choice {
     /// What seen files are remembered under, if they are.
     memory: Option<String>,
     is_refreshed: bool,
+    modified_after: Option<SystemTime>,
     ignore: Option<(Sql, Condition)>,
     settle: Duration,
     on_growing: OnGrowing,
@@ -107,6 +112,8 @@ impl Choosing {
         let name = binder.optional_text("watermark_name", &self.watermark_name).unwrap_or(binder.step.into());
         let settle =
             binder.optional_text("settle", &self.settle).and_then(|text| binder.ok("settle", duration::parse(&text)));
+        let since = binder.optional_text("modified_after", &self.modified_after);
+        let since = since.and_then(|text| binder.ok("modified_after", built_in::parse_time(&text)));
         let mut ignore = None;
         if let Some(Ignore { connection, sql, condition }) = &self.ignore {
             binder.under("ignore", |binder| ignore = binder.typed_query(connection, sql).map(|sql| (sql, *condition)));
@@ -114,6 +121,7 @@ impl Choosing {
         Choice {
             pattern: binder.ok("pattern", pattern).unwrap_or_default(),
             memory: self.only_new.then_some(name),
+            modified_after: since.map(|time| time.and_utc().into()),
             is_refreshed: *binder.reload == Reload::Everything,
             ignore,
             settle: settle.unwrap_or(Duration::from_secs(1)),
@@ -130,6 +138,8 @@ impl Choice {
     /// Of the files that are there, those that this run is for.
     pub fn choose(&self, context: &StepContext, mut list: FileList) -> Result<FileList, Problem> {
         let (all, is_run) = (list.files.len(), context.mode == ExecutionMode::Run);
+        // A file with no time is rather loaded than lost.
+        list.files.retain(|file| file.entry.modified.zip(self.modified_after).is_none_or(|(own, bound)| own > bound));
         if let Some(name) = self.memory.as_ref().filter(|_| !self.is_refreshed) {
             context.listing.keep_unseen(name, &mut list)?;
         }

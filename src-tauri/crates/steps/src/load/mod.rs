@@ -3,6 +3,7 @@
 mod hold;
 mod keyed;
 mod keyless;
+mod layout;
 mod plan;
 mod read;
 mod settings;
@@ -51,6 +52,8 @@ pub struct Load {
     pub start: Option<String>,
     pub reload: Reload,
     pub settings: WriteSettings,
+    /// Its sort and partition columns are meant for other tables too, so one that it lacks is no error.
+    pub shares_layout: bool,
 }
 
 impl Load {
@@ -68,14 +71,19 @@ impl Load {
             loaders: 1,
             start: None,
             reload: binder.reload.clone(),
+shares_layout: false,
             settings,
         }
     }
 
     /// Loads an extraction on the job's connection.
     pub fn bind_stream(&self, binder: &mut Binder, extraction: Extraction) -> Bound {
-        let Some(own) = binder.peer(None) else { return Bound::unknown() };
-        self.bind(binder, &own, &rows_of(&extraction).aliased("input"), Some(extraction))
+        binder.peer(None).map_or_else(Bound::unknown, |own| self.bind_stream_on(binder, &own, extraction))
+    }
+
+    /// Its effect is right only on the connection that the step is bound on.
+    pub fn bind_stream_on(&self, binder: &mut Binder, peer: &Peer, extraction: Extraction) -> Bound {
+        self.bind(binder, peer, &rows_of(&extraction).aliased("input"), Some(extraction))
     }
 
     /// Loads the step's input on any platform. On another than the job's, it is bound again when it runs there.
@@ -202,6 +210,7 @@ impl Load {
         let replaces = is_whole && (flag.is_none() || keys.is_empty());
         let rules = &mut target.write.rules;
         (rules.replaces, rules.refreshes, rules.keys) = (replaces, replaces && is_refreshed, keys.clone());
+        self.lay_out(binder, &mut target, &keys, (peer.vendor, replaces || !keys.is_empty()));
         let mut watermark = stream.as_ref().and_then(|stream| self.watermark(binder, peer.vendor, stream, &target));
         watermark.iter_mut().for_each(|watermark| watermark.is_ignored = self.truncate || is_filtered);
         stream.iter().filter(|_| !replaces).for_each(|stream| refuse_respelled_keys(binder, stream, &target));
@@ -220,7 +229,8 @@ impl Load {
             upload,
             clean,
         };
-        let (staging, command) = request.bind(binder, peer.vendor);
+        let delimiter = stream.as_ref().and_then(|stream| stream.staging.delimiter);
+let (staging, command) = request.bind(binder, peer.vendor, delimiter);
         if stream.is_none() && staging != Staging::default() {
             let problem =
                 Problem::warning("The input's rows are not staged by this step, so its staging settings do nothing.");

@@ -1,7 +1,7 @@
 //! From a source's settings to its [`Extraction`].
 
 use tutti_model::{DataType, Problem, limits, names};
-use tutti_sql::extraction::{CONDITION_SLOT, Cleaning, Delta, Extraction, Lookback, Origin, Partitioning};
+use tutti_sql::extraction::{CONDITION_SLOT, Cleaning, Delta, Extraction, Lookback, Origin, Partitioning, PieceSize};
 use tutti_sql::staging::Staging;
 use tutti_sql::{Body, Relation, Source, TableColumn, TableKind, Vendor};
 
@@ -186,7 +186,13 @@ impl Read {
         if given.rows == Some(0) {
             binder.report("partition.rows", Problem::error("A partition needs at least one row."));
         }
-        let column = self.column(binder, "partition.column", rows, given.column.as_ref()?)?;
+        if given.count.is_some_and(|count| !(1..=limits::PARTITIONS).contains(&count)) {
+            binder.report("partition.count", Problem::error(format!("There must be from 1 to {} partitions.", limits::PARTITIONS)));
+        }
+        let size = given.count.map_or(PieceSize::Rows(given.rows.unwrap_or(PARTITION_ROWS).into()), PieceSize::Count);
+        let Some(column) = given.column.as_ref().and_then(|name| self.column(binder, "partition.column", rows, name)) else {
+            return (given.count.is_some() || given.rows.is_some()).then_some(Partitioning::Sized(size));
+        };
         if let Some(other) = rows.column(&column).data_type.filter(|kind| !kind.is_number() && !kind.is_dated()) {
             let problem =
                 Problem::error(format!("The column {} is {other}, whose range cannot be cut.", names::show(&column)));
@@ -197,7 +203,7 @@ impl Read {
         }
         let reference = binder.optional_text("partition.reference_table", &given.reference_table);
         let reference = reference.and_then(|name| binder.ok("partition.reference_table", name.parse()));
-        Some(Partitioning::Column { column, rows: given.rows.unwrap_or(PARTITION_ROWS).into(), reference })
+        Some(Partitioning::Column { column, size, reference })
     }
 
     fn cleanings(

@@ -46,6 +46,9 @@ pub struct Partition {
     /// The rows in a piece, on average.
     #[schemars(extend("x-unset" = "1000000"))]
     pub rows: Option<u32>,
+    /// The number of pieces, in place of their size.
+    #[schemars(extend("x-unset" = "By their size"))]
+    pub count: Option<u32>,
     /// A smaller table with the same column, whose range and size are used instead. Rows outside it are still read.
     #[schemars(extend("x-widget" = "table"))]
     pub reference_table: Option<String>,
@@ -82,6 +85,16 @@ pub struct WriteSettings {
     /// deletes refuses only a source that has no rows at all.
     #[schemars(extend("x-advanced" = true, "x-unset" = "No limit, but an empty source removes nothing"))]
     pub max_removed: Option<String>,
+    /// The columns by which a new table is sorted: ClickHouse's and Redshift's sorting key, Snowflake's clustering key, or
+    /// an index on PostgreSQL. Left out, a table on ClickHouse is sorted by its keys.
+    #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "Nothing, or the keys on ClickHouse", "x-platforms" = ["postgres", "clickhouse", "redshift", "snowflake"]))]
+    pub sort_by: Option<Vec<String>>,
+    /// The columns by which a new table is partitioned on ClickHouse and Spark. Elsewhere it is sorted by them first.
+    #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "No partitions", "x-platforms" = ["postgres", "clickhouse", "redshift", "snowflake", "spark"]))]
+    pub partition_by: Option<Vec<String>>,
+    /// The column by which Redshift spreads a new table's rows over its nodes.
+    #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "Chosen by Redshift", "x-platforms" = ["redshift"]))]
+    pub distribute_by: Option<String>,
     /// The query, in the target's own SQL, that gives the watermark.
     #[schemars(title = "Watermark SQL", extend("x-advanced" = true, "x-widget" = "native_sql", "x-unset" = "SELECT MAX($COLUMN) FROM $TARGET"))]
     pub watermark_sql: Option<String>,
@@ -139,4 +152,4 @@ macro_rules! overridable {
 }
 
 overridable!(ReadSettings: lookback, partition, threads, staging, standardize, delimiter, encode, zero_pad, cut_nanoseconds);
-overridable!(WriteSettings: on_new_column, on_missing_column, deletes, deleted_column, max_removed, watermark_sql, load_command, staging_connection, iam_role, upload_command, clean_command);
+overridable!(WriteSettings: on_new_column, on_missing_column, deletes, deleted_column, max_removed, sort_by, partition_by, distribute_by, watermark_sql, load_command, staging_connection, iam_role, upload_command, clean_command);

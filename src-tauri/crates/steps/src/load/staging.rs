@@ -17,10 +17,11 @@ pub struct StageRequest<'a> {
 
 impl StageRequest<'_> {
     /// Gives the command apart if it reads a work table, and not the files.
-    pub fn bind(self, binder: &mut Binder, vendor: Vendor) -> (Staging, Option<String>) {
+    pub fn bind(self, binder: &mut Binder, vendor: Vendor, delimiter: Option<char>) -> (Staging, Option<String>) {
         let (setting, store) = self.store;
         let store =
             binder.optional_text(setting, store).and_then(|name| binder.ok(setting, binder.catalog.store(&name)));
+        let delimiter = delimiter.map(String::from);
         let slots = [
             ("TARGET", slot::TARGET),
             ("STAGE", slot::STAGE),
@@ -29,6 +30,7 @@ impl StageRequest<'_> {
             ("CREDENTIALS", slot::CREDENTIALS),
             ("FORMAT", slot::FORMAT),
         ];
+        let slots = Vec::from_iter(slots.into_iter().chain(delimiter.as_deref().map(|sign| ("DELIMITER", sign))));
         let mut other = self.command.as_ref().and_then(|sql| binder.native_sql("load_command", vendor, sql, &slots));
         let command = other.take_if(|sql| sql.contains(slot::STAGE_PATH));
         if command.as_ref().is_some_and(|sql| !sql.contains(slot::TARGET)) {

@@ -31,6 +31,9 @@ pub trait TableOps {
     /// Makes the whole change take effect, or none of it.
     fn publish(&self, change: Change) -> Result<Published, Problem>;
 
+    /// Makes `view` show these rows. It fails if they rest on anything that goes with the run.
+    fn replace_view(&self, view: &Table, rows: &Relation) -> Result<(), Problem>;
+
     /// Writes to a database that is no platform.
     fn write_rows(&self, write: &RowWrite, check_removal: RemovalCheck) -> Result<u64, Problem>;
 

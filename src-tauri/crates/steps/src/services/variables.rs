@@ -14,6 +14,9 @@ pub trait VariableOps {
     /// Has the value masked in logs, if the variable is named like a secret.
     fn keep_secret(&self, name: &str, value: &str);
 
+    /// A Branch's answer.
+    fn choose_path(&self, is_true: bool);
+
     /// It is saved once the whole run has succeeded.
     fn set_watermark(&self, name: &str, value: String);
 }

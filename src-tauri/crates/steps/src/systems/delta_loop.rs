@@ -8,7 +8,7 @@ use tutti_sql::Relation;
 
 use crate::load::{Load, Read, ReadSettings, WriteSettings};
 use crate::step::StepType;
-use crate::{Binder, Bound, Done, Info, Layer, Scheduling, SubTask};
+use crate::{Binder, Bound, Done, Info, Layer, Peer, Scheduling, SubTask};
 
 /// Loads a table incrementally, again and again, until the run is stopped.
 ///
@@ -22,9 +22,12 @@ pub struct DeltaLoop {
     /// The table or view to read, as name or schema.name.
     #[schemars(extend("x-widget" = "table"))]
     source: String,
-    /// The table to load, on the job's connection. It is created if it is missing.
+    /// The table to load. It is created if it is missing.
     #[schemars(extend("x-widget" = "job_table"))]
     target: String,
+    /// That table's connection, if it is not the job's.
+    #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
+    target_connection: Option<String>,
     /// A column that rises with every new or changed row.
     #[schemars(extend("x-widget" = "source_column"), title = "Watermark column")]
     watermark: String,
@@ -71,7 +74,7 @@ impl StepType for DeltaLoop {
 
     fn scheduling(self) -> Scheduling {
         let lane = if self.max_rounds.is_some() { Lane::Data } else { Lane::Waiting };
-        Scheduling { lane, writes_rows: true, ..Scheduling::default() }
+        Scheduling { lane, writes_rows: true, changes: Vec::from_iter(self.target_connection), ..Scheduling::default() }
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
@@ -81,13 +84,21 @@ impl StepType for DeltaLoop {
             binder.report("max_rounds", Problem::error("There must be at least one round."));
         }
         // In a run the source may be down just now, which is for the first round to find.
-        let writes = if binder.catalog.is_live() { None } else { self.round(binder, true).writes };
+        let name = binder.optional_text("target_connection", &self.target_connection);
+        let Some(peer) = binder.ok("target_connection", binder.catalog.peer(name.as_deref())) else { return Bound::unknown() };
+        if peer.vendor.platform().is_none() {
+            let problem = Problem::error(format!("{} is not a platform, so it has no bulk path.", peer.vendor));
+            binder.report("target_connection", problem.cure("Choose a connection that jobs can run on."));
+        }
+        let writes = if binder.catalog.is_live() { None } else { self.round(binder, Some(&peer), true).writes };
+        let (writes, connection) = (writes.filter(|_| peer.is_own), (!peer.is_own).then_some(peer.name));
+        binder.write_target.iter_mut().for_each(|target| target.connection.clone_from(&connection));
         let effect = Bound::effect(Relation::nothing(), move |context| {
             let (mut rows, mut has_loaded, mut is_down) = (0, false, false);
             for round in 1_u64.. {
-                let subtask = SubTask { is_quiet: has_loaded || is_down, is_repeated: true, ..SubTask::default() };
+                let subtask = SubTask { is_quiet: has_loaded || is_down, is_repeated: true, connection: connection.clone(), ..SubTask::default() };
                 let is_last = self.max_rounds.is_some_and(|most| round >= most.into());
-                match context.subtasks.delegate(subtask, &|binder| self.round(binder, !has_loaded)) {
+                match context.subtasks.delegate(subtask, &|binder| self.round(binder, None, !has_loaded)) {
                     Ok(done) => {
                         if done.rows > 0 || is_down {
                             context.log.info(format!("Round {round} wrote {} rows.", done.rows));
@@ -114,7 +125,8 @@ impl StepType for DeltaLoop {
 }
 
 impl DeltaLoop {
-    fn round(&self, binder: &mut Binder, is_first: bool) -> Bound {
+    /// With no peer, it loads on the connection that it is bound on.
+    fn round(&self, binder: &mut Binder, peer: Option<&Peer>, is_first: bool) -> Bound {
         let (origin, table) = (binder.origin_table("source", &self.source), binder.table_name("target", &self.target));
         let read = origin
             .map(|origin| Read { delta: ("watermark", Some(self.watermark.clone())), ..Read::new("source", origin) });
@@ -131,6 +143,9 @@ impl DeltaLoop {
             reload: if is_first { binder.reload.clone() } else { Reload::FromWatermark },
             ..Load::new(binder, table, self.writing.clone())
         };
-        load.bind_stream(binder, extraction)
+        match peer {
+            Some(peer) => load.bind_stream_on(binder, peer, extraction),
+            None => load.bind_stream(binder, extraction),
+        }
     }
 }

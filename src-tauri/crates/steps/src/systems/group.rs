@@ -27,6 +27,12 @@ pub struct SchemaLoader {
     /// The schema to load, if it is not the default of the job's connection.
     #[schemars(extend("x-widget" = "job_schema", "x-unset" = "The default of the job's connection"))]
     target_schema: Option<String>,
+    /// The catalog that has the schema to read, if the connection has several.
+    #[schemars(extend("x-widget" = "catalog", "x-advanced" = true, "x-unset" = "The connection's own"))]
+    catalog: Option<String>,
+    /// The catalog that has the schema to load.
+    #[schemars(extend("x-widget" = "job_catalog", "x-advanced" = true, "x-unset" = "That of the job's connection"))]
+    target_catalog: Option<String>,
     /// In place of a schema: a folder, which gets a folder of Parquet files for each table.
     #[schemars(title = "Parquet folder", extend("x-widget" = "value", "x-advanced" = true))]
     path: Option<String>,
@@ -92,8 +98,9 @@ struct GroupTable {
 struct Group {
     peer: Peer,
     folder: Option<FolderLoad>,
-    schema: Option<String>,
-    target_schema: Option<String>,
+    /// Each is a table's name without its last part.
+    source: TableName,
+    target: TableName,
     truncate: bool,
     reading: ReadSettings,
     writing: WriteSettings,
@@ -138,11 +145,15 @@ impl StepType for SchemaLoader {
                     .cure("Give path. Tables go to the job's connection."),
             );
         }
-        let group = Group {
-            peer,
-            folder,
-            schema,
-            target_schema,
+        let mut place = |setting: &str, catalog: &Option<String>, schema: Option<String>| {
+            let catalog = binder.optional_text(setting, catalog);
+            if catalog.is_some() && schema.is_none() {
+                binder.report(setting, Problem::error("A catalog needs a schema.").cure("Choose one."));
+            }
+            TableName { catalog, schema, name: Access::ANY.into() }
+        };
+        let (source, target) = (place("catalog", &self.catalog, schema), place("target_catalog", &self.target_catalog, target_schema));
+        let group = Group { peer, folder, source, target,
             truncate: self.truncate,
             reading: self.reading,
             writing: self.writing,
@@ -156,12 +167,12 @@ impl StepType for SchemaLoader {
         }
         let mut copies = Vec::new();
         if self.other_tables.unwrap_or(tables.is_empty()) {
-            binder.note_table(Some(&group.peer), &TableName::new(group.schema.as_deref(), Access::ANY), false);
+            binder.note_table(Some(&group.peer), &group.source, false);
             group
                 .folder
                 .is_none()
-                .then(|| binder.note_table(None, &TableName::new(group.target_schema.as_deref(), Access::ANY), true));
-            let listed = binder.catalog.tables_in(&group.peer, group.schema.as_deref());
+                .then(|| binder.note_table(None, &group.target, true));
+            let listed = binder.catalog.tables_in(&group.peer, &group.source);
             let listed = binder.ok("schema", listed).unwrap_or_default();
             if listed.is_empty() {
                 copies.push(group.copy(&GroupTable { name: Access::ANY.into(), ..GroupTable::default() }));
@@ -224,9 +235,9 @@ impl Group {
 
     fn copy(&self, table: &GroupTable) -> TableCopy {
         let folder = self.folder.as_ref().and_then(|folder| folder.under(&table.name).ok());
-        let target = || TableName::new(self.target_schema.as_deref(), &table.name).to_string();
+        let target = || self.target.beside(&table.name).to_string();
         TableCopy {
-            source: TableName::new(self.schema.as_deref(), &table.name),
+            source: self.source.beside(&table.name),
             target: folder.map_or_else(target, |folder| folder.table().name),
             mapping: table.mapping.clone(),
             excluded: table.exclude_columns.clone(),
@@ -239,7 +250,7 @@ impl Group {
             filter: table.filter.clone(),
             excluded: table.exclude_columns.clone(),
             is_one_of_many: true,
-            ..Read::new("name", Origin::Table(TableName::new(self.schema.as_deref(), &table.name)))
+            ..Read::new("name", Origin::Table(self.source.beside(&table.name)))
         };
         let Some(extraction) = read.bind(binder, &self.peer, &table.reading.or(&self.reading)) else {
             return Bound::unknown();
@@ -251,10 +262,12 @@ impl Group {
             binder.report("keys", problem.cure("Choose the columns that identify a row.").outside());
         }
         let load =
-            Load::new(binder, TableName::new(self.target_schema.as_deref(), name), table.writing.or(&self.writing));
+            Load::new(binder, self.target.beside(name), table.writing.or(&self.writing));
         let is_reloaded =
             (extraction.delta.is_none() || table.truncate.unwrap_or(self.truncate)) && extraction.filter.is_none();
-        let load = Load { setting: "name", keys, truncate: is_reloaded, mapping: table.mapping.clone(), ..load };
+        let WriteSettings { sort_by, partition_by, distribute_by, .. } = &table.writing;
+let shares_layout = sort_by.is_none() && partition_by.is_none() && distribute_by.is_none();
+let load = Load { setting: "name", shares_layout, keys, truncate: is_reloaded, mapping: table.mapping.clone(), ..load };
         match self.folder.as_ref().map(|folder| binder.ok("name", folder.under(name))) {
             Some(Some(folder)) => Load { gives_content: false, ..load }.bind_into(binder, folder, Some(extraction)),
             Some(None) => Bound::unknown(),

@@ -2,6 +2,7 @@
 
 pub mod export;
 pub mod local_file;
+mod replacing;
 pub mod table;
 pub mod view;
 

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tutti_model::run::Reload;
 use tutti_model::{Column, Problem, Settings};
-use tutti_sql::{Change, ColumnFlags, JoinKind, KeyedRows, Relation, Removal, Select, Source, TableColumn};
+use tutti_sql::bind::Scope;
+use tutti_sql::{Change, ColumnFlags, Expr, Relation, Removal, Source, TableColumn};
 
+use super::replacing;
 use crate::step::StepType;
 use crate::write::{self, Declared, OnMissingColumn, RemovalLimit, RowChanges, Rules, TableWrite, Target};
 use crate::{Binder, Bound, Done, Info, Layer, Lifetime, StepContext, outputs};
@@ -21,6 +23,7 @@ use crate::{Binder, Bound, Done, Info, Layer, Lifetime, StepContext, outputs};
     {"key": "truncate"},
     {"key": "upsert"},
     {"key": "replace_by"},
+    {"key": "replace_where"},
 ]))]
 pub struct TableStep {
     /// The table, as name or schema.name.
@@ -46,6 +49,11 @@ pub struct TableStep {
     #[serde(default)]
     #[schemars(extend("x-widget" = "own_column", "x-needs-input" = true, "x-advanced" = true))]
     replace_by: Vec<String>,
+    /// First delete the rows for which this SQL is true, also if the input has none. An input row for which it is not
+    /// true fails the step.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "expression", "x-needs-input" = true, "x-advanced" = true, "x-example" = "day = DATE '$DAY'"))]
+    replace_where: String,
     /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-unset" = "No limit"))]
     max_removed: Option<String>,
@@ -121,6 +129,8 @@ enum Mode {
     Truncate,
     Upsert(Vec<String>),
     ReplaceBy(Vec<String>),
+    /// Over the written columns, under the alias of the stored rows.
+    ReplaceWhere(Expr),
 }
 
 impl StepType for TableStep {
@@ -170,8 +180,12 @@ impl StepType for TableStep {
 }
 
 impl TableStep {
+    fn modes(&self) -> [bool; 4] {
+        [self.truncate, self.upsert, !self.replace_by.is_empty(), !self.replace_where.trim().is_empty()]
+    }
+
     fn read(&self, binder: &mut Binder, declared: &[Declared], keys: &[String]) -> Relation {
-        if self.truncate || self.upsert || !self.replace_by.is_empty() {
+        if self.modes().contains(&true) {
             binder.report(
                 "from",
                 Problem::warning("With no input the step only reads, so it changes nothing.")
@@ -228,8 +242,13 @@ impl TableStep {
 
     fn mode(&self, binder: &mut Binder, target: &Target, keys: &[String]) -> Mode {
         let replace_by = target.columns(binder, "replace_by", &self.replace_by);
-        if [self.truncate, self.upsert, !self.replace_by.is_empty()].into_iter().filter(|is_set| *is_set).count() > 1 {
-            binder.report("truncate", Problem::error("Only one of truncate, upsert and replace_by can be set."));
+        let stored = [target.rows.aliased("stored")];
+        let condition = binder.row_condition("replace_where", &Scope::of(&stored), &self.replace_where);
+        if condition.as_ref().is_some_and(|condition| condition.is_volatile) {
+            binder.report("replace_where", Problem::error("The condition must give the same each time that it is computed."));
+        }
+        if self.modes().into_iter().filter(|is_set| *is_set).count() > 1 {
+            binder.report("truncate", Problem::error("Only one of truncate, upsert, replace_by and replace_where can be set."));
         }
         if self.upsert && keys.is_empty() && self.keys.is_empty() {
             let own = target.table.primary_key();
@@ -245,7 +264,7 @@ impl TableStep {
             TableStep { truncate: true, .. } => Mode::Truncate,
             TableStep { upsert: true, .. } => Mode::Upsert(keys.to_vec()),
             _ if !replace_by.is_empty() => Mode::ReplaceBy(replace_by),
-            _ => Mode::Append,
+            _ => condition.map_or(Mode::Append, Mode::ReplaceWhere),
         }
     }
 }
@@ -275,27 +294,16 @@ fn run(
     let remove = match mode {
         Mode::ReplaceBy(keys) if write.table.exists() => {
             let staged = context.queries.stage(&rows, Lifetime::Step)?;
-            let (input, stored) = (staged.rows.aliased("input"), write.stored());
-            let values =
-                Select { distinct: true, ..input.select(input.outputs_named(&keys)) }.finish().aliased("removed");
-            let removed = KeyedRows {
-                has_null_keys: write::has_null(context.queries, &input, &keys)?,
-                rows: values.relation.clone(),
-                keys,
-            };
-            changes.removed = write::count(
-                context.queries,
-                &stored.select_all().join(JoinKind::Semi, &values, removed.matching(&stored, &values)).finish(),
-            )?;
-            if let Some(limit) = limit {
-                limit.check(
-                    changes.removed.saturating_sub(staged.count),
-                    write::count(context.queries, &write.old_rows())?,
-                    "remove",
-                )?;
+            rows = staged.rows.clone();
+            replacing::by_values(context, &staged, keys)?.removal(context, write, &staged, limit, &mut changes)?
+        }
+        Mode::ReplaceWhere(condition) => {
+            let staged = context.queries.stage(&rows, Lifetime::Step)?;
+            rows = staged.rows.clone();
+            match replacing::by_condition(context, write, &staged, condition)? {
+                Some(replaced) => replaced.removal(context, write, &staged, limit, &mut changes)?,
+                None => Removal::Nothing,
             }
-            rows = staged.rows;
-            if changes.removed > 0 || !staged.is_counted { Removal::Matching(removed) } else { Removal::Nothing }
         }
         Mode::Truncate => {
             if let Some(limit) = limit.filter(|_| write.table.exists()) {

@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tutti_model::variables::built_in;
 use tutti_model::{DataType, Problem, names};
 use tutti_sql::{Expr, Output, Relation, convert};
 
@@ -22,7 +23,7 @@ pub struct Mask {
     salt: Option<String>,
     /// SQL to use in place of the hash, in which $COLUMN is the salted text.
     #[serde(default)]
-    #[schemars(extend("x-widget" = "expression", "x-advanced" = true, "x-unset" = "sha256($COLUMN)"))]
+    #[schemars(extend("x-widget" = "expression", "x-advanced" = true, "x-unset" = "$HASH_TEMPLATE, which is sha256($COLUMN)"))]
     template: String,
 }
 
@@ -36,6 +37,10 @@ impl StepType for Mask {
         let input = binder.input();
         let postfix = binder.optional_text("postfix", &self.postfix).unwrap_or_default();
         let salt = binder.optional_text("salt", &self.salt);
+        let (variables, own) = (binder.variables, Some(self.template.trim()).filter(|text| !text.is_empty()));
+        let template = own.or(variables.get(built_in::HASH_TEMPLATE)).unwrap_or(built_in::USUAL_HASH);
+        let returns = variables.get(built_in::HASH_RETURNS).filter(|name| own.is_none() && *name != "VARCHAR");
+        let returns = binder.data_type("template", &returns.map(str::to_owned));
         let mut outputs = input.outputs();
         for name in binder.columns("columns", &input, &self.columns) {
             let clear = input.column(&name);
@@ -51,10 +56,10 @@ impl StepType for Mask {
             let text = convert::widen(clear.clone(), DataType::TEXT);
             let salted =
                 salt.as_ref().map_or(text.clone(), |salt| Expr::call("||", [Expr::text(salt), text], DataType::TEXT));
-            let masked = match self.template.trim() {
-                "" => Expr::call("sha256", [salted], DataType::TEXT),
+            let masked = match template { built_in::USUAL_HASH => Expr::call("sha256", [salted], DataType::TEXT),
                 template => binder.template("template", &name, salted, template).only_if(clear.is_not_null()),
             };
+            let masked = binder.cast("template", &name, masked, returns);
             let position = input.relation.names().position(|known| known == name);
             let output = Output::new(name + &postfix, masked);
             match position {

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod dedupe;
 pub mod filter;
+pub mod flatten;
 pub mod function;
 pub mod group_by;
 pub mod join;
@@ -11,8 +12,10 @@ pub mod mask;
 pub mod minus;
 pub mod pivot;
 pub mod select;
+pub mod series;
 pub mod sql_query;
 pub mod union;
+pub mod unpivot;
 pub mod window;
 
 use crate::{Info, Layer};

@@ -151,14 +151,15 @@ impl ClickHouse {
         let names = Vec::from_iter(wanted.iter().map(|name| &name.name));
         let mut sql = format!(
             "SELECT 'table' AS kind, database AS place, name AS owner, 0 AS number, name AS a, engine AS b, partition_key AS c,
-               toJSONString(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) AS views
+               toJSONString(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) AS views,
+               if(endsWith(engine, 'MergeTree'), engine_full, '') AS d
              FROM system.tables WHERE {in_database} AND {}
-             UNION ALL SELECT 'column', database, table, position, name, type, comment, default_kind
-             FROM system.columns WHERE {in_database} AND {} AND default_kind != 'EPHEMERAL'",
+             UNION ALL SELECT 'column', database, table, position, name, type, comment, default_kind,
+               toString(is_in_sorting_key OR is_in_partition_key) FROM system.columns WHERE {in_database} AND {} AND default_kind != 'EPHEMERAL'",
 among("name", &names), among("table", &names), in_database = among("database", &databases));
         if !is_exact {
             sql += &format!(
-                " UNION ALL SELECT 'database', name, '', 0, '', '', '', '' FROM system.databases WHERE {}",
+                " UNION ALL SELECT 'database', name, '', 0, '', '', '', '', '' FROM system.databases WHERE {}",
                 among("name", &databases)
             );
         }
@@ -197,7 +198,10 @@ among("name", &names), among("table", &names), in_database = among("database", &
         ];
         table.traits.extend(held.into_iter().filter(|(_, is_held)| *is_held).map(|(name, _)| name.to_owned()));
         table.traits.extend(views.iter().map(|view| format!("{}{view}", traits::FEEDS_VIEW)));
-        for row in of_kind("column").filter(|own| Some(&*own[1]) == found && own[2] == row[0]).map(|own| &own[4..]) {
+        let columns = of_kind("column").filter(|own| Some(&*own[1]) == found && own[2] == row[0]).map(|own| &own[4..]);
+        let keys = Vec::from_iter(columns.clone().filter(|own| own[4] == "1").map(|own| format!("{}{}", traits::KEY, own[0])));
+        table.traits.extend((!keys.is_empty()).then(|| format!("{}{}", traits::ENGINE, row[4])).into_iter().chain(keys));
+        for row in columns {
             let flags = ColumnFlags {
                 identity: row[2] == "IDENTITY",
                 generated: matches!(row[3].as_str(), "MATERIALIZED" | "ALIAS"),

@@ -109,6 +109,20 @@ impl Jdbc {
         Ok(tables)
     }
 
+    /// Where there are no schemas, the catalogs stand for those.
+    pub(super) fn list_catalogs(&mut self) -> Result<Vec<String>, Problem> {
+        let all = if self.has_schemas { self.list("catalogs", &TableName::new(None, ""))? } else { Vec::new() };
+        let names = all.into_iter().filter_map(|row| row.into_iter().next());
+        Ok(names.filter(|name| self.catalog.as_ref().is_some_and(|own| own != name)).collect())
+    }
+
+    pub(super) fn list_tables_of(&mut self, catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let rows = self.list("tables", &TableName { catalog: Some(catalog.into()), ..TableName::new(None, "") })?;
+        // Some drivers answer with the tables of their own catalog.
+        let is_own = |row: &Vec<String>| row.len() > 3 && row[0] == catalog && !SYSTEM_SCHEMAS.contains(&&*row[1].to_lowercase());
+        Ok(rows.into_iter().filter(is_own).filter_map(|row| Some((TableName::new(Some(&row[1]), &row[2]), kind(&row[3])?))).collect())
+    }
+
     /// The name that a new table or column gets.
     pub(super) fn new_name(&self, name: &str) -> String {
         if self.folds_up { tutti_sql::upper_if_plain(name) } else { name.to_owned() }

@@ -114,9 +114,18 @@ impl Snowflake {
         Ok(schemas)
     }
 
-    /// `SHOW` ends at 10,000 rows, so a larger database needs its warehouse.
+    pub(super) fn list_catalogs(&self) -> Result<Vec<String>, Problem> {
+        let all = self.pick("SHOW TERSE DATABASES", &["name"])?.into_iter().map(|row| naming(&row[0]));
+        Ok(all.filter(|name| self.database.as_ref().is_none_or(|own| stored(own) != stored(name))).collect())
+    }
+
     pub(super) fn list_tables(&self) -> Result<Vec<(TableName, TableKind)>, Problem> {
-        let database = dialect().quote(&self.database()?);
+        self.list_tables_of(&self.database()?)
+    }
+
+    /// `SHOW` ends at 10,000 rows, so a larger database needs its warehouse.
+    pub(super) fn list_tables_of(&self, database: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let database = dialect().quote(database);
         let shown = self.pick(&format!("SHOW TERSE OBJECTS IN DATABASE {database}"), &["schema_name", "name", "kind"]);
         let all = format!(
             "SELECT table_schema, table_name, table_type FROM {database}.information_schema.tables ORDER BY 1, 2"

@@ -83,8 +83,15 @@ impl Spark {
             rows => rows?,
         };
         let (columns, details) = rows.split_at(rows.iter().position(|row| row[1].is_empty()).unwrap_or(rows.len()));
+        let partitions = details.iter().skip_while(|row| row[0] != "# Partition Information").skip(2);
+        let partitions = Vec::from_iter(partitions.take_while(|row| !row[1].is_empty()).map(|row| &row[0]));
+        let described = |row: &Vec<String>| {
+            let mut column = column(&row[0], &row[1], &row[2]);
+            column.flags.partition = partitions.contains(&&row[0]);
+            column
+        };
         Ok(Some(Described {
-            columns: columns.iter().map(|row| column(&row[0], &row[1], &row[2])).collect(),
+            columns: columns.iter().map(described).collect(),
             details: details.iter().map(|row| (row[0].clone(), row[1].clone())).collect(),
         }))
     }
@@ -153,9 +160,29 @@ impl Spark {
             .collect())
     }
 
+    /// `SHOW CATALOGS` has only those that the session has used, so the others come from its settings.
+    pub(super) fn list_catalogs(&mut self) -> Result<Vec<String>, Problem> {
+        let own = self.texts("SHOW CURRENT NAMESPACE")?.concat().into_iter().next();
+        let named = |row: Vec<String>| Some(row[0].strip_prefix("spark.sql.catalog.")?.to_owned()).filter(|name| !name.contains('.'));
+        let mut all = std::collections::BTreeSet::from_iter(self.texts("SHOW CATALOGS")?.concat());
+        all.extend(self.texts("SET")?.into_iter().filter_map(named));
+        let own = self.home()?.catalog.or(own);
+        Ok(all.into_iter().filter(|name| Some(name) != own.as_ref()).collect())
+    }
+
+    pub(super) fn list_tables_of(&mut self, catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        let schemas = self.texts(&format!("SHOW SCHEMAS IN {}", dialect().quote(catalog)))?.concat();
+        let place = |schema: &String| TableName { catalog: Some(catalog.into()), ..TableName::new(Some(schema.trim_matches('`')), "") };
+        self.tables_in(schemas.iter().map(place).collect())
+    }
+
     pub(super) fn list_tables(&mut self) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.all_schemas().and_then(|schemas| self.tables_in(schemas))
+    }
+
+    fn tables_in(&mut self, schemas: Vec<TableName>) -> Result<Vec<(TableName, TableKind)>, Problem> {
         let mut all = Vec::new();
-        for schema in self.all_schemas()? {
+        for schema in schemas {
             // Not every catalog has views.
             let views = self.shown("VIEWS", &schema, "*").unwrap_or_default();
             let kind = |table: &TableName| if views.contains(table) { TableKind::View } else { TableKind::Table };

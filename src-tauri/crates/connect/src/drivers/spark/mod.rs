@@ -110,6 +110,14 @@ impl Database for Spark {
         self.list_tables()
     }
 
+    fn catalogs(&mut self) -> Result<Vec<String>, Problem> {
+        self.list_catalogs()
+    }
+
+    fn tables_of(&mut self, catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.list_tables_of(catalog)
+    }
+
     fn schemas(&mut self) -> Result<Vec<String>, Problem> {
         self.list_schemas()
     }

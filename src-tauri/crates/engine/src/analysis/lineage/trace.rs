@@ -75,6 +75,10 @@ impl<'a> Scope<'a> {
                     in_part(&Scope { named: self.named[..index].to_vec(), ..self.clone() }, self.named[index].1)
                 })
             }
+            Body::Expansion(expansion) => {
+                let is_passed = expansion.passed().any(|passed| passed.name == column);
+                self.of_column(&expansion.rows, if is_passed { column } else { &expansion.column })
+            }
             Body::With(with) => in_part(&self.naming(with), &with.body),
             Body::Set(set) => distinct(
                 set.parts
@@ -130,6 +134,7 @@ impl<'a> Scope<'a> {
     pub fn survey(&self, rows: &'a Relation, tables: &mut Vec<TableName>, pairs: &mut Vec<[Vec<Parent>; 2]>) {
         match &rows.body {
             Body::Table { name, .. } => tables.push(TableName::clone(name)),
+            Body::Expansion(expansion) => self.survey(&expansion.rows, tables, pairs),
             Body::Set(set) => set.parts.iter().for_each(|part| self.survey(part, tables, pairs)),
             Body::With(with) => with
                 .named

@@ -197,8 +197,8 @@ impl Catalog for ConnectedCatalog<'_> {
         })
     }
 
-    fn tables_in(&self, peer: &Peer, schema: Option<&str>) -> Result<Vec<(TableName, TableKind)>, Problem> {
-        self.parts.pool.with_reader(&peer.name, |source| crate::project::tables::tables_in(source, schema))
+    fn tables_in(&self, peer: &Peer, beside: &TableName) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.parts.pool.with_reader(&peer.name, |source| crate::project::tables::tables_in(source, beside))
     }
 
     fn may_appear(&self, _table: Option<&TableName>) -> bool {

@@ -80,6 +80,13 @@ impl TableOps for LiveTables<'_> {
         Ok(published)
     }
 
+    fn replace_view(&self, view: &Table, rows: &tutti_sql::Relation) -> Result<(), Problem> {
+        self.publisher.replace_view(view, rows, &|table| self.temporary.has(table))?;
+        let made = Table { kind: tutti_sql::TableKind::View, schema_exists: true, ..view.clone() };
+        self.execution.plan.project.metadata().remember(self.connection.name(), &view.name, &made);
+        Ok(())
+    }
+
     fn write_rows(&self, write: &RowWrite, check_removal: RemovalCheck) -> Result<u64, Problem> {
         let (project, link) = (self.execution.plan.project, self.execution.plan.link_to(&write.connection)?);
         self.locks.table(&write.connection, &write.table.name)?;

@@ -4,4 +4,5 @@ pub mod connection;
 pub mod diagnose;
 pub mod loader;
 pub mod queries;
+pub mod views;
 pub mod work_tables;

@@ -25,7 +25,7 @@ pub struct Effect {
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct RowChange {
-    /// `insert`, `update`, `expire`, `delete` or `write`.
+    /// `insert`, `update`, `expire`, `delete`, `write` or `show`.
     pub verb: String,
     pub rows: u64,
     pub sample: Rows,

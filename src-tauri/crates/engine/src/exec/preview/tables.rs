@@ -122,6 +122,13 @@ impl TableOps for PreviewTables<'_> {
         Ok(Published { inserted: 0, content: change.outcome() })
     }
 
+    fn replace_view(&self, view: &Table, rows: &Relation) -> Result<(), Problem> {
+        let Some(counter) = self.counter else { return Ok(()) };
+        counter.add(view.name.to_string(), !view.exists(), vec![("show", Some(rows.clone()))])?;
+        self.overlay.written.borrow_mut().push(WouldWrite { name: view.name.clone(), rows: rows.clone(), copy: None });
+        Ok(())
+    }
+
     fn write_rows(&self, write: &RowWrite, _check_removal: RemovalCheck) -> Result<u64, Problem> {
         self.counter.map(|counter| self.count_rows(counter, write)).transpose().map(|_| 0)
     }

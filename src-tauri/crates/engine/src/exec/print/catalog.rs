@@ -78,7 +78,7 @@ impl Catalog for PrintCatalog<'_> {
         self.offline.origin(peer, origin)
     }
 
-    fn tables_in(&self, peer: &Peer, schema: Option<&str>) -> Result<Vec<(TableName, TableKind)>, Problem> {
-        self.offline.tables_in(peer, schema)
+    fn tables_in(&self, peer: &Peer, beside: &TableName) -> Result<Vec<(TableName, TableKind)>, Problem> {
+        self.offline.tables_in(peer, beside)
     }
 }

@@ -85,6 +85,10 @@ impl TableOps for PrintTables<'_> {
         })
     }
 
+    fn replace_view(&self, view: &Table, rows: &Relation) -> Result<(), Problem> {
+        self.publisher.replace_view(view, rows, &|_| false)
+    }
+
     fn write_rows(&self, write: &RowWrite, _check_removal: RemovalCheck) -> Result<u64, Problem> {
         self.publisher.send_rows(write, |_| Ok(0))
     }

@@ -105,6 +105,7 @@ impl TaskRunner<'_> {
                 let found = done.output.columns.get(bound.output.columns.len()..).unwrap_or_default();
                 execution.plan.project.metadata().remember_found(&execution.plan.job.name, log.step(), found);
             }
+            execution.relations.define(log.step(), &done.output);
             if write_target.is_some() && !matches!(done.output.body, Body::Step(_)) {
                 self.after_write(index, &done.output);
             }
@@ -126,6 +127,7 @@ impl TaskRunner<'_> {
             }
         }
         let output = queries.typed(bound.output)?;
+        execution.relations.define(log.step(), &output);
         if index == self.task.owner() { self.keep(output) } else { Ok((self.fused(output)?, None)) }
     }
 

@@ -40,6 +40,11 @@ impl VariableOps for VariableSetter<'_> {
         self.execution.plan.project.keep_secret(name, value);
     }
 
+    fn choose_path(&self, is_true: bool) {
+        self.log.info(format!("The answer is {is_true}."));
+        self.log.outputs().answer = Some(is_true);
+    }
+
     fn set_watermark(&self, name: &str, value: String) {
         self.log.outputs().watermarks.insert(name.to_owned(), value);
     }

@@ -10,6 +10,8 @@ use tutti_model::{Problem, TableName};
 #[serde(default)]
 pub struct TaskOutputs {
     pub variable: Option<(String, String)>,
+    /// A Branch's.
+    pub answer: Option<bool>,
     pub watermarks: IndexMap<String, String>,
     /// The table whose content is its output, with its keys.
     pub table: Option<(TableName, Vec<String>)>,

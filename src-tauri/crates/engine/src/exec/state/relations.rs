@@ -15,6 +15,8 @@ use crate::plan::binding::Relations;
 #[derive(Default)]
 pub struct StepRelations {
     by_id: Mutex<Relations>,
+    /// By id, what a step computes, if its rows have since been put in a work table.
+    definitions: Mutex<Relations>,
     /// The tables that the job writes.
     written: Vec<TableName>,
     /// By the id of each step whose files are read where they are, maybe by a later task.
@@ -37,6 +39,16 @@ impl StepRelations {
 
     pub fn set(&self, step: &str, rows: Relation) {
         self.by_id.lock().insert(step.to_owned(), rows);
+    }
+
+    pub fn define(&self, step: &str, rows: &Relation) {
+        self.definitions.lock().insert(step.to_owned(), rows.clone());
+    }
+
+    /// A step's rows with no work table, if it can do without.
+    pub fn definition(&self, step: &str) -> Option<Relation> {
+        let known = self.definitions.lock().get(step).cloned();
+        known.or_else(|| self.get(step))
     }
 
     /// Whether these are a table's rows, and the job writes that table.

@@ -14,6 +14,7 @@ use crate::exec::platform::connection::PlatformConnection;
 use crate::exec::platform::diagnose::explain;
 use crate::exec::platform::loader::BulkLoader;
 use crate::exec::platform::queries::QueryRunner;
+use crate::exec::platform::views::view_statements;
 use crate::exec::platform::work_tables::WorkTables;
 use crate::exec::state::logger::StepLogger;
 use crate::exec::state::step::StepState;
@@ -109,6 +110,11 @@ impl<'a> Publisher<'a> {
         retries.fold(attempt(), |outcome, _| {
             outcome.or_else(|_| self.cancel.pause(Duration::from_millis(100)).and_then(|()| attempt()))
         })
+    }
+
+    pub fn replace_view(&self, view: &Table, rows: &Relation, is_temporary: &dyn Fn(&TableName) -> bool) -> Result<(), Problem> {
+        let statements = view_statements(self.queries, view, rows, is_temporary)?;
+        statements.into_iter().try_for_each(|sql| self.prepare(&sql.into()).map(drop)).map_err(Problem::outside)
     }
 
     /// See [`tutti_steps::TableOps::restage`].

@@ -60,6 +60,10 @@ impl TemporaryTables {
         Ok(())
     }
 
+    pub fn has(&self, table: &TableName) -> bool {
+        self.0.lock().keys().any(|own| own.may_be(table))
+    }
+
     /// Says whether the table is one of them.
     pub fn note_written(&self, table: &TableName) -> bool {
         self.0.lock().get_mut(table).map(|own| *own = Temporary { writes: own.writes + 1, checksum: None }).is_some()

@@ -10,7 +10,7 @@ use crate::project::locks::digest;
 /// The connection that holds the given rows.
 pub const GIVEN: &str = "tutti_given";
 /// Steps with no output that do nothing outside the job's own connection. Any other is left out.
-const KEPT: [&str; 6] = ["SYNC", "SWITCH", "WATERMARK", "SET_VARIABLE", "SQL_SCRIPT", "CONTROL_TEST"];
+const KEPT: [&str; 7] = ["SYNC", "SWITCH", "BRANCH", "WATERMARK", "SET_VARIABLE", "SQL_SCRIPT", "CONTROL_TEST"];
 /// Steps that write elsewhere. Their input is what a test can expect.
 const PASSING: [&str; 4] = ["WRITE_TO_DATABASE", "EXPORT", "WRITE_FILES", "DATAFRAME"];
 
@@ -158,7 +158,7 @@ impl Isolation {
         };
         for index in 0..job.steps.len() {
             let (own, is_needed) = (&job.steps[index], needed.contains(&index));
-            let reads_tables = ["TABLE", "VIEW", "SQL_QUERY"].iter().any(|name| registry::is(own, name));
+            let reads_tables = ["TABLE", "VIEW", "SQL_QUERY", "SERIES"].iter().any(|name| registry::is(own, name));
             if is_needed && is_source(&job, index) && !reads_tables && !self.given.contains(&own.id) {
                 return Err(Problem::error("The test gives it no rows.").cure("List it under given.").in_step(&own.id));
             }

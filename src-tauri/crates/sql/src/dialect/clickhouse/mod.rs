@@ -10,6 +10,7 @@ use tutti_model::{Column, DataType, Problem, TableName};
 
 pub use self::exchange::Exchange;
 pub use self::publish::LAST_BLOCK;
+pub(super) use self::publish::definition;
 use super::common::with_ligatures;
 use super::{Dialect, Features, Fence, Publication, SemiJoins, Statement, Template, Totals};
 use crate::lower::windows;
@@ -53,6 +54,10 @@ pub mod traits {
     pub const REPLICATED: &str = "replicated";
     /// It is ClickHouse Cloud's, where one replica's `system.parts` may lag and no replica can stop the others' merges.
     pub const SHARED: &str = "shared";
+    /// Starts a trait for each column that it is sorted or partitioned by.
+    pub const KEY: &str = "key ";
+    /// Starts the one that has its engine with all clauses, if it has such columns.
+    pub const ENGINE: &str = "engine ";
     /// Starts a trait for each materialized view that reads it. The view's name follows.
     pub const FEEDS_VIEW: &str = "feeds ";
 }
@@ -192,6 +197,14 @@ impl Dialect for ClickHouse {
         };
         let (values, structure): (Vec<String>, Vec<String>) = columns.iter().enumerate().map(piece).unzip();
         Some(format!("SELECT {}\nFROM input({})", values.join(", "), self.text(&structure.join(", "))))
+    }
+
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
     }
 
     fn create_table(&self, table: &Table) -> Vec<String> {

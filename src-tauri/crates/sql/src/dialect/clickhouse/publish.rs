@@ -16,7 +16,7 @@ pub const LAST_BLOCK: &str = "tutti_last_block";
 const ONE_BLOCK: &str = "max_insert_threads = 1, min_insert_block_size_rows = 1000000000000, min_insert_block_size_bytes = 0, \
     min_insert_block_size_rows_for_materialized_views = 1000000000000, min_insert_block_size_bytes_for_materialized_views = 1000000000000000";
 
-fn definition(column: &TableColumn) -> String {
+pub fn definition(column: &TableColumn) -> String {
     let declared = declared_type(column);
     // The comment keeps what ClickHouse's type does not say.
     let note = match declared {
@@ -46,6 +46,34 @@ fn alterations(change: &Change, table: &Table) -> Vec<Statement> {
     let altered =
         change.grown().flat_map(alter).map(|how| format!("ALTER TABLE {} {how}", ClickHouse.table(&table.name)));
     altered.chain(change.dropped().map(|column| drop_column(&ClickHouse, table, column))).map(Statement::from).collect()
+}
+
+/// The statements that make an empty copy with the new types, if one of those is a key's, which cannot be altered.
+fn rekeyed(change: &Change, aside: &TableName) -> Option<Vec<Statement>> {
+    let table = &change.table;
+    let is_key = |(new, old): (&TableColumn, Option<&TableColumn>)| {
+        let stored = |column| ClickHouse.type_name(declared_type(column));
+        old.is_some_and(|old| stored(old) != stored(new)) && table.has_trait(&format!("{}{}", traits::KEY, new.name))
+    };
+    let engine = table.traits.iter().find_map(|held| held.strip_prefix(traits::ENGINE)).filter(|_| change.grown().any(is_key))?;
+    let (target, work) = (ClickHouse.table(&table.name), ClickHouse.table(aside));
+    let unsorted = format!("CREATE TABLE {work} AS {target} ENGINE = MergeTree PARTITION BY tuple() PRIMARY KEY tuple() ORDER BY tuple()");
+    let sorted = format!("CREATE OR REPLACE TABLE {work} AS {work} ENGINE = {engine}");
+    let altered = alterations(change, &Table { name: aside.clone(), ..table.clone() });
+    Some([unsorted.into()].into_iter().chain(altered).chain([sorted.into()]).collect())
+}
+
+/// Puts the table's rows in such a copy, and that in its place.
+fn moved_over(change: &Change, aside: &TableName, renderer: &Renderer) -> Result<[Statement; 4], Problem> {
+    let (target, work) = (ClickHouse.table(&change.table.name), ClickHouse.table(aside));
+    let rows = as_written(&change.table, &crate::writable(&change.table, &change.content_before(), &[]));
+    let cause = ClickHouse.text(&crate::convert::raised("Another program writes to the table while its key gets a wider type"));
+    Ok([
+        insert(aside, &rows, renderer)? + " SETTINGS optimize_on_insert = 0",
+        format!("SELECT throwIf(ifNull((SELECT count() FROM {target}) != (SELECT count() FROM {work}), true), {cause})"),
+        format!("EXCHANGE TABLES {target} AND {work}"),
+        ClickHouse.drop_table(aside),
+    ].map(Statement::from))
 }
 
 pub(super) fn insert(table: &TableName, rows: &Relation, renderer: &Renderer) -> Result<String, Problem> {
@@ -107,13 +135,21 @@ fn refuse_unfit(change: &Change) -> Result<(), Problem> {
 }
 
 pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
-    let sorted = TableColumn::sorting(columns);
-    let order = match sorted.map(|column| ClickHouse.quote(&column.name)).collect::<Vec<_>>().join(", ") {
-        none if none.is_empty() => "tuple()".to_owned(),
-        keys => format!("({keys}) SETTINGS allow_nullable_key = 1"),
+    let listed = |columns: Vec<&TableColumn>| {
+        let names = Vec::from_iter(columns.iter().map(|column| ClickHouse.quote(&column.name)));
+        (!names.is_empty()).then(|| format!("({})", names.join(", ")))
     };
-    let definitions = parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
-    format!("CREATE TABLE {} {definitions} ENGINE = MergeTree ORDER BY {order}", ClickHouse.table(name))
+    let partitions = listed(TableColumn::clustering(columns).filter(|column| column.flags.partition).collect());
+    let order = listed(TableColumn::sorting(columns).filter(|column| column.flags.cluster || column.flags.sort).collect())
+        .or_else(|| listed(columns.iter().filter(|column| column.flags.matched).collect()));
+    let settings = if order.is_some() || partitions.is_some() { " SETTINGS allow_nullable_key = 1" } else { "" };
+    format!(
+        "CREATE TABLE {} {} ENGINE = MergeTree {}ORDER BY {}{settings}",
+        ClickHouse.table(name),
+        parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n")),
+        partitions.map(|keys| format!("PARTITION BY {keys} ")).unwrap_or_default(),
+        order.unwrap_or("tuple()".into()),
+    )
 }
 
 pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
@@ -134,12 +170,19 @@ pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Resul
     }
     if change.keeps_rows() {
         // No row changes by these, so they need not be part of the switch.
-        before.extend(alterations(change, table));
+        match rekeyed(change, aside) {
+            Some(copy) => before.extend(copy.into_iter().chain(moved_over(change, aside, renderer)?)),
+            None => before.extend(alterations(change, table)),
+        }
     }
     let switch = match &rows {
         _ if !table.exists() || matches!(change.remove, Removal::Columns(_)) => {
             before.push(create(aside, &table.columns).into());
             if table.exists() { exchange_tables } else { format!("RENAME TABLE {work} TO {target}") }
+        }
+        _ if let Some(copy) = rekeyed(change, aside).filter(|_| !change.keeps_rows()) => {
+            before.extend(copy);
+            exchange_tables
         }
         _ if !change.keeps_rows() => {
             before.push(like_target.into());

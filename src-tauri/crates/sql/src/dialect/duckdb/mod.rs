@@ -178,6 +178,14 @@ impl Dialect for DuckDb {
         Some(format!("SELECT {}\nFROM tutti_stream({})", values.join(", "), self.text(name)))
     }
 
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
+    }
+
     fn create_table(&self, table: &Table) -> Vec<String> {
         self.create(table)
     }

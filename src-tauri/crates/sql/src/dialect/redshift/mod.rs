@@ -136,6 +136,14 @@ impl Dialect for Redshift {
         Some(self)
     }
 
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
+    }
+
     fn create_table(&self, table: &Table) -> Vec<String> {
         self.create(table)
     }

@@ -15,6 +15,7 @@ use crate::staging::{Copying, NULL_MARK, StagedFiles, Staging, slot};
 use crate::{Body, Change, Expr, Relation, Renderer, Select, Table, Window};
 
 pub use self::tables::ColumnChanges;
+pub(super) use self::tables::note;
 pub use self::views::{ViewUse, view_use};
 
 pub struct Snowflake;
@@ -130,6 +131,14 @@ impl Dialect for Snowflake {
 
     fn copying(&self) -> Option<&dyn Copying> {
         Some(self)
+    }
+
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
     }
 
     fn create_table(&self, table: &Table) -> Vec<String> {

@@ -19,7 +19,7 @@ fn column_type(data_type: DataType) -> String {
 }
 
 /// The comment keeps what Snowflake's type and name do not say.
-fn note(column: &TableColumn) -> Option<String> {
+pub fn note(column: &TableColumn) -> Option<String> {
     let own = declared_type(column);
     let data_type =
         (own.is_integer() || matches!(own, DataType::Real | DataType::Uuid | DataType::Json)).then(|| own.to_string());
@@ -52,7 +52,7 @@ impl Transactional for Snowflake {
     }
 
     fn around_create(&self, table: &Table, mut create: String) -> Vec<String> {
-        let keys = table.columns.iter().filter(|column| column.flags.cluster).map(|column| self.quote(&column.name));
+        let keys = TableColumn::clustering(&table.columns).map(|column| self.quote(&column.name));
         create.extend(keys.reduce(|all, key| format!("{all}, {key}")).map(|keys| format!(" CLUSTER BY ({keys})")));
         vec![format!("{create} {NO_COLLATION}")]
     }

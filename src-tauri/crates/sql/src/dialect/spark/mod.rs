@@ -3,6 +3,7 @@
 mod functions;
 mod publish;
 
+pub(super) use self::publish::note;
 use tutti_model::{Column, DataType, Problem, TableName};
 
 use super::common::with_ligatures;
@@ -64,7 +65,8 @@ impl Dialect for Spark {
             writes_in_place: false,
             in_tells_unknown: false,
             fence: Some(Fence { around: fenced, most_repeated: 300 }),
-            has_mllib: true,
+            rewrites_partitions: false,
+has_mllib: true,
             ..Features::STANDARD
         }
     }
@@ -129,6 +131,14 @@ impl Dialect for Spark {
 
     fn window(&self, window: &mut Window) {
         windows::give_order(window);
+    }
+
+    fn nested(&self) -> &dyn super::Nested {
+        self
+    }
+
+    fn views(&self) -> &dyn super::Views {
+        self
     }
 
     fn create_table(&self, table: &Table) -> Vec<String> {

@@ -13,7 +13,7 @@ use crate::{Change, Expr, KeyedRows, Output, Relation, Removal, Renderer, SetKin
 const ACTION: &str = "tutti action";
 
 /// The comment keeps what Spark's type does not say.
-fn note(column: &TableColumn) -> Option<String> {
+pub fn note(column: &TableColumn) -> Option<String> {
     match declared_type(column) {
         _ if column.flags.identity => Some("IDENTITY".into()),
         own @ (DataType::Varchar(Some(_)) | DataType::Time | DataType::Uuid | DataType::Json) => Some(own.to_string()),
@@ -33,7 +33,16 @@ fn definition(column: &TableColumn) -> String {
 
 pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
     let definitions = parenthesised(&columns.iter().map(definition).collect::<Vec<_>>().join(",\n"));
-    format!("CREATE TABLE {} {definitions} USING parquet", Spark.table(name))
+    let partitions = TableColumn::clustering(columns).filter(|column| column.flags.partition);
+    let partitions = partitions.map(|column| Spark.quote(&column.name)).reduce(|all, name| format!("{all}, {name}"));
+    let partitions = partitions.map(|names| format!(" PARTITIONED BY ({names})")).unwrap_or_default();
+    format!("CREATE TABLE {} {definitions} USING parquet{partitions}", Spark.table(name))
+}
+
+/// A partition is a folder, and that of empty text is the one of NULL.
+fn is_unnamed(column: &TableColumn, value: &Expr) -> Option<(Expr, String)> {
+    let is_empty = || Expr::test("=", [value.clone(), Expr::text("")]);
+    (column.flags.partition && value.is(DataType::is_text)).then(|| (is_empty(), "would become NULL as a partition".into()))
 }
 
 fn is_stored_alike(new: &TableColumn, old: &TableColumn) -> bool {
@@ -74,7 +83,7 @@ struct Writer<'a> {
 }
 
 pub fn publish(change: &Change, renderer: &Renderer, aside: &TableName) -> Result<Publication, Problem> {
-    let change = &without_dropping(change);
+    let change = &without_dropping(change).checked(&is_unnamed);
     let table = &change.table;
     let next = "coalesce({0}, 0) + row_number() OVER (ORDER BY monotonically_increasing_id())";
     let inserted = change.insert.as_ref().map(|rows| as_written(table, &numbered(table, rows, next)));

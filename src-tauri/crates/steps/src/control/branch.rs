@@ -1,0 +1,82 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tutti_model::{Problem, Rows, names};
+use tutti_sql::bind::Scope;
+use tutti_sql::{Output, Select};
+
+use crate::step::StepType;
+use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
+
+/// Takes one of two paths, by a value that is true or false.
+///
+/// The other path is skipped. Neither is a failure, so watermarks are saved. A query that fails, or that gives anything
+/// but one such value, fails the step and takes neither path. A resume keeps the path that was taken.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("x-one-of" = ["condition", "sql"], "x-with" = {"connection": ["sql"]}))]
+pub struct Branch {
+    /// An expression that means the same on every platform. It can use variables, and read tables in subqueries.
+    #[schemars(extend("x-widget" = "expression", "x-example" = "day_of_week(current_date) = 7"))]
+    condition: Option<String>,
+    /// A query in the database's own SQL, which gives one row with true or false, or with 1 or 0.
+    #[schemars(title = "SQL", extend("x-widget" = "statements"))]
+    sql: Option<String>,
+    /// The query's connection, if it is not the job's.
+    #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
+    connection: Option<String>,
+    /// The steps after it that run if the value is true. One that is in neither list counts as here.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "follower", "x-path" = "true"))]
+    then: Vec<String>,
+    /// The steps after it that run if the value is false.
+    #[serde(default)]
+    #[schemars(extend("x-widget" = "follower", "x-path" = "false"))]
+    otherwise: Vec<String>,
+}
+
+fn answer(Rows { rows, more, .. }: Rows) -> Result<bool, Problem> {
+    let found = match rows.first().and_then(|row| row.first()) {
+        _ if more => "several rows".into(),
+        None => "no row".into(),
+        Some(None) => "NULL".into(),
+        Some(Some(value)) => match value.to_lowercase().as_str() {
+            "true" | "t" | "1" => return Ok(true),
+            "false" | "f" | "0" => return Ok(false),
+            _ => names::show(value),
+        },
+    };
+    Err(Problem::error(format!("The answer is {found}, and not true or false."))
+        .cure("Make it one comparison that is never NULL, as count(*) > 0 or coalesce(…, false) is.")
+        .outside())
+}
+
+impl StepType for Branch {
+    const INFO: Info = super::info("BRANCH", "Branch", super::CONTROL, "git-branch");
+    const KEYWORDS: &str = "if, then, else, condition, decision, skip";
+    const SUBTITLE: &str = "condition";
+    const HAS_OUTPUT: bool = false;
+    const CAN_TEST: bool = true;
+
+    fn scheduling(self) -> Scheduling {
+        Scheduling { branches: Some([self.then, self.otherwise]), ..Scheduling::default() }
+    }
+
+    fn bind(self, binder: &mut Binder) -> Bound {
+        let [condition, sql] = [self.condition, self.sql].map(|text| text.filter(|text| !text.trim().is_empty()));
+        binder.exactly_one(&[("condition", condition.is_some()), ("sql", sql.is_some())]);
+        let sql = sql.and_then(|sql| binder.typed_query(&self.connection, &sql));
+        let condition = condition.and_then(|text| binder.row_condition("condition", &Scope::default(), &text));
+        super::doing(move |context| {
+            let (setting, rows) = match (sql, condition) {
+                (Some(sql), _) => ("sql", sql.rows(context, 1)?),
+                (_, condition) => {
+                    let outputs = Vec::from_iter(condition.map(|value| Output::new("answer", value)));
+                    ("condition", context.queries.fetch(&Select { outputs, ..Select::default() }.finish(), 1)?)
+                }
+            };
+            if context.mode != ExecutionMode::Print {
+                context.variables.choose_path(answer(rows).map_err(|problem| problem.at(setting))?);
+            }
+            Ok(())
+        })
+    }
+}
