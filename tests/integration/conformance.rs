@@ -61,8 +61,8 @@ fn every_step_has_a_case() {
     let all: String = cases().iter().flat_map(|(_, rounds)| rounds).map(|round| round.0.to_string()).collect();
     // Each case's tables are read by LOCAL_FILE. The others here need more than rows, and have tests of their own.
     for step in Api::new(|_| {}).list_steps(ListSteps { platform: None }).unwrap() {
-        let is_tested_elsewhere = ["LOCAL_FILE", "VIEW", "EXPORT"].contains(&step.step_type.as_str())
-            || ["Other systems", "Files", "Machine learning"].contains(&step.category.as_str())
+        let is_tested_elsewhere = ["LOCAL_FILE", "EXPORT"].contains(&step.step_type.as_str())
+            || ["Components", "Other systems", "Files", "Machine learning"].contains(&step.category.as_str())
             || !step.output;
         assert!(
             is_tested_elsewhere || all.contains(&format!("\"type\":\"{}\"", step.step_type)),

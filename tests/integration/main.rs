@@ -37,6 +37,7 @@ mod load_model;
 mod loaders;
 mod machine_learning;
 mod meaning;
+mod modelling;
 mod mongodb;
 mod mysql;
 mod nanoseconds;

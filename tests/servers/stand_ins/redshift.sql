@@ -26,6 +26,12 @@ CREATE FUNCTION redshift_regexp_replace(s text, pattern text, new text, int DEFA
 
 CREATE FUNCTION json_parse(s text) RETURNS json IMMUTABLE RETURN CAST(s AS json);
 CREATE FUNCTION json_serialize(j json) RETURNS text IMMUTABLE RETURN btrim(CAST(j AS text));
+CREATE DOMAIN super_string AS text;
+CREATE FUNCTION json_serialize(s super_string) RETURNS text IMMUTABLE RETURN CAST(to_json(CAST(s AS text)) AS text);
+CREATE FUNCTION super_text(j json) RETURNS text IMMUTABLE RETURN j #>> '{}';
+CREATE FUNCTION split_to_array(s text, separator text) RETURNS json IMMUTABLE RETURN to_json(string_to_array(s, separator));
+CREATE FUNCTION unnest_super(j json) RETURNS TABLE (item json, place bigint) IMMUTABLE LANGUAGE sql
+  AS 'SELECT value, ordinality - 1 FROM json_array_elements(j) WITH ORDINALITY';
 CREATE FUNCTION can_json_parse(s text) RETURNS boolean IMMUTABLE STRICT LANGUAGE plpgsql
   AS 'BEGIN RETURN CAST(s AS json) IS NOT NULL; EXCEPTION WHEN data_exception THEN RETURN false; END';
 CREATE FUNCTION redshift_json_extract_path_text(s text, key text, boolean) RETURNS text IMMUTABLE

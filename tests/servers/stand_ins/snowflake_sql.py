@@ -133,6 +133,8 @@ class Session:
 
     def pass_on(self, sql, text):
         text = re.sub(r"THEN CAST\(((?:get|parse_json)\(.*?) AS VARCHAR\) END", r"THEN variant_text(\1) END", text)
+        flatten = r",\s+LATERAL flatten\(input => (\S+), outer => (\w+), mode => '\d+'\) AS item"
+        text = re.sub(flatten, lambda found: f" {'LEFT ' * (found[2] == 'true')}JOIN elements({found[1]}) AS item ON true", text)
         text = re.sub(r" (DATA_RETENTION_TIME_IN_DAYS = 0|DEFAULT_DDL_COLLATION = '\d+')", "", MENDED.sub(r"sf_\1(", text))
         cursor = self.fake.cursor()
         cursor.execute(sql.restored(text), server=True)
@@ -239,6 +241,12 @@ class Session:
         DEPENDENTS["STREAMS" if read else "VIEWS"].append(row)
         return self.pass_on(sql, sql.text) if kind.upper() == "VIEW" else DONE
 
+    def replace_view(self, sql, name, columns, query):
+        self.pass_on(sql, f"CREATE OR REPLACE VIEW {name} AS {query}")
+        for column, comment in re.findall(r"""("\d+") COMMENT ('\d+')""", columns):
+            self.note(self.parts(sql, name), sql.value(column), comment=sql.value(comment))
+        return DONE
+
     def create_stage(self, sql, name, rest):
         self.stages[self.parts(sql, name)] = snowflake_stages.Stage(options(sql, rest), self.minio_port)
         return DONE
@@ -281,6 +289,7 @@ HANDLERS = {
         session.note(session.parts(sql, name), column.upper(), policy=policy) or DONE
     ),
     r"""SHOW (?:TERSE )?(\w+)(?: LIKE ('\d+'))?(?: IN (?:ACCOUNT|\w+ ([\d".]+)))?$""": Session.show,
+    rf"CREATE OR REPLACE VIEW {NAME} \(([^()]*)\) COPY GRANTS AS\s(.*)": Session.replace_view,
     rf"DESCRIBE TABLE {NAME}$": Session.describe,
     r"CREATE DATABASE (\w+)$": lambda _, __, name: create_database(name.upper()) or DONE,
     rf"CREATE TEMPORARY STAGE {NAME}(.*)": Session.create_stage,

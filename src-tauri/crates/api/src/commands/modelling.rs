@@ -12,7 +12,7 @@ use tutti_sql::JsonPath;
 
 use super::browsing::reading_step;
 use super::jobs::tidy;
-use crate::{Api, ApiError, Nothing, Reply};
+use crate::{Api, Nothing, Reply};
 
 const SAMPLED_DOCUMENTS: usize = 500;
 
@@ -74,9 +74,7 @@ impl Api {
         let Some((input, column)) = step.from.first().filter(|input| !Step::is_open(input)).zip(setting("column")) else {
             return Ok(JsonTree::default());
         };
-        let rows = self.cancellable(&token, |project, cancel| {
-            preview_step(project, &job, input, SAMPLED_DOCUMENTS, cancel, &|_| {}).map_err(ApiError::from)
-        })?;
+        let rows = self.cancellable(&token, |project, cancel| preview_step(project, &job, input, SAMPLED_DOCUMENTS, cancel, &|_| {}))?;
         let position = names::find(column, rows.columns.iter().map(|column| column.name.as_str()))?;
         let documents = Vec::from_iter(rows.rows.into_iter().filter_map(|mut row| row.swap_remove(position?)));
         Ok(json_tree(&documents, setting("expand").and_then(|text| JsonPath::of_array(text.trim()).ok()).as_ref()))

@@ -15,8 +15,9 @@ use super::{Check, Harness, Suite, lines, same_rows};
 use crate::run::start_run;
 use crate::tools::conformance::{parsed, said};
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("cases/dimensions.yaml"),
+    include_str!("cases/modelling.yaml"),
     include_str!("cases/quality.yaml"),
     include_str!("cases/queries.yaml"),
     include_str!("cases/tables.yaml"),

@@ -52,3 +52,18 @@ type 2 with a time on each row:
     - {given: {src: "(1, 'c', '2031-01-02')"}, fails: [at or before]}
     - {given: {src: "(1, 'c', '2031-01-05'), (1, 'd', '2031-01-05')"}, fails: [Several input rows]}
     - {given: {src: "(1, 'c', NULL)"}, fails: [has no time]}
+
+type 2 with type 1 columns, and first versions from long ago:
+  given: {src: {columns: "k int, v varchar, mail varchar, at date", rows: "(1, 'a', 'one', '2031-01-01'), (1, 'b', 'two', '2031-01-02'), (NULL, 'x', 'old', '2031-01-01')"}}
+  steps: [{id: d, type: SCD2, from: [src], table: "@table", match: [k], overwrite: [mail], as_of_column: at, first_effective: 1900-01-01}]
+  rounds:
+    - {}
+    - given: {src: "(1, 'c', 'three', '2031-01-03'), (NULL, 'x', NULL, '2031-01-03'), (2, 'n', 'new', '2031-01-03')"}
+    - {given: {src: "(2, 'earlier', 'new', '2031-01-02')"}, fails: [at or before]}
+    - given: {src: "(1, 'a', 'one', '2031-01-01')"}
+      rows:
+        - 1|1|a|three|2031-01-01|1900-01-01T00:00:00|2031-01-02T00:00:00
+        - 2|1|b|three|2031-01-02|2031-01-02T00:00:00|2031-01-03T00:00:00
+        - 3|NULL|x|NULL|2031-01-01|1900-01-01T00:00:00|9999-12-31T00:00:00
+        - 4|1|c|three|2031-01-03|2031-01-03T00:00:00|9999-12-31T00:00:00
+        - 5|2|n|new|2031-01-03|1900-01-01T00:00:00|9999-12-31T00:00:00

@@ -355,6 +355,11 @@ json:
     json_exists(j, '$.x') => false
     json_array_length(j, '$.l') => 0
     json_array_length(j) => NULL
+    json_query(j, '$.m') => [98765432109.87654321,1.50,1e3,"1.0\" 2"]
+    json_query(j, '$.s') => "é\""
+    json_query(j, '$.o."a b"[1]') => {"k":"deep"}
+    coalesce(json_query(j, '$.z'), json_query(j, '$.absent')) => NULL
+    json_object('s', json_value(j, '$.s') || '/\' || chr(10), 'l', json_query(j, '$.l'), 'n', 1.50, 'd', DATE '2031-01-02', 'b', true) => {"s":"é\"/\\\n","l":[],"n":1.50,"d":"2031-01-02","b":true}
 
 aggregates:
   columns: big bigint, d decimal(38,2), s varchar, b boolean, u uuid, none int, k int
