@@ -43,12 +43,12 @@ steps:
     type: JOIN
     from: [lines, dim_customer, rates]
     joins:
-      - source: dim_customer
+      - with: dim_customer
         type: left
-        on: $lines.customer_id = $dim_customer.customer_id AND placed_at >= eff_ts AND placed_at < exp_ts
-      - source: rates
+        condition: $lines.customer_id = $dim_customer.customer_id AND placed_at >= eff_ts AND placed_at < exp_ts
+      - with: rates
         type: asof_left
-        on: $lines.currency = $rates.currency AND placed_at >= $rates.day
+        condition: $lines.currency = $rates.currency AND placed_at >= $rates.day
     columns:
       - {name: order_id, expr: order_id}
       - {name: line, expr: line}
@@ -63,8 +63,8 @@ steps:
     type: JOIN
     from: [fact_sales, dim_date, dim_customer]
     joins:
-      - {source: dim_date, type: inner, on: local_day = day}
-      - {source: dim_customer, type: inner, on: $fact_sales.customer_key = $dim_customer.customer_key}
+      - {with: dim_date, type: inner, condition: local_day = day}
+      - {with: dim_customer, type: inner, condition: $fact_sales.customer_key = $dim_customer.customer_key}
     columns:
       - {name: week_start, expr: week_start}
       - {name: city, expr: city}

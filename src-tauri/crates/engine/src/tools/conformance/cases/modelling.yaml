@@ -95,7 +95,7 @@ a view changes its columns:
   steps:
     - {id: t, type: TABLE, from: [src], table: "@table_rows", construct: create, truncate: true}
     - {id: f, type: FUNCTION, from: [t], keep_input: true, columns: [{name: half, expr: k * 0.5}]}
-    - {id: g, type: SELECT, from: [f], columns: [{name: half}, {name: k}]}
+    - {id: g, type: SELECT, from: [f], columns: [{column: half}, {column: k}]}
     - {id: v, type: VIEW, from: [f], view: "@table"}
   rounds:
     - rows: ["1|2031-01-02T03:04:05|0.5", 2|NULL|1.0]
