@@ -8,7 +8,7 @@ mod system;
 mod tunnel;
 
 pub(crate) use address::from_environment;
-pub use address::{Address, Secret, default_schema, describe, is_loopback, is_secret_option, split_secrets};
+pub use address::{Address, Secret, default_schema, describe, host, is_loopback, is_secret_option, split_secrets};
 pub(crate) use fields::FILTERED_ROWS;
 pub(crate) use jdbc::server as jdbc_server;
 pub use system::System;
