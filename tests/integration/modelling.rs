@@ -40,10 +40,13 @@ fn the_star_example_gives_its_rows(platform: Platform) {
     }
     let mut found = project.table("weekly_sales");
     found.sort();
-    assert_eq!(found.join(" "), "2024-02-26|Lisbon|1|25.36 2024-02-26|Malmö|1|80.34 2024-03-04|Lisbon|8|434.64 \
+    assert_eq!(
+        found.join(" "),
+        "2024-02-26|Lisbon|1|25.36 2024-02-26|Malmö|1|80.34 2024-03-04|Lisbon|8|434.64 \
          2024-03-04|Malmö|2|57.63 2024-03-04|Osaka|3|159.60 2024-03-11|Denver|1|46.32 \
          2024-03-11|Lisbon|7|290.36 2024-03-11|Osaka|1|23.59 2024-03-18|Lisbon|11|410.30 \
-         2024-03-25|Lisbon|3|53.42 2024-03-25|Osaka|6|180.57 2024-04-01|Osaka|1|28.12");
+         2024-03-25|Lisbon|3|53.42 2024-03-25|Osaka|6|180.57 2024-04-01|Osaka|1|28.12"
+    );
 }
 
 on_every_platform!(the_star_example_gives_its_rows);
@@ -57,7 +60,10 @@ fn the_star_example_gives_its_rows_on_spark() {
 fn a_component_is_changed_once_and_followed_by_renames() {
     let project = Project::local();
     store(&project, CLEAN);
-    store(&project, "{name: twice, steps: [{id: src, type: INPUT}, {id: a, type: COMPONENT, from: [src], job: clean, variables: {SUFFIX: '!'}}, {id: f, type: COMPONENT, from: [a], job: clean}]}");
+    store(
+        &project,
+        "{name: twice, steps: [{id: src, type: INPUT}, {id: a, type: COMPONENT, from: [src], job: clean, variables: {SUFFIX: '!'}}, {id: f, type: COMPONENT, from: [a], job: clean}]}",
+    );
     let source = project.given("src", "id int, address varchar", "(1, ' A@B ')");
     let steps = format!(
         "{source}, {{id: set, type: SET_VARIABLE, variable: SUFFIX, sql: \"SELECT max(x) FROM (SELECT 'x' AS x) WHERE false\", default: .org}},
@@ -80,7 +86,8 @@ fn a_component_is_changed_once_and_followed_by_renames() {
 #[test]
 fn a_job_that_is_no_component_is_refused() {
     let project = Project::local();
-    let steps = format!("{}, {{id: c, type: COMPONENT, from: [src], job: clean}}", project.given("src", "id int", "(1)"));
+    let steps =
+        format!("{}, {{id: c, type: COMPONENT, from: [src], job: clean}}", project.given("src", "id int", "(1)"));
     for (more, said) in [
         ("", "The component needs \"mail\""),
         ("\n  - {id: w, type: TABLE, from: [f], table: t}", "\"w\" does more than compute rows"),
@@ -95,26 +102,47 @@ fn a_job_that_is_no_component_is_refused() {
 #[test]
 fn a_selection_becomes_a_component_with_the_same_rows() {
     let project = Project::local();
-    let (a, b) = (project.given("a", "k int, v varchar, other int", "(1, 'x', 5), (2, 'y', 6)"), project.given("b", "k int", "(2)"));
+    let (a, b) = (
+        project.given("a", "k int, v varchar, other int", "(1, 'x', 5), (2, 'y', 6)"),
+        project.given("b", "k int", "(2)"),
+    );
     let steps = format!(
         "{a}, {b}, {{id: f, type: FUNCTION, from: [a], keep_input: true, columns: [{{name: v, expr: upper(v)}}]}},
          {{id: c, type: SQL_QUERY, from: [f, b], sql: 'SELECT * FROM $f WHERE k IN (SELECT k FROM $b)'}}, {WRITE}"
     );
     let request = |ids: &[&str]| json!({"job": project.job(&steps), "steps": ids, "name": "made"});
-    assert_mentions(&project.api.call("make_component", request(&["c", "t"])).unwrap_err().problems[0].cause, &["\"t\""]);
+    assert_mentions(
+        &project.api.call("make_component", request(&["c", "t"])).unwrap_err().problems[0].cause,
+        &["\"t\""],
+    );
     let job = call(&project, "make_component", request(&["f", "c"]));
     assert_eq!((&job["steps"][2]["type"], &job["steps"][2]["from"]), (&json!("COMPONENT"), &json!(["a", "b"])));
-    assert_eq!(call(&project, "list_components", json!({})), json!([{"name": "made", "description": null, "inputs": 2}]));
-    assert_eq!(rows(&project, &format!("{a}, {b}, {{id: c, type: COMPONENT, from: [a, b], job: made}}, {WRITE}")), ["2|Y|6"]);
+    assert_eq!(
+        call(&project, "list_components", json!({})),
+        json!([{"name": "made", "description": null, "inputs": 2}])
+    );
+    assert_eq!(
+        rows(&project, &format!("{a}, {b}, {{id: c, type: COMPONENT, from: [a, b], job: made}}, {WRITE}")),
+        ["2|Y|6"]
+    );
 }
 
 #[test]
 fn the_tree_of_a_flatten_step_has_types_that_hold_its_values() {
     let project = Project::local();
-    let source = project.given("src", "doc json", r#"('{"a b": [{"n": 1, "at": "2031-01-02"}, {"n": 2.125, "o": {"t": true}}]}'), (NULL)"#);
-    let job = project.job(&format!("{source}, {{id: f, type: FLATTEN, from: [src], column: doc, expand: '$.\"a b\"'}}"));
+    let source = project.given(
+        "src",
+        "doc json",
+        r#"('{"a b": [{"n": 1, "at": "2031-01-02"}, {"n": 2.125, "o": {"t": true}}]}'), (NULL)"#,
+    );
+    let job =
+        project.job(&format!("{source}, {{id: f, type: FLATTEN, from: [src], column: doc, expand: '$.\"a b\"'}}"));
     let tree = call(&project, "json_tree", json!({"job": job, "step": "f", "token": ""}));
-    let fields = tree["fields"].as_array().unwrap().iter().map(|field| format!("{} {}", field["name"], field["type"]).replace('"', ""));
+    let fields = tree["fields"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|field| format!("{} {}", field["name"], field["type"]).replace('"', ""));
     assert_eq!(Vec::from_iter(fields), ["value JSON", "n DECIMAL(38,3)", "at DATE", "o JSON", "o_t BOOLEAN"]);
     assert_eq!(tree["arrays"], json!(["$.\"a b\""]));
 }
@@ -151,7 +179,9 @@ fn a_view_on_postgres_keeps_its_grants_and_options() {
         )
     };
     project.run(&steps("first")).unwrap();
-    for sql in ["GRANT SELECT ON v TO readers", "GRANT UPDATE (a) ON v TO PUBLIC", "ALTER VIEW v SET (security_barrier)"] {
+    for sql in
+        ["GRANT SELECT ON v TO readers", "GRANT UPDATE (a) ON v TO PUBLIC", "ALTER VIEW v SET (security_barrier)"]
+    {
         project.sql(sql);
     }
     project.run(&steps("second")).unwrap();
@@ -165,16 +195,27 @@ fn a_view_on_postgres_keeps_its_grants_and_options() {
 fn a_load_on_clickhouse_sorts_by_its_keys_which_can_still_widen() {
     let project = Project::on(Platform::ClickHouse);
     let load = |columns: &str, rows: &str, more: &str| {
-        project.run(&format!("{}, {{id: w, type: DATABASE_TARGET, from: [src], {more}}}", project.given("src", columns, rows))).unwrap()
+        project
+            .run(&format!(
+                "{}, {{id: w, type: DATABASE_TARGET, from: [src], {more}}}",
+                project.given("src", columns, rows)
+            ))
+            .unwrap()
     };
-    let keys = |table: &str| project.sql(&format!("SELECT partition_key, sorting_key FROM system.tables WHERE database = currentDatabase() AND name = '{table}'"));
+    let keys = |table: &str| {
+        project.sql(&format!("SELECT partition_key, sorting_key FROM system.tables WHERE database = currentDatabase() AND name = '{table}'"))
+    };
     load("k int, v varchar", "(1, 'a'), (NULL, 'b')", "table: t, keys: [k]");
     load("k bigint, v varchar", "(1, 'c'), (5000000000, 'd')", "table: t, keys: [k]");
     assert_eq!(project.sql("SELECT * FROM t ORDER BY v"), ["NULL|b", "1|c", "5000000000|d"]);
     load("k decimal(20,1), v varchar", "(1.5, 'e')", "table: t, keys: [k], truncate: true");
     assert_eq!((project.table("t"), keys("t")), (vec!["1.5|e".to_owned()], vec!["|k".to_owned()]));
     for v in [2, 3] {
-        load("k int, day date, v int", &format!("(1, '2031-01-0{v}', {v})"), "table: laid, keys: [k], partition_by: [day], sort_by: [v, k]");
+        load(
+            "k int, day date, v int",
+            &format!("(1, '2031-01-0{v}', {v})"),
+            "table: laid, keys: [k], partition_by: [day], sort_by: [v, k]",
+        );
     }
     assert_eq!((project.table("laid"), keys("laid")), (vec!["1|2031-01-03|3".to_owned()], vec!["day|v, k".to_owned()]));
     assert_eq!(project.leftovers(), Vec::<String>::new());
@@ -184,13 +225,19 @@ fn a_load_on_clickhouse_sorts_by_its_keys_which_can_still_widen() {
 fn a_load_on_spark_is_partitioned_if_it_only_appends() {
     let project = Project::on(Platform::Spark);
     let load = |rows: &str, more: &str| {
-        project.run(&format!("{}, {{id: w, type: DATABASE_TARGET, from: [src], table: t, partition_by: [p], {more}}}", project.given("src", "p varchar, v int", rows)))
+        project.run(&format!(
+            "{}, {{id: w, type: DATABASE_TARGET, from: [src], table: t, partition_by: [p], {more}}}",
+            project.given("src", "p varchar, v int", rows)
+        ))
     };
     assert_mentions(&load("('a', 1)", "keys: [v]").unwrap_err(), &["partitioned"]);
     load("('a', 1)", "").unwrap();
     load("(NULL, 2)", "").unwrap();
     assert_mentions(&load("('', 3)", "").unwrap_err(), &["would become NULL"]);
-    assert_eq!((project.sql("SELECT p, v FROM t ORDER BY v"), project.sql("SHOW PARTITIONS t").len()), (vec!["a|1".to_owned(), "NULL|2".to_owned()], 2));
+    assert_eq!(
+        (project.sql("SELECT p, v FROM t ORDER BY v"), project.sql("SHOW PARTITIONS t").len()),
+        (vec!["a|1".to_owned(), "NULL|2".to_owned()], 2)
+    );
 }
 
 #[test]
@@ -204,7 +251,9 @@ fn another_catalog_is_browsed_and_loaded() {
     assert_mentions(&browse(&[]), &[&catalog]);
     assert_mentions(&browse(&[&catalog]), &["public"]);
     assert_mentions(&browse(&[&format!("{catalog}.public")]), &["far"]);
-    project.run(&format!("{{id: all, type: SCHEMA_LOADER, connection: wide, catalog: {catalog}, schema: public}}")).unwrap();
+    project
+        .run(&format!("{{id: all, type: SCHEMA_LOADER, connection: wide, catalog: {catalog}, schema: public}}"))
+        .unwrap();
     assert_eq!(project.table("far"), ["7"]);
 }
 
@@ -216,7 +265,13 @@ fn the_settings_and_variables_of_eltmaestro_work() {
     project.run("{id: loop, type: DELTA_LOOP, connection: local, source: near, target: copy, target_connection: far, watermark: id, max_rounds: 1}").unwrap();
     project.run("{id: all, type: SCHEMA_LOADER, connection: far, partition: {count: 3}}").unwrap();
     assert_eq!(project.table("copy").len(), 9);
-    assert_eq!(rows(&server, &format!("{{id: c, type: SQL_QUERY, sql: \"SELECT '$MPP_HOST' AS a, '$DELIMITER' AS b\"}}, {WRITE}")), ["127.0.0.1||"]);
+    assert_eq!(
+        rows(
+            &server,
+            &format!("{{id: c, type: SQL_QUERY, sql: \"SELECT '$MPP_HOST' AS a, '$DELIMITER' AS b\"}}, {WRITE}")
+        ),
+        ["127.0.0.1||"]
+    );
 
     let old = std::fs::File::options().write(true).open(project.write("in/old.csv", "n\n1\n")).unwrap();
     old.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(86_400)).unwrap();

@@ -249,7 +249,7 @@ fn a_transaction_on_mariadb_refuses_what_would_commit() {
 fn powershell_gets_text_and_stops_at_an_error() {
     let project = Project::local();
     let run = |script: &str, code| {
-        let step = serde_json::json!({"id": "s", "type": "SHELL_SCRIPT", "interpreter": std::env::var("TUTTI_POWERSHELL").unwrap(), "script": script});
+        let step = serde_json::json!({"id": "s", "type": "SHELL_SCRIPT", "interpreter": std::env::var("TUTTI_POWERSHELL").unwrap(), "script": format!("{script}\n# V")});
         let mut command = project.command(&["run", project.job_file(&step.to_string()), "--var", "V=é'; $(exit 9)"]);
         let output =
             Output::from(command.env("HOME", project.path("")).env("POWERSHELL_UPDATECHECK", "Off").output().unwrap());

@@ -57,8 +57,9 @@ fn oracle_finds_padded_keys_and_gets_text_keys_that_it_can_compare() {
 fn a_read_is_isolated_and_may_have_a_with_and_an_order() {
     let project = on("sqlserver");
     sql(&project, "CREATE TABLE log (id INT); INSERT INTO log VALUES (1), (2)");
-    let query = "WITH all_rows AS (SELECT id FROM log) SELECT id, @@ISOLATION AS how FROM all_rows ORDER BY id";
-    let job = project.job_file(&copy(&format!("sql: '{query}', where: id > 1"), "truncate: true"));
+    let query =
+        "WITH all_rows AS (SELECT id FROM log) SELECT id, @@ISOLATION AS how FROM all_rows WHERE id > 1 ORDER BY id";
+    let job = project.job_file(&copy(&format!("sql: '{query}'"), "truncate: true"));
     assert_mentions(&project.tutti(&["run", job], 0).err, &["ALLOW_SNAPSHOT_ISOLATION"]);
     assert_eq!(project.table("t"), ["2|SERIALIZABLE"]);
     project.tutti(&["query", "src", "UPDATE sys.databases SET snapshot_isolation_state = 1"], 0);

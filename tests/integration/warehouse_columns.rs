@@ -10,13 +10,22 @@ fn write(project: &Project, columns: &str, rows: &str) -> Result<(), String> {
 #[test]
 fn an_inferred_integer_widens_on_snowflake() {
     let project = Project::on(Platform::Snowflake);
-    for (values, expected) in [("1", "1"), ("2.5e0", "1.0 2.5"), ("x", "1 2.5 x")] {
+    for (values, expected) in [("1", "1"), ("2.5e0", "1.0 2.5")] {
         project.write("a.csv", format!("n\n{values}\n"));
         project
             .run("{id: f, type: LOCAL_FILE, path: a.csv}, {id: w, type: DATABASE_TARGET, from: [f], table: t}")
             .unwrap();
-        assert_eq!(project.table("t").join(" ").replace("1.0 2.5 x", "1 2.5 x"), expected);
+        assert_eq!(project.table("t").join(" "), expected);
     }
+    for (column, rows) in [("n int", "(1)"), ("n varchar", "('007')")] {
+        project
+            .run(&format!(
+                "{}, {{id: w, type: DATABASE_TARGET, from: [g], table: u}}",
+                project.given("g", column, rows)
+            ))
+            .unwrap();
+    }
+    assert_eq!(project.table("u"), ["007", "1"]);
 }
 
 #[test]

@@ -170,6 +170,8 @@ export type ColumnRef = { job: string, step: string, column: string,
  */
 table: string | null, };
 
+export type ComponentInfo = { name: string, description: string | null, inputs: number, };
+
 export type ConnectionDraft = { name: string, kind: string, values: { [key in string]: string }, 
 /**
  * The stored connection that is being edited.
@@ -422,6 +424,12 @@ stamp: string,
  */
 broken: Array<[string, Problem]>, };
 
+export type FindJsonTree = { job: Job, 
+/**
+ * A Flatten step.
+ */
+step: string, token: string, };
+
 export type Finding = { check: string, 
 /**
  * It is a difference that the manual lists, and no failure.
@@ -526,6 +534,16 @@ export type JobWithIssue = { job: string, state: ScheduleIssue, why: string, };
 
 export type JoinHint = { condition: string, reason: string, };
 
+export type JsonTree = { 
+/**
+ * The paths of the documents' arrays, but for those inside another.
+ */
+arrays: Array<string>, 
+/**
+ * Those of each element, or else of each document. The first is that itself, and each is followed by its own.
+ */
+fields: Array<TreeField>, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Layer = "bronze" | "silver" | "gold" | "control";
@@ -582,6 +600,12 @@ export type MakeBundle = {
  */
 jobs: Array<JobToRun>, };
 
+export type MakeComponent = { job: Job, steps: Array<string>, 
+/**
+ * That of the new stored job.
+ */
+name: string, };
+
 export type Mapping = { sources: Array<Column>, rows: Array<MappingRow>, target_exists: boolean, };
 
 export type MappingRow = { target: string, target_type: string | null, source: string | null, source_type: string | null, status: MappingStatus, };
@@ -626,7 +650,7 @@ export type NewConnectionName = { name: string, new_name: string, };
 
 export type NewStep = { job: Job, type: string, };
 
-export type NodeKind = "schema" | "table" | "view" | "column" | "folder" | "file";
+export type NodeKind = "catalog" | "schema" | "table" | "view" | "column" | "folder" | "file";
 
 export type Note = { text: string, at: [number, number], size: [number, number], color: string | null, };
 
@@ -792,7 +816,7 @@ revision: number | null, };
 
 export type RowChange = { 
 /**
- * `insert`, `update`, `expire`, `delete` or `write`.
+ * `insert`, `update`, `expire`, `delete`, `write` or `show`.
  */
 verb: string, rows: number, sample: Rows, };
 
@@ -1060,11 +1084,17 @@ detected: Array<Detected>,
  */
 is_skipped: boolean, };
 
+export type StepForComponent = { job: Job, name: string, };
+
 export type StepForFile = { job: Job, path: string, };
 
 export type StepForFiles = { job: Job, connection: string, path: string, is_folder: boolean, };
 
-export type StepForSchema = { job: Job, connection: string, schema: string, };
+export type StepForSchema = { job: Job, connection: string, schema: string, 
+/**
+ * If it is not the connection's own.
+ */
+catalog?: string, };
 
 export type StepForTable = { job: Job, connection: string, table: string, };
 
@@ -1214,6 +1244,16 @@ labels: Array<string>, models: Array<TrainedModel>,
  */
 actions: Array<FeatureAction>, };
 
+export type TreeField = { path: string, 
+/**
+ * Its last key, or `$`.
+ */
+key: string, depth: number, 
+/**
+ * One for a column of it.
+ */
+name: string, type: string, is_array: boolean, example: string | null, };
+
 export type TrendRequest = { job: string, step: string, subject: string, name: string, limit?: number, };
 
 export type TrustHost = { name: string, fingerprint: string, };
@@ -1355,6 +1395,7 @@ export type Commands = {
   step_for_schema: { request: StepForSchema; reply: Step };
   step_for_files: { request: StepForFiles; reply: Step };
   list_trainings: { request: ListTrainings; reply: Array<Training> };
+  step_for_component: { request: StepForComponent; reply: Step };
   new_step: { request: NewStep; reply: Step };
   step_for_file: { request: StepForFile; reply: Step };
   edit_job: { request: EditJob; reply: Job };
@@ -1368,6 +1409,7 @@ export type Commands = {
   ddl_template: { request: DdlRequest; reply: Ddl };
   column_mapping: { request: StepOfJob; reply: Mapping };
   cancel_preview: { request: CancelPreview; reply: null };
+  list_components: { request: Nothing; reply: Array<ComponentInfo> };
   get_tests: { request: Named; reply: JobTests };
   list_tests: { request: Named; reply: Array<JobTest> };
   test_alert: { request: TestAlert; reply: Array<Delivery> };
@@ -1383,6 +1425,8 @@ export type Commands = {
   delete_job: { request: DeleteJob; reply: null };
   preview: { request: Preview; reply: Rows };
   count_rows: { request: CountRows; reply: number };
+  json_tree: { request: FindJsonTree; reply: JsonTree };
+  make_component: { request: MakeComponent; reply: Job };
   test_step: { request: TestStep; reply: StepTest };
   change_watermark: { request: ChangeWatermark; reply: null };
   roll_back: { request: RollBack; reply: Saved };
@@ -1477,6 +1521,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   step_for_schema: "designer",
   step_for_files: "designer",
   list_trainings: "designer",
+  step_for_component: "designer",
   new_step: "designer",
   step_for_file: "designer",
   edit_job: "designer",
@@ -1490,6 +1535,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   ddl_template: "designer",
   column_mapping: "designer",
   cancel_preview: "designer",
+  list_components: "designer",
   get_tests: "designer",
   list_tests: "designer",
   test_alert: "designer",
@@ -1505,6 +1551,8 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   delete_job: "designer",
   preview: "designer",
   count_rows: "designer",
+  json_tree: "designer",
+  make_component: "designer",
   test_step: "designer",
   change_watermark: "designer",
   roll_back: "designer",

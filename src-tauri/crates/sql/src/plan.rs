@@ -197,10 +197,10 @@ impl Relation {
     /// Whether each row follows from one row of its input alone, so that a sample of the input gives true rows.
     pub fn is_row_by_row(&self) -> bool {
         let select = match &self.body {
-Body::Select(select) => select,
-Body::Expansion(expansion) => return expansion.rows.is_row_by_row(),
-other => return !matches!(other, Body::Set(_) | Body::With(_)),
-};
+            Body::Select(select) => select,
+            Body::Expansion(expansion) => return expansion.rows.is_row_by_row(),
+            other => return !matches!(other, Body::Set(_) | Body::With(_)),
+        };
         let mut exprs = select.outputs.iter().map(|output| &output.expr).chain(&select.filter);
         !select.summarises()
             && select.joins.is_empty()

@@ -143,7 +143,8 @@ impl TableColumn {
 
     /// Those that rows are sorted by, in order.
     pub(crate) fn sorting(columns: &[TableColumn]) -> impl Iterator<Item = &TableColumn> {
-        let later = columns.iter().filter(|column| column.flags.sort && !column.flags.cluster && !column.flags.partition);
+        let later =
+            columns.iter().filter(|column| column.flags.sort && !column.flags.cluster && !column.flags.partition);
         TableColumn::clustering(columns).chain(later)
     }
 

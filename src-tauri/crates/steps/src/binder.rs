@@ -63,13 +63,30 @@ impl<'a> Binder<'a> {
     }
 
     /// For a step of the component that this step uses.
-    pub(crate) fn within<'i>(&self, inputs: &'i [Source], variables: &'i Variables, components: &'i [String]) -> Binder<'i>
+    pub(crate) fn within<'i>(
+        &self,
+        inputs: &'i [Source],
+        variables: &'i Variables,
+        components: &'i [String],
+    ) -> Binder<'i>
     where
         'a: 'i,
     {
         let (problems, accesses) = (Vec::new(), self.accesses.as_ref().map(|_| Vec::new()));
         let (stream, files, upstream, write_target, references) = Default::default();
-        Binder { inputs, variables, components, problems, accesses, stream, files, upstream, write_target, references, ..*self }
+        Binder {
+            inputs,
+            variables,
+            components,
+            problems,
+            accesses,
+            stream,
+            files,
+            upstream,
+            write_target,
+            references,
+            ..*self
+        }
     }
 
     /// Binds one item of a list, whose settings are reported under its path.

@@ -182,7 +182,7 @@ impl From<Relation> for Bound {
             after_write: None,
             finds_columns: false,
             copies: Vec::new(),
-needs: Vec::new(),
+            needs: Vec::new(),
         }
     }
 }

@@ -48,7 +48,11 @@ pub struct FindJsonTree {
 impl Api {
     /// The stored jobs that have an Input step.
     pub fn list_components(&self, _: Nothing) -> Reply<Vec<ComponentInfo>> {
-        let info = |job: &Job| ComponentInfo { name: job.name.clone(), description: job.description.clone(), inputs: tutti_steps::inputs_of(job).count() };
+        let info = |job: &Job| ComponentInfo {
+            name: job.name.clone(),
+            description: job.description.clone(),
+            inputs: tutti_steps::inputs_of(job).count(),
+        };
         Ok(self.project()?.store.all_jobs()?.iter().map(info).filter(|info| info.inputs > 0).collect())
     }
 
@@ -70,11 +74,15 @@ impl Api {
     /// From a preview of the step's input. It is empty until the step has an input and a column.
     pub fn json_tree(&self, FindJsonTree { job, step, token }: FindJsonTree) -> Reply<JsonTree> {
         let step = &job.steps[job.position(&step)?];
-        let setting = |key: &str| step.settings.get(key).and_then(|value| value.as_str()).filter(|text| !text.trim().is_empty());
-        let Some((input, column)) = step.from.first().filter(|input| !Step::is_open(input)).zip(setting("column")) else {
+        let setting =
+            |key: &str| step.settings.get(key).and_then(|value| value.as_str()).filter(|text| !text.trim().is_empty());
+        let Some((input, column)) = step.from.first().filter(|input| !Step::is_open(input)).zip(setting("column"))
+        else {
             return Ok(JsonTree::default());
         };
-        let rows = self.cancellable(&token, |project, cancel| preview_step(project, &job, input, SAMPLED_DOCUMENTS, cancel, &|_| {}))?;
+        let rows = self.cancellable(&token, |project, cancel| {
+            preview_step(project, &job, input, SAMPLED_DOCUMENTS, cancel, &|_| {})
+        })?;
         let position = names::find(column, rows.columns.iter().map(|column| column.name.as_str()))?;
         let documents = Vec::from_iter(rows.rows.into_iter().filter_map(|mut row| row.swap_remove(position?)));
         Ok(json_tree(&documents, setting("expand").and_then(|text| JsonPath::of_array(text.trim()).ok()).as_ref()))

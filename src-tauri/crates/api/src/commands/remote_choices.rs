@@ -46,21 +46,31 @@ impl Picker<'_> {
     /// The step's, unless the widget is about the job's.
     fn connection(&self, widget: &str) -> String {
         let is_loop = tutti_steps::registry::is(self.step, "DELTA_LOOP");
-        let own = if widget.starts_with("job_") { self.setting("target_connection").filter(|_| is_loop) } else { self.setting("connection") };
+        let own = if widget.starts_with("job_") {
+            self.setting("target_connection").filter(|_| is_loop)
+        } else {
+            self.setting("connection")
+        };
         own.unwrap_or(self.job.connection.clone())
     }
 
     /// The nodes of the catalog that the step has for a widget, or of one of its schemas.
     fn nodes(&self, widget: &str, schema: Option<String>) -> Vec<BrowseNode> {
         let catalog = self.setting(if widget.starts_with("job_") { "target_catalog" } else { "catalog" });
-        let parts = catalog.filter(|_| !widget.ends_with("catalog")).map(|catalog| [catalog].into_iter().chain(schema).collect());
+        let parts = catalog
+            .filter(|_| !widget.ends_with("catalog"))
+            .map(|catalog| [catalog].into_iter().chain(schema).collect());
         let path = parts.and_then(TableName::from_parts).map(|name| format!("{name}{CATALOG_END}"));
         briefly(|cancel| Ok(browse_connection(self.project, &self.connection(widget), path.as_deref(), cancel)?.nodes))
     }
 
     pub fn schemas(&self, widget: &str) -> Vec<Choice> {
         let kind = if widget.ends_with("catalog") { NodeKind::Catalog } else { NodeKind::Schema };
-self.nodes(widget, None).into_iter().filter(|node| node.kind == kind).map(|schema| choice(ChoiceKind::Schema, schema.name)).collect()
+        self.nodes(widget, None)
+            .into_iter()
+            .filter(|node| node.kind == kind)
+            .map(|schema| choice(ChoiceKind::Schema, schema.name))
+            .collect()
     }
 
     pub fn tables(&self, widget: &str) -> Vec<Choice> {
@@ -68,9 +78,9 @@ self.nodes(widget, None).into_iter().filter(|node| node.kind == kind).map(|schem
         let usual = || briefly(|cancel| default_schema(self.project, &connection, cancel).map(Some));
         let schema = self.setting("schema").or_else(|| (widget == "schema_table").then(usual).flatten());
         let nodes = match self.setting("catalog").filter(|_| widget == "schema_table") {
-Some(_) => self.nodes(widget, schema.clone()),
-None => briefly(|cancel| all_tables(self.project, &connection, cancel)),
-};
+            Some(_) => self.nodes(widget, schema.clone()),
+            None => briefly(|cancel| all_tables(self.project, &connection, cancel)),
+        };
         let is_in_schema = |path: &str| {
             let own = path.parse::<TableName>().ok().and_then(|name| name.schema);
             schema.as_ref().zip(own).is_none_or(|(wanted, own)| names::same_ignoring_case(wanted, &own))
@@ -98,7 +108,11 @@ None => briefly(|cancel| all_tables(self.project, &connection, cancel)),
     fn origin(&self) -> Option<Origin> {
         if let Some((index, _)) = self.setting.strip_prefix("tables[").and_then(|rest| rest.split_once(']')) {
             let name = self.text(self.step.settings.get("tables")?.get(index.parse::<usize>().ok()?)?.get("name"))?;
-            return Some(Origin::Table(TableName { catalog: self.setting("catalog"), schema: self.setting("schema"), name }));
+            return Some(Origin::Table(TableName {
+                catalog: self.setting("catalog"),
+                schema: self.setting("schema"),
+                name,
+            }));
         }
         let (mut variables, typed) = (
             self.variables.clone(),

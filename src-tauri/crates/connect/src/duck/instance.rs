@@ -73,6 +73,8 @@ fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
     root.execute_batch("SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW'")?;
     // In 1.5.5 it can take two parts of a query for the same when they are not, and then gives wrong values.
     root.execute_batch("SET GLOBAL disabled_optimizers = 'common_subplan'")?;
+    // As CTEs, each correlated subquery in a chain of steps would take four times as long to plan as the one before.
+    root.execute_batch("SET GLOBAL delim_join_as_cte = false")?;
     root.register_table_function::<super::stream::Stream>("tutti_stream")?;
     Ok(root)
 }

@@ -206,7 +206,11 @@ impl<'a> Offline<'a> {
             let written = |step: &tutti_model::Step| {
                 let text = |key: &str| step.settings.get(key).and_then(|value| value.as_str());
                 let whole_schema = || Some(TableName::new(Some(text("target_schema")?), ""));
-                text("table").or(text("target")).or(text("view")).and_then(|name| name.parse().ok()).or_else(whole_schema)
+                text("table")
+                    .or(text("target"))
+                    .or(text("view"))
+                    .and_then(|name| name.parse().ok())
+                    .or_else(whole_schema)
             };
             let jobs = project.stored_jobs()?;
             let tables = jobs.iter().flat_map(|job| {

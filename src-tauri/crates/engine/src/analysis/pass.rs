@@ -13,8 +13,8 @@ use tutti_steps::{Bound, ColumnReferences, Lists, Streams};
 use super::Analysis;
 use super::lineage::{Parent, Place};
 use super::offline::Offline;
-use crate::plan::{Plan, passing_rows};
 use crate::plan::binding::{BindInputs, Binding};
+use crate::plan::{Plan, passing_rows};
 use crate::project::caches::BoundStep;
 
 pub struct Pass<'a> {
@@ -58,7 +58,7 @@ impl<'a> Pass<'a> {
             skipped: plan.without_rows(),
             streams: HashMap::new(),
             foreseen: HashMap::new(),
- passing: HashMap::new(),
+            passing: HashMap::new(),
             comes_later: vec![false; plan.job.steps.len()],
             is_broken: vec![false; plan.job.steps.len()],
         }
@@ -124,7 +124,7 @@ impl<'a> Pass<'a> {
         let is_plain = entry.fits_component(step) && entry.info.step_type != "COMPONENT";
         (is_plain && !inputs.is_empty() && self.catalog.uses_stored).then(|| {
             let mut hasher = DefaultHasher::new();
-let names = [step.possible_variables(), vec![built_in::HASH_TEMPLATE, built_in::HASH_RETURNS]].concat();
+            let names = [step.possible_variables(), vec![built_in::HASH_TEMPLATE, built_in::HASH_RETURNS]].concat();
             let values =
                 Vec::from_iter(names.iter().map(|name| (variables.get(name), variables.pending().contains(*name))));
             let settings = serde_json::to_string(&step.settings).unwrap_or_default();
@@ -154,9 +154,13 @@ let names = [step.possible_variables(), vec![built_in::HASH_TEMPLATE, built_in::
         self.is_broken[index] = follows_error || problems.iter().any(Problem::is_error);
         let is_effect = |problem: &Problem| follows_error && !problem.is_error() && problem.unknown.is_some();
         found.problems.extend(problems.into_iter().filter(|problem| !is_effect(problem)).chain(check_timing(step)));
-        let inherited = inputs.iter().find_map(|input| self.passing.get(input).copied()).filter(|_| bound.effect.is_none());
+        let inherited =
+            inputs.iter().find_map(|input| self.passing.get(input).copied()).filter(|_| bound.effect.is_none());
         let is_passing = bound.stream.is_some() || lists == Lists::Reads;
-        let source = inputs.iter().find_map(|input| self.passing.get(input)).filter(|_| tutti_steps::registry::is(step, "VIEW") && !step.disabled);
+        let source = inputs
+            .iter()
+            .find_map(|input| self.passing.get(input))
+            .filter(|_| tutti_steps::registry::is(step, "VIEW") && !step.disabled);
         found.problems.extend(source.map(|source| passing_rows(plan.id(*source)).in_step(&step.id).at("from")));
         self.passing.extend(is_passing.then_some(index).or(inherited).map(|source| (index, source)));
         self.comes_later[index] = is_after_writes || bound.effect.is_some();

@@ -101,8 +101,8 @@ impl Follower<'_> {
         if !renamed.is_empty() {
             // A table that is there keeps its columns, and a component its names.
             let Binding { bound, write_target, .. } = self.before.bind(index, &recorded, &before, None);
-let stored = write_target.map_or(bound.needs, |own| own.old_columns);
-let is_stored = |own: &&Renamed| stored.iter().any(|name| names::same_ignoring_case(name, own.old));
+            let stored = write_target.map_or(bound.needs, |own| own.old_columns);
+            let is_stored = |own: &&Renamed| stored.iter().any(|name| names::same_ignoring_case(name, own.old));
             for own in renamed.iter().filter(is_stored) {
                 [&mut recorded, &mut edited].into_iter().for_each(|step| entry.map_by_name(step, own.old));
             }

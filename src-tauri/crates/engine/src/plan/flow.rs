@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use tutti_model::flow::{Gate, Path};
 use tutti_model::{Job, Problem, Step, limits, names};
-use tutti_steps::registry;
 use tutti_steps::references::{self, Reference};
+use tutti_steps::registry;
 
 use super::Plan;
 
@@ -31,7 +31,11 @@ impl Plan<'_> {
     pub fn path(&self, from: usize, to: usize) -> Path {
         let (scheduling, is_listed) = (&self.scheduling[from], |ids: &[String]| ids.iter().any(|id| id == self.id(to)));
         if let Some([then, otherwise]) = scheduling.branches.as_ref().filter(|_| !self.graph.is_implied(from, to)) {
-            return if is_listed(then) && is_listed(otherwise) { Path::Always } else { Path::Answer(!is_listed(otherwise)) };
+            return if is_listed(then) && is_listed(otherwise) {
+                Path::Always
+            } else {
+                Path::Answer(!is_listed(otherwise))
+            };
         }
         match (scheduling.gate, is_listed(&scheduling.on_success), is_listed(&scheduling.on_failure)) {
             _ if self.graph.is_implied(from, to) => Path::Implied,
@@ -44,7 +48,9 @@ impl Plan<'_> {
     fn check_paths(&self, index: usize) -> Vec<Problem> {
         let (scheduling, mut problems) = (&self.scheduling[index], Vec::new());
         let branches = ["then", "otherwise"].into_iter().zip(scheduling.branches.iter().flatten());
-        for (setting, ids) in [("on_success", &scheduling.on_success), ("on_failure", &scheduling.on_failure)].into_iter().chain(branches) {
+        for (setting, ids) in
+            [("on_success", &scheduling.on_success), ("on_failure", &scheduling.on_failure)].into_iter().chain(branches)
+        {
             for id in ids.iter().filter(|id| !self.graph.followers(index).any(|follower| self.id(follower) == *id)) {
                 let apart =
                     Problem::error(format!("The step {} does not come directly after this one.", names::show(id)));
@@ -101,7 +107,8 @@ impl Plan<'_> {
     /// The steps before these that set a variable which they use, in order.
     pub fn setters(&self, steps: &[usize]) -> Vec<usize> {
         let Some(&last) = steps.last() else { return Vec::new() };
-        let mut wanted: HashSet<String> = steps.iter().flat_map(|&step| self.used_variables(&self.job.steps[step])).collect();
+        let mut wanted: HashSet<String> =
+            steps.iter().flat_map(|&step| self.used_variables(&self.job.steps[step])).collect();
         let mut found = self.graph.up_to(last);
         found.reverse();
         found.retain(|&step| {
@@ -123,7 +130,8 @@ impl Plan<'_> {
         for &index in steps.iter().filter(|&&index| !self.job.steps[index].disabled) {
             let (step, mut found) = (&self.job.steps[index], self.check_paths(index));
             // A component's step sees for itself.
-            let walked = (!registry::is(step, "COMPONENT")).then(|| self.walk(step, &mut vec![self.job.name.clone()], &mut sound_jobs));
+            let walked = (!registry::is(step, "COMPONENT"))
+                .then(|| self.walk(step, &mut vec![self.job.name.clone()], &mut sound_jobs));
             found.extend(walked.and_then(Result::err).map(|problem| problem.at("job")));
             let mut mentioned = self.used_variables(step);
             mentioned.sort_unstable();

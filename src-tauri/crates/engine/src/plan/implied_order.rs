@@ -89,7 +89,10 @@ impl Plan<'_> {
             .filter_map(|scheduling| scheduling.sets.as_ref())
             .for_each(|name| variables.set(name, name));
         let of_step = |(index, step): (usize, &tutti_model::Step)| {
-            let has_query = || tutti_steps::registry::is(step, "COMPONENT") || serde_json::json!(step.settings).to_string().to_lowercase().contains("from");
+            let has_query = || {
+                tutti_steps::registry::is(step, "COMPONENT")
+                    || serde_json::json!(step.settings).to_string().to_lowercase().contains("from")
+            };
             let mut uses = Uses::default();
             let Some(entry) =
                 self.entry(index).filter(|entry| step.from.is_empty() || entry.has_effect(step) || has_query())

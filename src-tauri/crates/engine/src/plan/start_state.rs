@@ -45,13 +45,16 @@ impl StartState {
             ("CURRENT_TIMESTAMP", spelled(self.now)),
             ("SYSTEM_DEFAULT_DATABASE", file_stem.or(link.database.clone()).unwrap_or(default_schema.clone())),
             ("SYSTEM_DEFAULT_SCHEMA", default_schema),
-
-("DELIMITER", "|".into()),
-(built_in::HASH_TEMPLATE, built_in::USUAL_HASH.into()),
-(built_in::HASH_RETURNS, "VARCHAR".into()),
+            ("DELIMITER", "|".into()),
+            (built_in::HASH_TEMPLATE, built_in::USUAL_HASH.into()),
+            (built_in::HASH_RETURNS, "VARCHAR".into()),
         ];
         let host = link.file().map(|_| "localhost".into()).or_else(|| tutti_connect::config::host(&link.connection));
-let own: Values = own.into_iter().chain(host.map(|host| ("MPP_HOST", host))).map(|(name, value)| (name.to_owned(), value)).collect();
+        let own: Values = own
+            .into_iter()
+            .chain(host.map(|host| ("MPP_HOST", host)))
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
         let given = [&of_project, &job.variables, of_environment, &self.saved, &job.overrides];
         let known = |name: &str| given.iter().rev().find_map(|values| values.get(name).cloned());
         let [of_job, of_batch] = ["JOB", "BATCH"].map(|scope| built_in::of_scope(scope, &job.name, self.now, known));

@@ -34,7 +34,10 @@ pub(crate) fn catalogs(source: &mut dyn Source) -> Result<Vec<String>, Problem> 
 }
 
 /// All of another catalog's, with that in their names. `None` if it is none of [`catalogs`].
-pub(crate) fn tables_of(source: &mut dyn Source, catalog: &str) -> Result<Option<Vec<(TableName, TableKind)>>, Problem> {
+pub(crate) fn tables_of(
+    source: &mut dyn Source,
+    catalog: &str,
+) -> Result<Option<Vec<(TableName, TableKind)>>, Problem> {
     let all = catalogs(source)?;
     let found = names::find(catalog, all.iter().map(String::as_str))?.map(|index| &all[index]);
     let Some((catalog, database)) = found.zip(source.database()) else { return Ok(None) };
@@ -50,9 +53,12 @@ pub(crate) fn tables_in(source: &mut dyn Source, beside: &TableName) -> Result<V
     if let Some(mut tables) = beside.catalog.as_ref().map(|catalog| tables_of(source, catalog)).transpose()?.flatten() {
         let schemas: BTreeSet<String> = tables.iter().filter_map(|(table, _)| table.schema.clone()).collect();
         let (known, wanted) = (schemas.iter().map(String::as_str), beside.schema.as_deref().unwrap_or_default());
-        let schema = names::find(wanted, known.clone())?.and_then(|index| schemas.iter().nth(index)).ok_or_else(|| {
-            Problem::error(format!("The catalog has no tables in a schema {}.", names::show(wanted))).cure(names::suggest(wanted, known, "schemas")).outside()
-        })?;
+        let schema =
+            names::find(wanted, known.clone())?.and_then(|index| schemas.iter().nth(index)).ok_or_else(|| {
+                Problem::error(format!("The catalog has no tables in a schema {}.", names::show(wanted)))
+                    .cure(names::suggest(wanted, known, "schemas"))
+                    .outside()
+            })?;
         tables.retain(|(table, _)| table.schema.as_ref() == Some(schema));
         return Ok(tables);
     }

@@ -77,7 +77,8 @@ pub fn run_tasks(
         // A Switch may have made up for a load that failed, or a Branch have skipped it, and those files are still to be loaded.
         let are_loaded = || {
             let fed = plan.fed_by(tasks[task].owner());
-            let fate = |step: &usize| tasks.iter().position(|own| own.steps.contains(step)).map(|own| result.statuses[own]);
+            let fate =
+                |step: &usize| tasks.iter().position(|own| own.steps.contains(step)).map(|own| result.statuses[own]);
             let writes = |step: &&usize| plan.readers(**step).next().is_none();
             let is_bypassed = fed.iter().filter(writes).all(|step| fate(step) == Some(TaskStatus::Bypassed));
             !is_bypassed && fed.iter().all(|step| !broken.contains(step))

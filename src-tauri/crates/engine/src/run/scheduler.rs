@@ -98,7 +98,7 @@ impl<'a> SchedulerState<'a> {
             statuses: vec![None; count],
             has_open_failure: vec![false; count],
             took_failure_path: vec![false; count],
-answers: vec![None; count],
+            answers: vec![None; count],
             due,
         }
     }
@@ -108,7 +108,9 @@ answers: vec![None; count],
             (Some(TaskStatus::Succeeded), Path::Success) if self.took_failure_path[source] => TaskStatus::Bypassed,
             (Some(TaskStatus::Succeeded), Path::Success) if self.has_open_failure[source] => TaskStatus::Blocked,
             (Some(TaskStatus::Succeeded), Path::Failure) if !self.took_failure_path[source] => TaskStatus::Bypassed,
-            (Some(TaskStatus::Succeeded), Path::Answer(own)) if self.answers[source] != Some(own) => TaskStatus::Bypassed,
+            (Some(TaskStatus::Succeeded), Path::Answer(own)) if self.answers[source] != Some(own) => {
+                TaskStatus::Bypassed
+            }
             (Some(TaskStatus::Bypassed), Path::Implied) => TaskStatus::Succeeded,
             (Some(status @ (TaskStatus::Succeeded | TaskStatus::Bypassed)), _) => status,
             _ => TaskStatus::Blocked,

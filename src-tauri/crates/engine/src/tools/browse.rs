@@ -100,7 +100,9 @@ fn existing(source: &mut dyn Source, name: &TableName) -> Result<Table, Problem>
 /// The schemas of another catalog, or the tables of one of those. `None` if the path starts with no such catalog.
 fn in_catalog(source: &mut dyn Source, parts: &[String]) -> Result<Option<Vec<BrowseNode>>, Problem> {
     let Some(tables) = tables_of(source, &parts[0])? else { return Ok(None) };
-    let is_in = |table: &TableName, wanted: &str| table.schema.as_ref().is_some_and(|own| names::same_ignoring_case(own, wanted));
+    let is_in = |table: &TableName, wanted: &str| {
+        table.schema.as_ref().is_some_and(|own| names::same_ignoring_case(own, wanted))
+    };
     if let [_, schema] = parts {
         return Ok(Some(tables.iter().filter(|(table, _)| is_in(table, schema)).map(table_node).collect()));
     }
@@ -146,7 +148,8 @@ pub fn browse_connection(
         if parts.first().is_some_and(|first| Some(first) == link.database.as_ref() && !is_schema(first)) {
             parts.remove(0);
         }
-        if matches!(parts.len(), 1 | 2) && (starts_with_catalog || !is_schema(&parts[0]))
+        if matches!(parts.len(), 1 | 2)
+            && (starts_with_catalog || !is_schema(&parts[0]))
             && let Some(nodes) = in_catalog(source, &parts)?
         {
             return Ok(nodes);
@@ -155,7 +158,9 @@ pub fn browse_connection(
             None => {
                 // A user who may not list them still has the schemas.
                 let others = catalogs(source).unwrap_or_default().into_iter();
-                let others = others.map(|name| node(NodeKind::Catalog, &name, format!("{}{CATALOG_END}", TableName::new(None, &name))));
+                let others = others.map(|name| {
+                    node(NodeKind::Catalog, &name, format!("{}{CATALOG_END}", TableName::new(None, &name)))
+                });
                 Ok(schemas.iter().map(|name| schema_node(name)).chain(others).collect())
             }
             Some(name)
@@ -220,8 +225,10 @@ fn stored_tables(project: &Project, connection: &str) -> Result<Vec<Table>, Prob
 /// Every table and view: the stored ones, if the server cannot be reached.
 pub fn all_tables(project: &Project, connection: &str, cancel: &Cancel) -> Result<Vec<BrowseNode>, Problem> {
     let tables = with_source(project, connection, cancel, |source, _| users_tables(source)).or_else(|problem| {
-        let stored: Vec<_> =
-            stored_tables(project, connection)?.into_iter().map(|table| (TableName { catalog: None, ..table.name }, table.kind)).collect();
+        let stored: Vec<_> = stored_tables(project, connection)?
+            .into_iter()
+            .map(|table| (TableName { catalog: None, ..table.name }, table.kind))
+            .collect();
         if stored.is_empty() { Err(problem) } else { Ok(stored) }
     });
     Ok(tables?.iter().map(table_node).collect())

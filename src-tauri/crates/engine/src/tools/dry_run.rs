@@ -36,10 +36,13 @@ pub fn dry_run_job(
                 let (owner, entry) = (task.owner(), plan.entry(task.owner()));
                 let why_not = |(earlier, path): &(usize, Path)| match path {
                     Path::Failure => Some("runs only after a failure"),
-                    Path::Answer(own) if answers.get(earlier) == Some(&!own) => Some("is on the path that is not taken"),
+                    Path::Answer(own) if answers.get(earlier) == Some(&!own) => {
+                        Some("is on the path that is not taken")
+                    }
                     _ => None,
                 };
-                let inherited = task.needs.iter().map(|(earlier, _)| bypassed.get(earlier).copied()).reduce(Option::and);
+                let inherited =
+                    task.needs.iter().map(|(earlier, _)| bypassed.get(earlier).copied()).reduce(Option::and);
                 let summary = match entry {
                     _ if let Some(reason) = task.needs.iter().find_map(why_not).or(inherited.flatten()) => {
                         bypassed.insert(position, reason);

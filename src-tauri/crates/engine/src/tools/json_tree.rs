@@ -45,7 +45,10 @@ struct Node {
 }
 
 fn type_of(text: &str) -> Option<DataType> {
-    let (whole, places) = text.trim_start_matches('-').split_once('.').map_or((text.len(), 0), |(whole, places)| (whole.len(), places.len()));
+    let (whole, places) = text
+        .trim_start_matches('-')
+        .split_once('.')
+        .map_or((text.len(), 0), |(whole, places)| (whole.len(), places.len()));
     Some(match text.chars().next()? {
         'n' => return None,
         't' | 'f' => DataType::Boolean,
@@ -53,7 +56,13 @@ fn type_of(text: &str) -> Option<DataType> {
         '"' => match text.trim_matches('"') {
             time if time.len() < 10 || built_in::parse_time(time).is_err() => DataType::TEXT,
             time if time.ends_with('Z') => DataType::TimestampTz,
-            time => if time.len() == 10 { DataType::Date } else { DataType::Timestamp },
+            time => {
+                if time.len() == 10 {
+                    DataType::Date
+                } else {
+                    DataType::Timestamp
+                }
+            }
         },
         _ if text.contains(['e', 'E']) => DataType::Double,
         _ if text.parse::<i64>().is_ok() => DataType::BigInt,
@@ -85,7 +94,9 @@ impl Node {
         self.is_array |= text.starts_with('[');
         self.example = self.example.take().or(own.map(|_| text[..text.floor_char_boundary(EXAMPLE_BYTES)].to_owned()));
         // No path can spell a key that has a quote.
-        for (key, member) in members(value).into_iter().filter(|(key, _)| depth < limits::JSON_DEPTH && !key.contains('"')) {
+        for (key, member) in
+            members(value).into_iter().filter(|(key, _)| depth < limits::JSON_DEPTH && !key.contains('"'))
+        {
             let is_new = !self.members.contains_key(&key);
             if !is_new || *room > 0 {
                 *room -= usize::from(is_new);

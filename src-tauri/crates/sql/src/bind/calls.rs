@@ -188,9 +188,11 @@ impl Binder<'_> {
         for (index, value) in given.into_iter().enumerate() {
             match accepts(index) {
                 Accepts::Path => {
-let text = value.as_literal().ok_or_else(|| Problem::error("This is not a JSON path.").cure("Write it out, like '$.items[0].name'."))?;
-args.extend(text.parse::<JsonPath>()?.literals());
-}
+                    let text = value.as_literal().ok_or_else(|| {
+                        Problem::error("This is not a JSON path.").cure("Write it out, like '$.items[0].name'.")
+                    })?;
+                    args.extend(text.parse::<JsonPath>()?.literals());
+                }
                 Accepts::Literal
                     if let (Some(text), "pattern" | "separator" | "flags") =
                         (value.as_literal(), params[index].name) =>

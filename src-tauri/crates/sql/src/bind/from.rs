@@ -227,7 +227,8 @@ impl Binder<'_> {
         let function = self.table_function(factor, &Scope { outer, ..Scope::default() });
         if let Some(function) = function.map_err(|problem| self.at(problem, factor))? {
             let one = Select { outputs: vec![Output::new("one", Expr::integer(1))], ..Select::default() };
-            let mut from = From { first: Some(one.finish().aliased(&format!("one_{}", self.queries()))), ..From::default() };
+            let mut from =
+                From { first: Some(one.finish().aliased(&format!("one_{}", self.queries()))), ..From::default() };
             return from.add_function(function).map(|()| from);
         }
         let (relation, own_name, alias) = match factor {

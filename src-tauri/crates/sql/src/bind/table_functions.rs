@@ -36,7 +36,11 @@ fn wanted(column: &JsonTableColumn) -> Result<Wanted, Problem> {
 
 impl Binder<'_> {
     /// Also gives the value that it takes apart. `None` for any other source.
-    pub(super) fn table_function(&mut self, factor: &TableFactor, scope: &Scope) -> Result<Option<(TableFunction, Expr)>, Problem> {
+    pub(super) fn table_function(
+        &mut self,
+        factor: &TableFactor,
+        scope: &Scope,
+    ) -> Result<Option<(TableFunction, Expr)>, Problem> {
         let mut flattening = Flattening { array: None, separator: None, keeps_empty: false, wanted: Vec::new() };
         let (value, name, alias) = match factor {
             TableFactor::JsonTable { json_expr, json_path, columns, alias } => {
@@ -55,12 +59,15 @@ impl Binder<'_> {
             | TableFactor::Function { name, alias, args, .. }
                 if name.to_string().eq_ignore_ascii_case("split_text") =>
             {
-                let form = || Problem::error("split_text takes a text, and a separator that is written out and not empty.");
+                let form =
+                    || Problem::error("split_text takes a text, and a separator that is written out and not empty.");
                 let [text, separator] = &args[..] else { return Err(form()) };
                 let separator = self.expr(plain_value(separator)?, scope)?;
-                flattening.separator = Some(separator.as_literal().filter(|text| !text.is_empty()).ok_or_else(form)?.into());
+                flattening.separator =
+                    Some(separator.as_literal().filter(|text| !text.is_empty()).ok_or_else(form)?.into());
                 let field = Some(JsonField { path: JsonPath::default(), data_type: DataType::TEXT });
-                flattening.wanted = vec![Wanted { name: "value".into(), field }, Wanted { name: "position".into(), field: None }];
+                flattening.wanted =
+                    vec![Wanted { name: "value".into(), field }, Wanted { name: "position".into(), field: None }];
                 (plain_value(text)?, "split_text", alias)
             }
             _ => return Ok(None),
@@ -72,7 +79,8 @@ impl Binder<'_> {
         }
         let columns: Vec<Column> = flattening.apply(Select::default(), value.clone(), &step)?.columns.to_vec();
         self.context.dialect.features().check_columns(&columns)?;
-        let source = Relation::new(columns, Body::Unknown).aliased(alias.as_ref().map_or(name, |alias| &alias.name.value));
+        let source =
+            Relation::new(columns, Body::Unknown).aliased(alias.as_ref().map_or(name, |alias| &alias.name.value));
         Ok(Some((TableFunction { source, flattening, step }, value)))
     }
 }
@@ -82,12 +90,17 @@ impl TableFunction {
     pub fn expanded(&self, select: Select) -> Result<Select, Problem> {
         let own = &self.source.alias;
         let Some(index) = select.joins.iter().position(|join| join.source.alias == *own) else { return Ok(select) };
-        let (earlier, later) = (Select { joins: select.joins[..index].to_vec(), ..select.rows() }, &select.joins[index + 1..]);
-        let alias = names::unique(own, |name| later.iter().any(|join| names::same_ignoring_case(&join.source.alias, name)));
+        let (earlier, later) =
+            (Select { joins: select.joins[..index].to_vec(), ..select.rows() }, &select.joins[index + 1..]);
+        let alias =
+            names::unique(own, |name| later.iter().any(|join| names::same_ignoring_case(&join.source.alias, name)));
         let mut layer = Layer::new(&alias);
-        let columns = Vec::from_iter(self.source.outputs().into_iter().map(|output| (layer.reserve(&output.expr), output.expr)));
+        let columns =
+            Vec::from_iter(self.source.outputs().into_iter().map(|output| (layer.reserve(&output.expr), output.expr)));
         let outer = Select { joins: later.to_vec(), ..select.clone() }.replaced(|part| match &part.op {
-            Op::Column { source, .. } if earlier.sources().any(|known| known.alias == *source) => Some(layer.column(part)),
+            Op::Column { source, .. } if earlier.sources().any(|known| known.alias == *source) => {
+                Some(layer.column(part))
+            }
             _ => columns.iter().find(|(_, column)| column == part).map(|((_, new), _)| new.clone()),
         });
         let mut flattening = self.flattening.clone();

@@ -27,13 +27,13 @@ pub(crate) use self::common::standard_spelling;
 pub use self::duckdb::{FileCopy, describe_parquet};
 pub(crate) use self::nested::json_query;
 pub use self::nested::{JsonReading, List, Nested, Unnesting};
-pub use self::views::Views;
 pub use self::postgres::traits as postgres_traits;
 pub use self::redshift::{column_type as redshift_column_type, is_resized as redshift_resized};
 pub use self::snowflake::{
     ColumnChanges, SETTINGS as SNOWFLAKE_SETTINGS, ViewUse, names as snowflake_names, traits as snowflake_traits,
     view_use,
 };
+pub use self::views::Views;
 use crate::staging::Copying;
 use crate::{Change, Expr, FileScan, JoinKind, Relation, Renderer, Select, Table, TableColumn, Window};
 

@@ -31,7 +31,7 @@ impl Dialect for Postgres {
             tries_json: Some("try_cast to JSON needs PostgreSQL 16 or later."),
             json: Some("CAST({0} AS JSONB)"),
             inserts_serially: true,
-inlines_json: true,
+            inlines_json: true,
             ..Features::STANDARD
         }
     }

@@ -65,7 +65,8 @@ impl Views for Postgres {
         if !view.exists() {
             return vec![format!("CREATE VIEW {name} AS\n{query}")];
         }
-        let [outer, inner] = ["block", "view"].map(|tag| names::unique(tag, |tag| [query, &name].iter().any(|text| text.contains(&format!("${tag}$")))));
+        let [outer, inner] = ["block", "view"]
+            .map(|tag| names::unique(tag, |tag| [query, &name].iter().any(|text| text.contains(&format!("${tag}$")))));
         let kept = Vec::from_iter(view.names().map(|name| self.text(name)).chain(["''".to_owned()])).join(", ");
         vec![format!(
             "DO ${outer}$
@@ -98,7 +99,9 @@ END ${outer}$",
 impl Views for ClickHouse {
     /// Its readers' settings would change what its SQL means. Grants go by names.
     fn define(&self, view: &Table, query: &str) -> Vec<String> {
-        let of_queries = CLICKHOUSE_SETTINGS.iter().filter(|(name, _)| !["insert", "input", "analyzer"].iter().any(|word| name.contains(word)));
+        let of_queries = CLICKHOUSE_SETTINGS
+            .iter()
+            .filter(|(name, _)| !["insert", "input", "analyzer"].iter().any(|word| name.contains(word)));
         let settings = Vec::from_iter(of_queries.map(|(name, value)| format!("{name} = '{value}'"))).join(", ");
         let columns = listed(view, clickhouse::definition);
         vec![format!("CREATE OR REPLACE VIEW {}{columns} AS\n{query}\nSETTINGS {settings}", self.table(&view.name))]

@@ -76,7 +76,8 @@ fn json(expansion: &Expansion, shape: &JsonShape, dialect: &dyn Dialect, steps: 
         }
         Some(path) => {
             let texts = ["The value ", &format!(" at {path} is not an array")];
-            let array = fails_if(node.clone(), filled(&is_no_array, &node), &filled(&shown, &node), &shape.step, texts, false);
+            let array =
+                fails_if(node.clone(), filled(&is_no_array, &node), &filled(&shown, &node), &shape.step, texts, false);
             let items = items(expansion, &documents, filled(&item, &array), List::Json { is_stored }, dialect);
             (items.column_at(0), items.column_at(1), items)
         }
@@ -93,7 +94,9 @@ fn with_stored(rows: &Relation, column: &str, steps: Steps) -> Option<Relation> 
     };
     let value = select.outputs.iter().find(|output| output.name == column)?.expr.clone();
     let stored = match &value.op {
-        Op::Native { .. } if select.from.as_ref()?.relation.is_stored() && value.args.len() == 1 => value.args[0].clone(),
+        Op::Native { .. } if select.from.as_ref()?.relation.is_stored() && value.args.len() == 1 => {
+            value.args[0].clone()
+        }
         Op::Column { source, name } => {
             let mut sources = select.from.iter_mut().chain(select.joins.iter_mut().map(|join| &mut join.source));
             let own = sources.find(|own| own.alias == *source)?;

@@ -74,10 +74,10 @@ impl<'a> Lowering<'a> {
                 return Err(crate::render::too_long());
             }
             let own = match &rows.body {
-Body::Select(select) => self.rewritten(select)?,
-Body::Expansion(expansion) => expansions::unnested(expansion, &rows, self.spelling.dialect, self.steps),
-_ => None,
-};
+                Body::Select(select) => self.rewritten(select)?,
+                Body::Expansion(expansion) => expansions::unnested(expansion, &rows, self.spelling.dialect, self.steps),
+                _ => None,
+            };
             let Some(select) = own.or_else(|| self.spelling.dialect.rewritten(&rows)) else { break };
             rows = rows.with_body(Body::Select(select.into()));
         }

@@ -13,7 +13,9 @@ use super::layer::{all_of, sorted_outside, split_groups, split_rows};
 use crate::convert;
 use crate::dialect::{Correlation, SemiJoins};
 use crate::walk::{outermost, parameter_value};
-use crate::{Body, Dialect, Expansion, Expr, Join, JoinKind, Op, Output, Relation, Select, Source, SubqueryKind, Window, With};
+use crate::{
+    Body, Dialect, Expansion, Expr, Join, JoinKind, Op, Output, Relation, Select, Source, SubqueryKind, Window, With,
+};
 
 fn refusal(what: &str) -> Problem {
     Problem::error(format!("On this platform, a subquery that reads the query around it cannot {what}."))
@@ -231,7 +233,8 @@ impl Domain {
                 set.parts.iter().map(|part| self.rows(part)).collect::<Result<_, _>>()?,
             ),
             Body::Expansion(expansion) => {
-                Expansion { rows: self.rows(&expansion.rows)?, ..Expansion::clone(expansion) }.finish(expansion.own(rows))
+                Expansion { rows: self.rows(&expansion.rows)?, ..Expansion::clone(expansion) }
+                    .finish(expansion.own(rows))
             }
             _ => return Err(refusal("do so in a WITH")),
         }))

@@ -4,7 +4,10 @@ use super::{Writer, parenthesised};
 use crate::dialect::{SemiJoins, Unnesting};
 use crate::lower::is_key;
 use crate::walk::outermost;
-use crate::{Body, Expansion, Expr, Items, Join, JoinKind, Op, Relation, Select, SetKind, SetOperation, Source, SubqueryKind, With};
+use crate::{
+    Body, Expansion, Expr, Items, Join, JoinKind, Op, Relation, Select, SetKind, SetOperation, Source, SubqueryKind,
+    With,
+};
 
 /// Lists longer than this get a line for each item.
 const LINE: usize = 90;
@@ -51,7 +54,9 @@ impl Writer<'_> {
             }
             Body::Native(call) => self.expr(call)?.text,
             Body::Unknown => return Err(Problem::error("The step has no rows until its problems are mended.")),
-            Body::Select(_) | Body::Set(_) | Body::With(_) | Body::Expansion(_) => parenthesised(&self.relation(relation)?),
+            Body::Select(_) | Body::Set(_) | Body::With(_) | Body::Expansion(_) => {
+                parenthesised(&self.relation(relation)?)
+            }
         })
     }
 
@@ -62,7 +67,8 @@ impl Writer<'_> {
         let (quote, alias) = (|name: &str| self.dialect.quote(name), self.dialect.quote(Unnesting::ROWS));
         let own = [position, value].into_iter().cloned().zip(expansion.own(whole));
         let passed = expansion.passed().map(|column| (format!("{alias}.{}", quote(&column.name)), column));
-        let items = Vec::from_iter(own.chain(passed).map(|(value, column)| format!("{value} AS {}", quote(&column.name))));
+        let items =
+            Vec::from_iter(own.chain(passed).map(|(value, column)| format!("{value} AS {}", quote(&column.name))));
         self.query.is_heavy = true;
         Ok(format!("SELECT{}\nFROM {} AS {alias}{clause}", list(&items), self.stored(&expansion.rows)?))
     }

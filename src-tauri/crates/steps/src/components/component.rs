@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tutti_model::graph::Graph;
 use tutti_model::{Job, Problem, Step, Variables, limits, names, variables};
-use tutti_sql::{Body, Relation, Source, With};
+use tutti_sql::{Body, Relation, With};
 
 use super::input::{Input, fitted};
 use crate::step::StepType;
@@ -38,8 +38,11 @@ impl StepType for Component {
         let job = binder.text("job", &self.job).and_then(|name| binder.ok("job", stored(binder, &name)));
         let Some(job) = job else { return Bound::unknown() };
         let graph = Graph::new(&job);
-        let Some(last) = binder.ok("job", last_step(&job, &graph, binder.inputs.len())) else { return Bound::unknown() };
-        let (variables, callers) = (self.variables(binder, &job), [binder.components, std::slice::from_ref(&job.name)].concat());
+        let Some(last) = binder.ok("job", last_step(&job, &graph, binder.inputs.len())) else {
+            return Bound::unknown();
+        };
+        let (variables, callers) =
+            (self.variables(binder, &job), [binder.components, std::slice::from_ref(&job.name)].concat());
         let (mut rows, mut is_row_by_row, mut needs) = (IndexMap::<usize, (String, Relation)>::new(), true, Vec::new());
         for &index in &graph.order {
             let step = &job.steps[index];
@@ -56,7 +59,8 @@ impl StepType for Component {
             binder.accesses.iter_mut().for_each(|all| all.extend(accesses.iter().flatten().cloned()));
             problems.into_iter().for_each(|problem| binder.report("job", passed_on(problem, &job, step)));
             is_row_by_row &= bound.as_ref().is_none_or(|bound| bound.is_row_by_row);
-            let given = position.map(|position| fitted(binder, (&step.id, &needed), &binder.inputs[position], &self.mapping));
+            let given =
+                position.map(|position| fitted(binder, (&step.id, &needed), &binder.inputs[position], &self.mapping));
             needs.extend(needed.into_iter().map(|(name, _)| name));
             // No name in a SQL Query step starts so, nor one of a component around this one.
             let name = format!("#{}.{index} {}", callers.len(), &step.id[..step.id.len().min(40)]);
@@ -72,7 +76,10 @@ impl StepType for Component {
 impl Component {
     fn variables(&self, binder: &mut Binder, job: &Job) -> Variables {
         let mut all = binder.variables.clone();
-        job.variables.iter().filter(|(name, _)| binder.variables.get(name).is_none()).for_each(|(name, value)| all.set(name, value));
+        job.variables
+            .iter()
+            .filter(|(name, _)| binder.variables.get(name).is_none())
+            .for_each(|(name, value)| all.set(name, value));
         for (name, value) in &self.variables {
             let name = name.trim().trim_start_matches('$');
             binder.ok("variables", variables::check_name(name));
@@ -96,11 +103,16 @@ fn stored(binder: &Binder, name: &str) -> Result<Job, Problem> {
 
 /// The position of the step whose rows are the component's, if the job is one that takes so many inputs.
 fn last_step(job: &Job, graph: &Graph, given: usize) -> Result<usize, Problem> {
-    let refusal = |why: String, cure: &str| Problem::error(format!("The job {} {why}.", names::show(&job.name))).cure(cure);
+    let refusal =
+        |why: String, cure: &str| Problem::error(format!("The job {} {why}.", names::show(&job.name))).cure(cure);
     if let Some(problem) = graph.problems.iter().find(|problem| problem.is_error()) {
-        return Err(refusal(format!("has a problem: {}", problem.cause.trim_end_matches('.')), "Open it, and mend that."));
+        return Err(refusal(
+            format!("has a problem: {}", problem.cause.trim_end_matches('.')),
+            "Open it, and mend that.",
+        ));
     }
-    let is_unfit = |step: &&Step| !step.disabled && registry::find(&step.step_type).is_ok_and(|entry| !entry.fits_component(step));
+    let is_unfit =
+        |step: &&Step| !step.disabled && registry::find(&step.step_type).is_ok_and(|entry| !entry.fits_component(step));
     if let Some(step) = job.steps.iter().find(is_unfit) {
         let why = format!("is no component, because its step {} does more than compute rows", names::show(&step.id));
         return Err(refusal(why, "Move that step to this job, or run that job with a Job step."));
@@ -108,11 +120,17 @@ fn last_step(job: &Job, graph: &Graph, given: usize) -> Result<usize, Problem> {
     match super::inputs_of(job).count() {
         0 => return Err(refusal("is no component, because it has no Input step".into(), "Start it with one.")),
         wanted if wanted != given => {
-            return Err(refusal(format!("has {wanted} Input steps, and is given {given} inputs"), "Draw one arrow for each."));
+            return Err(refusal(
+                format!("has {wanted} Input steps, and is given {given} inputs"),
+                "Draw one arrow for each.",
+            ));
         }
         _ => {}
     }
-    let is_last = |index: &usize| !graph.inputs.iter().any(|inputs| inputs.contains(index)) && (!job.steps[*index].disabled || graph.inputs[*index].len() == 1);
+    let is_last = |index: &usize| {
+        !graph.inputs.iter().any(|inputs| inputs.contains(index))
+            && (!job.steps[*index].disabled || graph.inputs[*index].len() == 1)
+    };
     match Vec::from_iter((0..job.steps.len()).filter(is_last))[..] {
         [only] => Ok(only),
         ref several => {
@@ -126,7 +144,9 @@ fn bind_inner(step: &Step, binder: &mut Binder) -> Bound {
     match (step.disabled, binder.inputs) {
         (true, [input]) => input.select_all().finish().into(),
         (true, _) => Bound::unknown(),
-        _ => binder.ok("type", registry::find(&step.step_type)).map_or_else(Bound::unknown, |entry| entry.bind(step, binder)),
+        _ => binder
+            .ok("type", registry::find(&step.step_type))
+            .map_or_else(Bound::unknown, |entry| entry.bind(step, binder)),
     }
 }
 

@@ -40,7 +40,9 @@ impl StepType for Input {
             let problem = Problem::error("An Input step has rows only where its job is used as a component.");
             binder.report("type", problem.cure("Preview or run a job that uses it, or give it rows in a test."));
         }
-        let output = |(name, data_type): (String, Option<DataType>)| Output::new(name, data_type.map_or_else(broken, Expr::null));
+        let output = |(name, data_type): (String, Option<DataType>)| {
+            Output::new(name, data_type.map_or_else(broken, Expr::null))
+        };
         let outputs = Vec::from_iter(self.needed(binder).into_iter().map(output));
         if outputs.is_empty() {
             return Bound::unknown();
@@ -57,7 +59,10 @@ impl Input {
 
     pub(super) fn needed(&self, binder: &mut Binder) -> Vec<(String, Option<DataType>)> {
         let needed = |(index, column): (usize, &Needed)| {
-            Some((binder.column_name(&column.name)?, binder.data_type(&format!("columns[{index}].type"), &column.data_type)))
+            Some((
+                binder.column_name(&column.name)?,
+                binder.data_type(&format!("columns[{index}].type"), &column.data_type),
+            ))
         };
         self.columns.iter().enumerate().filter_map(needed).collect()
     }
@@ -73,7 +78,9 @@ pub(super) fn fitted(
     let (mut outputs, mut taken) = (given.outputs(), Vec::new());
     for (name, data_type) in needed {
         let find = |key: &str| mapping.iter().find(|(own, _)| names::same_ignoring_case(own, key));
-        let (setting, source) = find(&format!("{id}.{name}")).or(find(name)).map_or(("mapping".into(), name), |(key, source)| (format!("mapping.{key}"), source));
+        let (setting, source) = find(&format!("{id}.{name}"))
+            .or(find(name))
+            .map_or(("mapping".into(), name), |(key, source)| (format!("mapping.{key}"), source));
         let earlier = binder.problems.len();
         let source = binder.column(&setting, given, source);
         for problem in binder.problems[earlier..].iter_mut().filter(|problem| problem.is_error()) {

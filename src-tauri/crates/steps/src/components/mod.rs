@@ -7,7 +7,12 @@ use tutti_model::{Job, Problem, Step};
 
 use crate::{Info, Layer, registry};
 
-const fn info(step_type: &'static str, label: &'static str, icon: &'static str, inputs: (usize, Option<usize>)) -> Info {
+const fn info(
+    step_type: &'static str,
+    label: &'static str,
+    icon: &'static str,
+    inputs: (usize, Option<usize>),
+) -> Info {
     Info { step_type, label, category: "Components", layer: Layer::Silver, icon, inputs }
 }
 

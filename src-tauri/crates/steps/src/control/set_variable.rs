@@ -43,8 +43,8 @@ fn first_cell(context: &StepContext, sql: &Sql, default: Option<String>) -> Resu
         _ if context.mode == ExecutionMode::Print => return Ok(None),
         Some(Some(value)) => return Ok(Some(value)),
         _ if default.is_some() => return Ok(default),
-Some(None) => "The query gives NULL.",
-None => "The query gives no row.",
+        Some(None) => "The query gives NULL.",
+        None => "The query gives no row.",
     };
     Err(Problem::error(cause).cure("Set default, or use coalesce.").at("sql").outside())
 }

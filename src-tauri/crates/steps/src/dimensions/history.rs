@@ -52,7 +52,10 @@ impl History {
     /// When a version's values were first seen.
     pub(super) fn seen(&self, stored: &Source) -> Expr {
         let starts = stored.column(&self.effective);
-        let own = self.seen_at.iter().map(|name| convert::widen(stored.column(name), starts.data_type.unwrap_or(DataType::Timestamp)));
+        let own = self
+            .seen_at
+            .iter()
+            .map(|name| convert::widen(stored.column(name), starts.data_type.unwrap_or(DataType::Timestamp)));
         own.fold(starts.clone(), |starts, own| Expr::call("greatest", [starts.clone(), own], starts.data_type))
     }
 
@@ -60,7 +63,8 @@ impl History {
     fn backdated(&self, rows: Source, keyed: &KeyedRows) -> Source {
         let Some(first) = &self.first else { return rows };
         let (time, stored) = (rows.column(&self.effective), self.write.stored());
-        let (mut select, mut is_first) = (rows.select(rows.outputs()), vec![self.along(&rows, "lag", time.clone()).is_null()]);
+        let (mut select, mut is_first) =
+            (rows.select(rows.outputs()), vec![self.along(&rows, "lag", time.clone()).is_null()]);
         if self.write.table.exists() {
             let outputs = [stored.outputs_named(&self.keys), vec![Output::new(IS_STORED, Expr::integer(1))]].concat();
             let known = Select { distinct: true, ..stored.select(outputs) }.finish().aliased("known");
@@ -69,7 +73,11 @@ impl History {
         }
         is_first.push(Expr::test("<", [first.clone(), time.clone()]));
         let starts = Expr::choose(Expr::all(is_first), first.clone(), time);
-        select.outputs.iter_mut().filter(|output| output.name == self.effective).for_each(|output| output.expr = starts.clone());
+        select
+            .outputs
+            .iter_mut()
+            .filter(|output| output.name == self.effective)
+            .for_each(|output| output.expr = starts.clone());
         select.finish().aliased("input")
     }
 
@@ -118,7 +126,8 @@ impl History {
                 None => ended,
             };
             changes.updated = updated.count.saturating_sub(closed);
-            change.update = updated.may_have_rows().then(|| KeyedRows { rows: updated.rows,
+            change.update = updated.may_have_rows().then(|| KeyedRows {
+                rows: updated.rows,
                 keys: vec![self.id.clone()],
                 has_null_keys: false,
             });

@@ -10,12 +10,18 @@ const IS_GIVEN: &str = "#is given";
 
 impl History {
     /// Each key's values from its last input row, unless the history knows of a later time. `None` with no such columns.
-    pub(super) fn latest(&self, context: &StepContext, input: &Source, keyed: &KeyedRows) -> Result<Option<Source>, Problem> {
+    pub(super) fn latest(
+        &self,
+        context: &StepContext,
+        input: &Source,
+        keyed: &KeyedRows,
+    ) -> Result<Option<Source>, Problem> {
         if self.overwritten.is_empty() {
             return Ok(None);
         }
         let last = match self.has_own_times {
-            true => write::first_of_each(input, &self.keys, vec![input.column(&self.effective).descending()]).aliased("input"),
+            true => write::first_of_each(input, &self.keys, vec![input.column(&self.effective).descending()])
+                .aliased("input"),
             false => input.clone(),
         };
         let values = last.outputs_named(&[&self.keys[..], &self.overwritten].concat());
@@ -50,7 +56,8 @@ impl History {
         let mut outputs = vec![Output::new(&self.id, stored.column(&self.id)), Output::new(&self.expiry, expiry)];
         outputs.extend(stored.outputs_named(&self.overwritten));
         self.overwrite(&mut outputs, latest);
-        let differs = self.overwritten.iter().map(|name| Expr::test("differs", [stored.column(name), latest.column(name)]));
+        let differs =
+            self.overwritten.iter().map(|name| Expr::test("differs", [stored.column(name), latest.column(name)]));
         let is_overwritten = Expr::all([latest.column(IS_GIVEN).is_not_null(), Expr::any(differs)]);
         stored
             .select(outputs)

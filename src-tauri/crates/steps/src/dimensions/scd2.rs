@@ -156,18 +156,28 @@ impl Scd2 {
         let is_time = |name: &String| time_column.as_ref().is_some_and(|time| names::same_ignoring_case(time, name));
         changing.retain(|name| *name != effective.name && !(is_time(name) && self.roles.change.is_empty()));
         let overwritten = binder.columns("overwrite", &rows.aliased("input"), &self.overwrite);
-        let listed = self.roles.keys.iter().chain(&self.roles.change).chain(&self.roles.ignore).chain([&effective.name]);
-        if let Some(twice) = overwritten.iter().find(|name| listed.clone().any(|other| names::same_ignoring_case(other, name))) {
+        let listed =
+            [&self.roles.keys[..], &self.roles.change, &self.roles.ignore, std::slice::from_ref(&effective.name)]
+                .concat();
+        if let Some(twice) =
+            overwritten.iter().find(|name| listed.iter().any(|other| names::same_ignoring_case(other, name)))
+        {
             let problem = Problem::error(format!("The column {} has two roles.", names::show(twice)));
             binder.report("overwrite", problem.cure("List it under only one of match, change, ignore and overwrite."));
         }
         changing.retain(|name| !overwritten.contains(name));
         let first = binder.optional_text("first_effective", &self.first_effective).and_then(|text| {
             let time = binder.cast("first_effective", "", Expr::text(text), Some(DataType::Timestamp));
-            binder.ok("first_effective", tutti_sql::convert::store(time, effective.data_type?, binder.place(&effective.name)))
+            binder.ok(
+                "first_effective",
+                tutti_sql::convert::store(time, effective.data_type?, binder.place(&effective.name)),
+            )
         });
         let is_seen_at = |column: &&tutti_model::Column| {
-            first.is_some() && is_time(&column.name) && column.name != effective.name && column.data_type.is_some_and(DataType::is_dated)
+            first.is_some()
+                && is_time(&column.name)
+                && column.name != effective.name
+                && column.data_type.is_some_and(DataType::is_dated)
         };
         let seen_at = rows.columns.iter().find(is_seen_at).map(|column| column.name.clone());
         let closes_at = tutti_sql::convert::store(as_of, expiry.data_type?, binder.place(&expiry.name));
@@ -188,7 +198,9 @@ impl Scd2 {
             write,
             keys,
             changing,
- overwritten, first, seen_at,
+            overwritten,
+            first,
+            seen_at,
         };
         Some((table, history))
     }

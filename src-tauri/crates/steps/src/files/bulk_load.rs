@@ -61,8 +61,11 @@ impl StageSettings {
         let Some(peer) = binder.peer(None) else { return Staging::default() };
         let (store, iam_role) = (("connection", &self.connection), &self.iam_role);
         let (upload, clean) = (&self.upload_command, &self.clean_command);
-        let (staging, other) =
-            StageRequest { store, iam_role, command: &self.load_command, upload, clean }.bind(binder, peer.vendor, None);
+        let (staging, other) = StageRequest { store, iam_role, command: &self.load_command, upload, clean }.bind(
+            binder,
+            peer.vendor,
+            None,
+        );
         if other.is_some() {
             binder.report(
                 "load_command",

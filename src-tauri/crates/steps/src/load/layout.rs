@@ -9,7 +9,13 @@ use crate::write::Target;
 
 impl Load {
     /// `rewrites` says whether a later run may do more than add rows.
-    pub(super) fn lay_out(&self, binder: &mut Binder, target: &mut Target, keys: &[String], (vendor, rewrites): (Vendor, bool)) {
+    pub(super) fn lay_out(
+        &self,
+        binder: &mut Binder,
+        target: &mut Target,
+        keys: &[String],
+        (vendor, rewrites): (Vendor, bool),
+    ) {
         let mut listed = |setting: &str, given: &[String]| {
             let is_there = |name: &&String| names::find(name, target.rows.names()).is_ok_and(|found| found.is_some());
             let given = given.iter().filter(|name| !self.shares_layout || is_there(name));
@@ -23,7 +29,8 @@ impl Load {
         }
         let can_rewrite = vendor.platform().is_none_or(|platform| platform.dialect().features().rewrites_partitions);
         if rewrites && !can_rewrite && !partitions.is_empty() {
-            let cause = format!("{vendor} cannot replace rows of a partitioned table all at once, and this load would.");
+            let cause =
+                format!("{vendor} cannot replace rows of a partitioned table all at once, and this load would.");
             binder.report("partition_by", Problem::error(cause).cure("Leave the partitions out, or only append."));
         }
         for column in &mut target.write.table.columns {

@@ -71,7 +71,7 @@ impl Load {
             loaders: 1,
             start: None,
             reload: binder.reload.clone(),
-shares_layout: false,
+            shares_layout: false,
             settings,
         }
     }
@@ -230,7 +230,7 @@ shares_layout: false,
             clean,
         };
         let delimiter = stream.as_ref().and_then(|stream| stream.staging.delimiter);
-let (staging, command) = request.bind(binder, peer.vendor, delimiter);
+        let (staging, command) = request.bind(binder, peer.vendor, delimiter);
         if stream.is_none() && staging != Staging::default() {
             let problem =
                 Problem::warning("The input's rows are not staged by this step, so its staging settings do nothing.");

@@ -187,10 +187,14 @@ impl Read {
             binder.report("partition.rows", Problem::error("A partition needs at least one row."));
         }
         if given.count.is_some_and(|count| !(1..=limits::PARTITIONS).contains(&count)) {
-            binder.report("partition.count", Problem::error(format!("There must be from 1 to {} partitions.", limits::PARTITIONS)));
+            binder.report(
+                "partition.count",
+                Problem::error(format!("There must be from 1 to {} partitions.", limits::PARTITIONS)),
+            );
         }
         let size = given.count.map_or(PieceSize::Rows(given.rows.unwrap_or(PARTITION_ROWS).into()), PieceSize::Count);
-        let Some(column) = given.column.as_ref().and_then(|name| self.column(binder, "partition.column", rows, name)) else {
+        let Some(column) = given.column.as_ref().and_then(|name| self.column(binder, "partition.column", rows, name))
+        else {
             return (given.count.is_some() || given.rows.is_some()).then_some(Partitioning::Sized(size));
         };
         if let Some(other) = rows.column(&column).data_type.filter(|kind| !kind.is_number() && !kind.is_dated()) {

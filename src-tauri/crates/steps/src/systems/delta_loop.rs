@@ -85,7 +85,9 @@ impl StepType for DeltaLoop {
         }
         // In a run the source may be down just now, which is for the first round to find.
         let name = binder.optional_text("target_connection", &self.target_connection);
-        let Some(peer) = binder.ok("target_connection", binder.catalog.peer(name.as_deref())) else { return Bound::unknown() };
+        let Some(peer) = binder.ok("target_connection", binder.catalog.peer(name.as_deref())) else {
+            return Bound::unknown();
+        };
         if peer.vendor.platform().is_none() {
             let problem = Problem::error(format!("{} is not a platform, so it has no bulk path.", peer.vendor));
             binder.report("target_connection", problem.cure("Choose a connection that jobs can run on."));
@@ -96,7 +98,12 @@ impl StepType for DeltaLoop {
         let effect = Bound::effect(Relation::nothing(), move |context| {
             let (mut rows, mut has_loaded, mut is_down) = (0, false, false);
             for round in 1_u64.. {
-                let subtask = SubTask { is_quiet: has_loaded || is_down, is_repeated: true, connection: connection.clone(), ..SubTask::default() };
+                let subtask = SubTask {
+                    is_quiet: has_loaded || is_down,
+                    is_repeated: true,
+                    connection: connection.clone(),
+                    ..SubTask::default()
+                };
                 let is_last = self.max_rounds.is_some_and(|most| round >= most.into());
                 match context.subtasks.delegate(subtask, &|binder| self.round(binder, None, !has_loaded)) {
                     Ok(done) => {

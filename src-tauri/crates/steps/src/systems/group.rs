@@ -152,8 +152,13 @@ impl StepType for SchemaLoader {
             }
             TableName { catalog, schema, name: Access::ANY.into() }
         };
-        let (source, target) = (place("catalog", &self.catalog, schema), place("target_catalog", &self.target_catalog, target_schema));
-        let group = Group { peer, folder, source, target,
+        let (source, target) =
+            (place("catalog", &self.catalog, schema), place("target_catalog", &self.target_catalog, target_schema));
+        let group = Group {
+            peer,
+            folder,
+            source,
+            target,
             truncate: self.truncate,
             reading: self.reading,
             writing: self.writing,
@@ -168,10 +173,7 @@ impl StepType for SchemaLoader {
         let mut copies = Vec::new();
         if self.other_tables.unwrap_or(tables.is_empty()) {
             binder.note_table(Some(&group.peer), &group.source, false);
-            group
-                .folder
-                .is_none()
-                .then(|| binder.note_table(None, &group.target, true));
+            group.folder.is_none().then(|| binder.note_table(None, &group.target, true));
             let listed = binder.catalog.tables_in(&group.peer, &group.source);
             let listed = binder.ok("schema", listed).unwrap_or_default();
             if listed.is_empty() {
@@ -261,13 +263,19 @@ impl Group {
             let problem = Problem::error("A table with a filter is merged by its keys, and this one has none.");
             binder.report("keys", problem.cure("Choose the columns that identify a row.").outside());
         }
-        let load =
-            Load::new(binder, self.target.beside(name), table.writing.or(&self.writing));
+        let load = Load::new(binder, self.target.beside(name), table.writing.or(&self.writing));
         let is_reloaded =
             (extraction.delta.is_none() || table.truncate.unwrap_or(self.truncate)) && extraction.filter.is_none();
         let WriteSettings { sort_by, partition_by, distribute_by, .. } = &table.writing;
-let shares_layout = sort_by.is_none() && partition_by.is_none() && distribute_by.is_none();
-let load = Load { setting: "name", shares_layout, keys, truncate: is_reloaded, mapping: table.mapping.clone(), ..load };
+        let shares_layout = sort_by.is_none() && partition_by.is_none() && distribute_by.is_none();
+        let load = Load {
+            setting: "name",
+            shares_layout,
+            keys,
+            truncate: is_reloaded,
+            mapping: table.mapping.clone(),
+            ..load
+        };
         match self.folder.as_ref().map(|folder| binder.ok("name", folder.under(name))) {
             Some(Some(folder)) => Load { gives_content: false, ..load }.bind_into(binder, folder, Some(extraction)),
             Some(None) => Bound::unknown(),

@@ -17,19 +17,28 @@ pub fn by_values(context: &StepContext, input: &Staged, keys: Vec<String>) -> Re
 }
 
 /// Those that meet a condition. `None` if there is no table yet.
-pub fn by_condition(context: &StepContext, write: &TableWrite, input: &Staged, condition: Expr) -> Result<Option<Replaced>, Problem> {
+pub fn by_condition(
+    context: &StepContext,
+    write: &TableWrite,
+    input: &Staged,
+    condition: Expr,
+) -> Result<Option<Replaced>, Problem> {
     let (new, stored) = (input.rows.aliased("stored"), write.stored());
-    let is_read = |name: &&str| condition.contains(|part| matches!(&part.op, Op::Column { name: own, .. } if own == name));
+    let is_read =
+        |name: &&str| condition.contains(|part| matches!(&part.op, Op::Column { name: own, .. } if own == name));
     let mut keys = Vec::from_iter(new.relation.names().filter(is_read).map(str::to_owned));
     keys.extend(new.relation.names().next().filter(|_| keys.is_empty()).map(str::to_owned));
     // The next run would not remove such a row, and so double it.
-    let outside = new.select(new.outputs_named(&keys)).filter(Expr::test("differs", [condition.clone(), Expr::boolean(true)]));
+    let outside =
+        new.select(new.outputs_named(&keys)).filter(Expr::test("differs", [condition.clone(), Expr::boolean(true)]));
     let order_by = new.columns(&keys).into_iter().map(Expr::ascending).collect();
     if let Some(row) = write::show_key(&context.queries.fetch(&Select { order_by, ..outside }.limit(1).finish(), 1)?) {
-        return Err(Problem::error(format!("The input has a row with {row}, which does not meet the condition. Nothing was written."))
-            .cure("Filter the input by the same condition, or widen that.")
-            .at("replace_where")
-            .outside());
+        return Err(Problem::error(format!(
+            "The input has a row with {row}, which does not meet the condition. Nothing was written."
+        ))
+        .cure("Filter the input by the same condition, or widen that.")
+        .at("replace_where")
+        .outside());
     }
     if !write.table.exists() {
         return Ok(None);

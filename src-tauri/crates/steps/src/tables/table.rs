@@ -245,10 +245,16 @@ impl TableStep {
         let stored = [target.rows.aliased("stored")];
         let condition = binder.row_condition("replace_where", &Scope::of(&stored), &self.replace_where);
         if condition.as_ref().is_some_and(|condition| condition.is_volatile) {
-            binder.report("replace_where", Problem::error("The condition must give the same each time that it is computed."));
+            binder.report(
+                "replace_where",
+                Problem::error("The condition must give the same each time that it is computed."),
+            );
         }
         if self.modes().into_iter().filter(|is_set| *is_set).count() > 1 {
-            binder.report("truncate", Problem::error("Only one of truncate, upsert, replace_by and replace_where can be set."));
+            binder.report(
+                "truncate",
+                Problem::error("Only one of truncate, upsert, replace_by and replace_where can be set."),
+            );
         }
         if self.upsert && keys.is_empty() && self.keys.is_empty() {
             let own = target.table.primary_key();

@@ -42,10 +42,14 @@ impl StepType for View {
         binder.note_table(None, &name, true);
         let Some(mut view) = binder.ok("view", binder.catalog.target(&name)) else { return rows.into() };
         if view.kind == TableKind::Table {
-            let problem = Problem::error(format!("{} is a table, which a view must not replace.", names::show(&name.to_string())));
+            let problem = Problem::error(format!(
+                "{} is a table, which a view must not replace.",
+                names::show(&name.to_string())
+            ));
             binder.report("view", problem.cure("Choose another name, or drop the table.").outside());
         }
-        let column = |column: &Column| binder.dialect.new_column(&column.name, column.data_type.unwrap_or(DataType::TEXT));
+        let column =
+            |column: &Column| binder.dialect.new_column(&column.name, column.data_type.unwrap_or(DataType::TEXT));
         view.columns = rows.columns.iter().map(column).collect();
         let writes = Some(Table { kind: TableKind::View, ..view.clone() });
         let bound = Bound::effect(rows.clone(), move |context| {

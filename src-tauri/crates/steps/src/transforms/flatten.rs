@@ -94,9 +94,12 @@ impl Flatten {
         for (index, Field { name, path, data_type }) in self.columns.iter().enumerate() {
             let at = |key: &str| format!("columns[{index}].{key}");
             let name = binder.column_name(name).unwrap_or_else(|| format!("column{}", index + 1));
-            let path = binder.optional_text(&at("path"), path).and_then(|text| binder.ok(&at("path"), text.trim().parse::<JsonPath>()));
+            let path = binder
+                .optional_text(&at("path"), path)
+                .and_then(|text| binder.ok(&at("path"), text.trim().parse::<JsonPath>()));
             if separator.is_some() && path.as_ref().is_some_and(|path| !path.0.is_empty()) {
-                binder.report(&at("path"), Problem::error("A part of a text has no paths.").cure("Leave the path out."));
+                binder
+                    .report(&at("path"), Problem::error("A part of a text has no paths.").cure("Leave the path out."));
             }
             let path = path.unwrap_or_else(|| JsonPath(vec![PathPart::Key(name.clone())]));
             let data_type = binder.data_type(&at("type"), data_type).unwrap_or(DataType::TEXT);

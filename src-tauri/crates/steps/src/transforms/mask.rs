@@ -56,7 +56,8 @@ impl StepType for Mask {
             let text = convert::widen(clear.clone(), DataType::TEXT);
             let salted =
                 salt.as_ref().map_or(text.clone(), |salt| Expr::call("||", [Expr::text(salt), text], DataType::TEXT));
-            let masked = match template { built_in::USUAL_HASH => Expr::call("sha256", [salted], DataType::TEXT),
+            let masked = match template {
+                built_in::USUAL_HASH => Expr::call("sha256", [salted], DataType::TEXT),
                 template => binder.template("template", &name, salted, template).only_if(clear.is_not_null()),
             };
             let masked = binder.cast("template", &name, masked, returns);

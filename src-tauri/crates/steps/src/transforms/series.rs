@@ -61,7 +61,8 @@ fn of_numbers(every: &str) -> Result<Formulas, Problem> {
 
 fn of_times(every: &str) -> Result<Formulas, Problem> {
     let (number, word) = every.split_at(every.find(char::is_alphabetic).unwrap_or(every.len()));
-    let (number, word) = (if number.is_empty() { Some(1) } else { number.trim().parse::<i32>().ok() }, word.to_lowercase());
+    let (number, word) =
+        (if number.is_empty() { Some(1) } else { number.trim().parse::<i32>().ok() }, word.to_lowercase());
     let unit = UNITS.into_iter().find(|(name, ..)| *name == word.strip_suffix('s').unwrap_or(&word));
     let (Some(number), Some((_, times, unit))) = (number.filter(|number| *number != 0), unit) else {
         return Err(Problem::error(format!("Dates and timestamps cannot be {} apart.", names::show(every)))
@@ -102,12 +103,21 @@ impl StepType for Series {
         let is_dated = [&first, &last].iter().any(|end| end.is(DataType::is_dated))
             || (first.data_type.is_none() && every.as_ref().is_some_and(|text| text.contains(char::is_alphabetic)));
         for (setting, end) in [("start", &first), ("end", &last)] {
-            if let Some(other) = end.data_type.filter(|own| !end.is_blank() && if is_dated { !own.is_dated() } else { own.digits().is_none() }) {
-                let problem = Problem::error(format!("Both ends must be exact numbers, or both dates or timestamps. This is {other}."));
+            if let Some(other) = end
+                .data_type
+                .filter(|own| !end.is_blank() && if is_dated { !own.is_dated() } else { own.digits().is_none() })
+            {
+                let problem = Problem::error(format!(
+                    "Both ends must be exact numbers, or both dates or timestamps. This is {other}."
+                ));
                 binder.report(setting, problem.cure("Cast it to DATE, TIMESTAMP, BIGINT or DECIMAL."));
             }
         }
-        let formulas = if is_dated { of_times(every.as_deref().unwrap_or("day")) } else { of_numbers(every.as_deref().unwrap_or("1")) };
+        let formulas = if is_dated {
+            of_times(every.as_deref().unwrap_or("day"))
+        } else {
+            of_numbers(every.as_deref().unwrap_or("1"))
+        };
         let formulas = binder.ok("every", formulas).filter(|_| !binder.problems.iter().any(Problem::is_error));
         let Some(Formulas { count, value, is_falling }) = formulas else {
             return Select { outputs: vec![Output::new(name, broken())], ..Select::default() }.finish().into();
@@ -119,7 +129,13 @@ impl StepType for Series {
         if from.is_some() {
             let rows = Expr::count_rows().over(Vec::new(), Vec::new(), None);
             let has_several = Expr::test(">", [rows.clone(), Expr::integer(1)]);
-            first = convert::refused_if(first, has_several, &rows, binder.step, ["The input has ", " rows, and a series reads one"]);
+            first = convert::refused_if(
+                first,
+                has_several,
+                &rows,
+                binder.step,
+                ["The input has ", " rows, and a series reads one"],
+            );
         }
         let outputs = vec![Output::new("a", first), Output::new("b", typed(last))];
         let ends = Select { outputs, from, ..Select::default() }.finish().aliased("ends");

@@ -33,7 +33,9 @@ impl StepType for Unpivot {
     fn bind(self, binder: &mut Binder) -> Bound {
         let input = binder.input();
         let listed = binder.columns("columns", &input, &self.columns);
-        let named = |given: &Option<String>, usual: &str| given.as_ref().and_then(|name| binder.column_name(name)).unwrap_or(usual.into());
+        let named = |given: &Option<String>, usual: &str| {
+            given.as_ref().and_then(|name| binder.column_name(name)).unwrap_or(usual.into())
+        };
         let (name, value) = (named(&self.name_column, "name"), named(&self.value_column, "value"));
         if listed.is_empty() {
             if self.columns.is_empty() && !binder.problems.iter().any(Problem::is_error) {
@@ -59,7 +61,8 @@ impl StepType for Unpivot {
         let mut outputs = rows.outputs().split_off(1 + listed.len());
         outputs.push(Output::new(name, by_position(listed.iter().map(Expr::text).collect(), Some(DataType::TEXT))));
         outputs.push(Output::new(value, cell.clone()));
-        let select = if self.keep_nulls { rows.select(outputs) } else { rows.select(outputs).filter(cell.is_not_null()) };
+        let select =
+            if self.keep_nulls { rows.select(outputs) } else { rows.select(outputs).filter(cell.is_not_null()) };
         Relation { open: input.relation.open, ..select.finish() }.into()
     }
 }

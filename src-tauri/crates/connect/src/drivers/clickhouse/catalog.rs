@@ -199,8 +199,11 @@ among("name", &names), among("table", &names), in_database = among("database", &
         table.traits.extend(held.into_iter().filter(|(_, is_held)| *is_held).map(|(name, _)| name.to_owned()));
         table.traits.extend(views.iter().map(|view| format!("{}{view}", traits::FEEDS_VIEW)));
         let columns = of_kind("column").filter(|own| Some(&*own[1]) == found && own[2] == row[0]).map(|own| &own[4..]);
-        let keys = Vec::from_iter(columns.clone().filter(|own| own[4] == "1").map(|own| format!("{}{}", traits::KEY, own[0])));
-        table.traits.extend((!keys.is_empty()).then(|| format!("{}{}", traits::ENGINE, row[4])).into_iter().chain(keys));
+        let keys =
+            Vec::from_iter(columns.clone().filter(|own| own[4] == "1").map(|own| format!("{}{}", traits::KEY, own[0])));
+        table
+            .traits
+            .extend((!keys.is_empty()).then(|| format!("{}{}", traits::ENGINE, row[4])).into_iter().chain(keys));
         for row in columns {
             let flags = ColumnFlags {
                 identity: row[2] == "IDENTITY",

@@ -119,8 +119,14 @@ impl Jdbc {
     pub(super) fn list_tables_of(&mut self, catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
         let rows = self.list("tables", &TableName { catalog: Some(catalog.into()), ..TableName::new(None, "") })?;
         // Some drivers answer with the tables of their own catalog.
-        let is_own = |row: &Vec<String>| row.len() > 3 && row[0] == catalog && !SYSTEM_SCHEMAS.contains(&&*row[1].to_lowercase());
-        Ok(rows.into_iter().filter(is_own).filter_map(|row| Some((TableName::new(Some(&row[1]), &row[2]), kind(&row[3])?))).collect())
+        let is_own = |row: &Vec<String>| {
+            row.len() > 3 && row[0] == catalog && !SYSTEM_SCHEMAS.contains(&&*row[1].to_lowercase())
+        };
+        Ok(rows
+            .into_iter()
+            .filter(is_own)
+            .filter_map(|row| Some((TableName::new(Some(&row[1]), &row[2]), kind(&row[3])?)))
+            .collect())
     }
 
     /// The name that a new table or column gets.

@@ -163,7 +163,9 @@ impl Spark {
     /// `SHOW CATALOGS` has only those that the session has used, so the others come from its settings.
     pub(super) fn list_catalogs(&mut self) -> Result<Vec<String>, Problem> {
         let own = self.texts("SHOW CURRENT NAMESPACE")?.concat().into_iter().next();
-        let named = |row: Vec<String>| Some(row[0].strip_prefix("spark.sql.catalog.")?.to_owned()).filter(|name| !name.contains('.'));
+        let named = |row: Vec<String>| {
+            Some(row[0].strip_prefix("spark.sql.catalog.")?.to_owned()).filter(|name| !name.contains('.'))
+        };
         let mut all = std::collections::BTreeSet::from_iter(self.texts("SHOW CATALOGS")?.concat());
         all.extend(self.texts("SET")?.into_iter().filter_map(named));
         let own = self.home()?.catalog.or(own);
@@ -172,7 +174,10 @@ impl Spark {
 
     pub(super) fn list_tables_of(&mut self, catalog: &str) -> Result<Vec<(TableName, TableKind)>, Problem> {
         let schemas = self.texts(&format!("SHOW SCHEMAS IN {}", dialect().quote(catalog)))?.concat();
-        let place = |schema: &String| TableName { catalog: Some(catalog.into()), ..TableName::new(Some(schema.trim_matches('`')), "") };
+        let place = |schema: &String| TableName {
+            catalog: Some(catalog.into()),
+            ..TableName::new(Some(schema.trim_matches('`')), "")
+        };
         self.tables_in(schemas.iter().map(place).collect())
     }
 

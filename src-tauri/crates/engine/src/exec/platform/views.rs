@@ -21,7 +21,9 @@ pub fn view_statements(
         return Err(passing_rows(step).outside());
     }
     if query.tables().any(|table| table.may_be(&view.name)) {
-        return Err(Problem::error(format!("The view {} would read itself.", view.name)).cure("Give it another name.").outside());
+        return Err(Problem::error(format!("The view {} would read itself.", view.name))
+            .cure("Give it another name.")
+            .outside());
     }
     Ok(statements)
 }

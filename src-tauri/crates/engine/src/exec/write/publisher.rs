@@ -112,7 +112,12 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    pub fn replace_view(&self, view: &Table, rows: &Relation, is_temporary: &dyn Fn(&TableName) -> bool) -> Result<(), Problem> {
+    pub fn replace_view(
+        &self,
+        view: &Table,
+        rows: &Relation,
+        is_temporary: &dyn Fn(&TableName) -> bool,
+    ) -> Result<(), Problem> {
         let statements = view_statements(self.queries, view, rows, is_temporary)?;
         statements.into_iter().try_for_each(|sql| self.prepare(&sql.into()).map(drop)).map_err(Problem::outside)
     }

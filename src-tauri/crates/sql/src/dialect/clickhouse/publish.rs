@@ -55,9 +55,15 @@ fn rekeyed(change: &Change, aside: &TableName) -> Option<Vec<Statement>> {
         let stored = |column| ClickHouse.type_name(declared_type(column));
         old.is_some_and(|old| stored(old) != stored(new)) && table.has_trait(&format!("{}{}", traits::KEY, new.name))
     };
-    let engine = table.traits.iter().find_map(|held| held.strip_prefix(traits::ENGINE)).filter(|_| change.grown().any(is_key))?;
+    let engine = table
+        .traits
+        .iter()
+        .find_map(|held| held.strip_prefix(traits::ENGINE))
+        .filter(|_| change.grown().any(is_key))?;
     let (target, work) = (ClickHouse.table(&table.name), ClickHouse.table(aside));
-    let unsorted = format!("CREATE TABLE {work} AS {target} ENGINE = MergeTree PARTITION BY tuple() PRIMARY KEY tuple() ORDER BY tuple()");
+    let unsorted = format!(
+        "CREATE TABLE {work} AS {target} ENGINE = MergeTree PARTITION BY tuple() PRIMARY KEY tuple() ORDER BY tuple()"
+    );
     let sorted = format!("CREATE OR REPLACE TABLE {work} AS {work} ENGINE = {engine}");
     let altered = alterations(change, &Table { name: aside.clone(), ..table.clone() });
     Some([unsorted.into()].into_iter().chain(altered).chain([sorted.into()]).collect())
@@ -67,13 +73,17 @@ fn rekeyed(change: &Change, aside: &TableName) -> Option<Vec<Statement>> {
 fn moved_over(change: &Change, aside: &TableName, renderer: &Renderer) -> Result<[Statement; 4], Problem> {
     let (target, work) = (ClickHouse.table(&change.table.name), ClickHouse.table(aside));
     let rows = as_written(&change.table, &crate::writable(&change.table, &change.content_before(), &[]));
-    let cause = ClickHouse.text(&crate::convert::raised("Another program writes to the table while its key gets a wider type"));
+    let cause =
+        ClickHouse.text(&crate::convert::raised("Another program writes to the table while its key gets a wider type"));
     Ok([
         insert(aside, &rows, renderer)? + " SETTINGS optimize_on_insert = 0",
-        format!("SELECT throwIf(ifNull((SELECT count() FROM {target}) != (SELECT count() FROM {work}), true), {cause})"),
+        format!(
+            "SELECT throwIf(ifNull((SELECT count() FROM {target}) != (SELECT count() FROM {work}), true), {cause})"
+        ),
         format!("EXCHANGE TABLES {target} AND {work}"),
         ClickHouse.drop_table(aside),
-    ].map(Statement::from))
+    ]
+    .map(Statement::from))
 }
 
 pub(super) fn insert(table: &TableName, rows: &Relation, renderer: &Renderer) -> Result<String, Problem> {
@@ -140,8 +150,9 @@ pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
         (!names.is_empty()).then(|| format!("({})", names.join(", ")))
     };
     let partitions = listed(TableColumn::clustering(columns).filter(|column| column.flags.partition).collect());
-    let order = listed(TableColumn::sorting(columns).filter(|column| column.flags.cluster || column.flags.sort).collect())
-        .or_else(|| listed(columns.iter().filter(|column| column.flags.matched).collect()));
+    let order =
+        listed(TableColumn::sorting(columns).filter(|column| column.flags.cluster || column.flags.sort).collect())
+            .or_else(|| listed(columns.iter().filter(|column| column.flags.matched).collect()));
     let settings = if order.is_some() || partitions.is_some() { " SETTINGS allow_nullable_key = 1" } else { "" };
     format!(
         "CREATE TABLE {} {} ENGINE = MergeTree {}ORDER BY {}{settings}",
@@ -277,7 +288,7 @@ impl Proof {
         // A shared table numbers its blocks anew in each partition.
         let can_tell =
             ![traits::NO_PARTS, traits::COMBINES_ROWS, traits::SHARED].iter().any(|name| table.has_trait(name));
-        let last_block = Some(format!("SELECT max(max_block_number) FROM {parts}"));
+        let last_block = can_tell.then(|| format!("SELECT max(max_block_number) FROM {parts}"));
         Proof { query: if can_tell { query } else { String::new() }, last_block, ..self }
     }
 }

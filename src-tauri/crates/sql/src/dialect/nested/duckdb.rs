@@ -40,7 +40,8 @@ fn needs_marks(fields: &[JsonField]) -> String {
 fn structure(fields: &[(usize, &JsonField)], depth: usize, at: &str, reached: &mut [String]) -> String {
     let mut groups: IndexMap<&str, Vec<(usize, &JsonField)>> = IndexMap::new();
     for &(index, field) in fields {
-        if let Some(PathPart::Key(key)) = field.path.0.get(depth).filter(|part| **part != PathPart::Key(String::new())) {
+        if let Some(PathPart::Key(key)) = field.path.0.get(depth).filter(|part| **part != PathPart::Key(String::new()))
+        {
             groups.entry(key).or_default().push((index, field));
         }
     }
@@ -88,7 +89,8 @@ impl Nested for DuckDb {
         JsonReading {
             open,
             is_broken: None,
-            is_no_array: "CASE WHEN starts_with({0}, '[') THEN false ELSE json_type({0}) NOT IN ('ARRAY', 'NULL') END".into(),
+            is_no_array: "CASE WHEN starts_with({0}, '[') THEN false ELSE json_type({0}) NOT IN ('ARRAY', 'NULL') END"
+                .into(),
             shown: unmarked("{0}"),
             item: format!("from_json({{0}}, {})", literal(self, &item)),
             fields: reached.iter().zip(&shape.fields).map(field).collect(),

@@ -22,7 +22,9 @@ const MARKED: &str = r#""~n7f3a~([^"]*)"|^~n7f3a~"#;
 
 pub enum List<'a> {
     /// What [`JsonReading::item`] gives.
-    Json { is_stored: bool },
+    Json {
+        is_stored: bool,
+    },
     /// The parts between these separators.
     Text(&'a str),
     Numbers,

@@ -36,10 +36,15 @@ impl Nested for Redshift {
             let (number, string) = (format!("substring({node}, {})", MARK.len() + 2), format!("substring({node}, 2)"));
             let string = if *data_type == DataType::Json { self.json_string().replace("{0}", &string) } else { string };
             let other = restored(&node);
-            format!("CASE WHEN strpos({node}, 's{MARK}') = 1 THEN {number} WHEN left({node}, 1) = 's' THEN {string} ELSE {other} END")
+            format!(
+                "CASE WHEN strpos({node}, 's{MARK}') = 1 THEN {number} WHEN left({node}, 1) = 's' THEN {string} ELSE {other} END"
+            )
         };
         JsonReading {
-            open: format!("nullif({}, 'null')", shape.array.as_ref().map_or(document.clone(), |path| at(&document, path))),
+            open: format!(
+                "nullif({}, 'null')",
+                shape.array.as_ref().map_or(document.clone(), |path| at(&document, path))
+            ),
             is_broken: None,
             is_no_array: "(left({0}, 1) <> '[')".into(),
             shown: replaced(&restored("{0}"), &format!("^s({MARK})?"), ""),

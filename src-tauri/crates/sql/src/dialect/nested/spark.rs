@@ -22,7 +22,8 @@ impl Nested for Spark {
     fn json(&self, shape: &JsonShape, _is_stored: bool) -> JsonReading {
         // Java would need a frame of its stack for each character of a string.
         let token = literal(self, &TOKEN.replace(")*\"", ")*+\""));
-        let document = format!(r#"parse_json(replace(regexp_replace({{0}}, {token}, '$1"{MARK}$3"'), '"{MARK}"', ''))"#);
+        let document =
+            format!(r#"parse_json(replace(regexp_replace({{0}}, {token}, '$1"{MARK}$3"'), '"{MARK}"', ''))"#);
         let field = |JsonField { path, data_type }: &JsonField| match data_type {
             DataType::Json => unmarked(&format!("nullif(to_json({}), 'null')", at("{0}", path))),
             _ => unmarked(&format!("CAST({} AS STRING)", at("{0}", path))),
@@ -30,7 +31,8 @@ impl Nested for Spark {
         JsonReading {
             open: shape.array.as_ref().map_or(document.clone(), |path| at(&document, path)),
             is_broken: None,
-            is_no_array: "(NOT is_variant_null({0}) AND {0} IS NOT NULL AND try_cast({0} AS ARRAY<VARIANT>) IS NULL)".into(),
+            is_no_array: "(NOT is_variant_null({0}) AND {0} IS NOT NULL AND try_cast({0} AS ARRAY<VARIANT>) IS NULL)"
+                .into(),
             shown: unmarked("to_json({0})"),
             item: if shape.array.is_some() { "CAST({0} AS ARRAY<VARIANT>)" } else { "{0}" }.into(),
             fields: shape.fields.iter().map(field).collect(),
@@ -43,7 +45,8 @@ impl Nested for Spark {
             list: match list {
                 List::Json { .. } => "{0}".into(),
                 List::Text(separator) => {
-                    let pattern: String = separator.chars().map(|letter| format!(r"\x{{{:x}}}", letter as u32)).collect();
+                    let pattern: String =
+                        separator.chars().map(|letter| format!(r"\x{{{:x}}}", letter as u32)).collect();
                     format!("split({{0}}, {}, -1)", literal(self, &pattern))
                 }
                 List::Numbers => "array_repeat(true, CAST({0} AS INTEGER))".into(),

@@ -66,7 +66,7 @@ impl Dialect for Spark {
             in_tells_unknown: false,
             fence: Some(Fence { around: fenced, most_repeated: 300 }),
             rewrites_partitions: false,
-has_mllib: true,
+            has_mllib: true,
             ..Features::STANDARD
         }
     }

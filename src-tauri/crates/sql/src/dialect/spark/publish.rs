@@ -42,7 +42,8 @@ pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
 /// A partition is a folder, and that of empty text is the one of NULL.
 fn is_unnamed(column: &TableColumn, value: &Expr) -> Option<(Expr, String)> {
     let is_empty = || Expr::test("=", [value.clone(), Expr::text("")]);
-    (column.flags.partition && value.is(DataType::is_text)).then(|| (is_empty(), "would become NULL as a partition".into()))
+    (column.flags.partition && value.is(DataType::is_text))
+        .then(|| (is_empty(), "would become NULL as a partition".into()))
 }
 
 fn is_stored_alike(new: &TableColumn, old: &TableColumn) -> bool {
