@@ -13,7 +13,7 @@ steps:
 
 fn store(project: &Project, yaml: &str) {
     project.write("stored.job.yaml", yaml);
-    project.tutti(&["import", "stored.job.yaml", "--replace"], 0);
+    project.tutti(&["import", "stored.job.yaml"], 0);
 }
 
 fn call(project: &Project, command: &str, request: Value) -> Value {
@@ -244,7 +244,8 @@ fn a_load_on_spark_is_partitioned_if_it_only_appends() {
 fn another_catalog_is_browsed_and_loaded() {
     let (project, other) = (Project::local(), Project::on(Platform::Snowflake));
     let near = Project::on(Platform::Snowflake);
-    other.sql("CREATE TABLE far AS SELECT 7 AS n");
+    other.sql("CREATE TABLE far (n INTEGER)");
+    other.sql("INSERT INTO far VALUES (7)");
     let catalog = other.sql("SELECT current_database()").remove(0).to_lowercase();
     project.connect("wide", &near.url(near.port(), &near.sql("SELECT current_database()").remove(0)));
     let browse = |path: &[&str]| project.tutti(&[&["browse", "wide"], path].concat(), 0).out;

@@ -28,7 +28,7 @@ RESPELLED = {
     r"\nWITH NO SCHEMA BINDING$": "",
     r"^CREATE OR REPLACE VIEW (\S+)": r"DROP VIEW IF EXISTS \1; CREATE VIEW \1",
     r'(\S+) AS ("\d+") AT ("\d+")': r"LATERAL unnest_super(\1) AS item(\2, \3)",
-    r'CASE json_typeof\(("\d+")\) WHEN (\S+) THEN CAST\(\1 AS VARCHAR\(65535\)\)': r"CASE json_typeof(\1) WHEN \2 THEN super_text(\1)",
+    r'CASE json_typeof\(("\d+")\) WHEN (\S+) THEN CAST\("\d+" AS VARCHAR\(65535\)\)': r"CASE json_typeof(\1) WHEN \2 THEN super_text(\1)",
     r"\bAS SUPER\)": "AS super_string)",
     r"\bVARBYTE\(\d+\)": "BYTEA",
     r"\b(dateadd|datediff)\((\w+),": r"\1('\2',",

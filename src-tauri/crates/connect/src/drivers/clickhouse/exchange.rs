@@ -69,7 +69,17 @@ impl ClickHouse {
     /// Fills the table aside, and gives the number of new rows.
     pub(super) fn prepare_exchange(&mut self, exchange: &Exchange) -> Result<u64, Problem> {
         let &Exchange { ref target, ref aside, has_parts, is_shared, stops_merges, .. } = exchange;
-        let (snapshot, version) = (Exchange::beside(aside, Exchange::SNAPSHOT), self.version(target)?);
+        // Only after the exchange are the parts looked at, when it is too late to find that the user may not.
+        let parts = (has_parts && !is_shared).then(|| self.texts("SELECT name FROM system.parts LIMIT 0")).transpose();
+        let version = parts.and_then(|_| self.version(target)).map_err(|problem| {
+            match problem.cause.contains("ACCESS_DENIED") {
+                true => problem.cure(
+                    "To change some of a table's rows, the user needs SELECT on system.parts and system.mutations.",
+                ),
+                false => problem,
+            }
+        })?;
+        let snapshot = Exchange::beside(aside, Exchange::SNAPSHOT);
         let (name, live) = (dialect().table(&snapshot), dialect().table(target));
         let note = Note { target: target.clone(), uuid: version[0].clone(), has_parts, is_shared, stops_merges };
         self.execute(&format!(

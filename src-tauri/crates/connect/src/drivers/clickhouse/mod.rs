@@ -224,6 +224,7 @@ impl Driver for ClickHouse {
         let (query, before) = match &proof.last_block {
             // No part is newer yet.
             Some(last) => (proof.query.replace(LAST_BLOCK, &self.value(last)?), vec![vec!["0".to_owned()]]),
+            None if proof.query.is_empty() => Default::default(),
             None => (proof.query.clone(), self.texts(&proof.query)?),
         };
         let receipt = serde_json::json!([self.http().tag, query, proof.fence, before]).to_string();

@@ -147,7 +147,7 @@ fn refuse_unfit(change: &Change) -> Result<(), Problem> {
 pub fn create(name: &TableName, columns: &[TableColumn]) -> String {
     let listed = |columns: Vec<&TableColumn>| {
         let names = Vec::from_iter(columns.iter().map(|column| ClickHouse.quote(&column.name)));
-        (!names.is_empty()).then(|| format!("({})", names.join(", ")))
+        if names.len() > 1 { Some(format!("({})", names.join(", "))) } else { names.into_iter().next() }
     };
     let partitions = listed(TableColumn::clustering(columns).filter(|column| column.flags.partition).collect());
     let order =

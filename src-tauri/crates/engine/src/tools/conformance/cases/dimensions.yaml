@@ -54,8 +54,8 @@ type 2 with a time on each row:
     - {given: {src: "(1, 'c', NULL)"}, fails: [has no time]}
 
 type 2 with type 1 columns, and first versions from long ago:
-  given: {src: {columns: "k int, v varchar, mail varchar, at date", rows: "(1, 'a', 'one', '2031-01-01'), (1, 'b', 'two', '2031-01-02'), (NULL, 'x', 'old', '2031-01-01')"}}
-  steps: [{id: d, type: SCD2, from: [src], table: "@table", match: [k], overwrite: [mail], as_of_column: at, first_effective: 1900-01-01}]
+  given: {src: {columns: "k int, v varchar, mail varchar, seen date", rows: "(1, 'a', 'one', '2031-01-01'), (1, 'b', 'two', '2031-01-02'), (NULL, 'x', 'old', '2031-01-01')"}}
+  steps: [{id: d, type: SCD2, from: [src], table: "@table", match: [k], overwrite: [mail], as_of_column: seen, first_effective: 1900-01-01}]
   rounds:
     - {}
     - given: {src: "(1, 'c', 'three', '2031-01-03'), (NULL, 'x', NULL, '2031-01-03'), (2, 'n', 'new', '2031-01-03')"}
