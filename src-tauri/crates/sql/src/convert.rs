@@ -192,10 +192,13 @@ fn within_range(number: Expr, to: DataType) -> Expr {
 
 /// Only text of a checked shape reaches the platform's cast, so all accept the same spellings.
 fn try_parse(text: &Expr, to: DataType) -> Expr {
+    parse_trimmed(text, Expr::call("trim", [text.clone(), Expr::text(" ")], DataType::TEXT), to)
+}
+
+fn parse_trimmed(text: &Expr, trimmed: Expr, to: DataType) -> Expr {
     const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,6})?)?";
     // Every real day: 28 in each month, the longer months, and leap days.
     const DAY: &str = "([0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)-02-29)";
-    let trimmed = Expr::call("trim", [text.clone(), Expr::text(" ")], DataType::TEXT);
     let dashed = || Expr::call("replace", [trimmed.clone(), Expr::text("/"), Expr::text("-")], DataType::TEXT);
     let trimmed = if to.is_dated() { dashed() } else { trimmed.clone() };
     let is_like = |pattern: &str| Expr::test("regexp_like", [trimmed.clone(), Expr::text(pattern)]);
@@ -266,16 +269,13 @@ pub(crate) fn read(text: Expr, to: DataType, place: Place) -> Result<Expr, Probl
     let exponent = or_zero(widen(group("[eE][+]?(-?[0-9]{1,3})"), DataType::BigInt));
     let needed = Expr::call("-", [decimals, exponent], DataType::BigInt);
     let is_rounded = Expr::all([Expr::test(">", [needed, Expr::integer(places.into())]), is_like("^[^eE]*[1-9]")]);
-    let number = try_parse(&text, to);
+    let number = parse_trimmed(&text, text.clone(), to);
     let misfit = Expr::any([number.clone().is_null(), is_rounded]);
     let checked = place.check(number, misfit, &text, &format!("does not fit {to}"), false);
     // Nearly every value is spelled so, and needs no other check.
-    let whole = match room - u8::from(to.is_integer()) {
-        0 => "0".to_owned(),
-        sure => format!("[0-9]{{1,{sure}}}"),
-    };
-    let fraction = if places == 0 { String::new() } else { format!("([.][0-9]{{1,{places}}})?") };
-    let (is_plain, plain) = (is_like(&format!("^-?{whole}{fraction}$")), widen(text.clone(), to));
+    let digits = [room - u8::from(to.is_integer()), places].map(|count| Expr::integer(count.into()));
+    let is_plain = Expr::test("_is_plain_number", [vec![text.clone()], digits.into()].concat());
+    let plain = Expr::call("_plain_number", [text.clone()], to);
     Ok(Expr::new(Op::Case, vec![is_plain, plain, text.is_not_null(), checked], to))
 }
 

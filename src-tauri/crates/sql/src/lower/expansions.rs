@@ -31,9 +31,7 @@ pub(super) fn unnested(expansion: &Expansion, whole: &Relation, dialect: &dyn Di
     values.truncate(expansion.own(whole).len());
     values.extend(expansion.passed().map(|column| source.column(&column.name)));
     let outputs = whole.names().zip(values).map(|(name, value)| Output::new(name, value));
-    // What checks a value reads it several times.
-    let is_fenced = dialect.features().inlines_json && matches!(expansion.items, Items::Json(_));
-    Some(Select { is_fenced, ..source.select(outputs.collect()) })
+    Some(source.select(outputs.collect()))
 }
 
 fn passing(expansion: &Expansion, rows: &Source) -> Select {
@@ -82,7 +80,21 @@ fn json(expansion: &Expansion, shape: &JsonShape, dialect: &dyn Dialect, steps: 
             (items.column_at(0), items.column_at(1), items)
         }
     };
-    ([position].into_iter().chain(fields.iter().map(|field| filled(field, &element))).collect(), source)
+    let values = Vec::from_iter([position].into_iter().chain(fields.iter().map(|field| filled(field, &element))));
+    if !dialect.features().inlines_json {
+        return (values, source);
+    }
+    // What checks a value reads it several times, so it is taken out behind a fence.
+    let mut layer = super::Layer::new("fields");
+    expansion.passed().for_each(|column| layer.keep(&source.column(&column.name), &column.name));
+    let (mut values, element) = (Vec::from_iter(values.iter().map(|value| layer.column(value))), layer.column(&element));
+    for (text, field) in values[1..].iter_mut().zip(&shape.fields).filter(|(_, field)| field.data_type.is_text()) {
+        if let Some(exact) = dialect.nested().exact_text(&field.path, is_stored) {
+            let starts = ["{%", "[%"].map(|pattern| Expr::test("like", [text.clone(), Expr::text(pattern)]));
+            *text = Expr::choose(Expr::any(starts), filled(&exact, &element), text.clone());
+        }
+    }
+    (values, layer.finish(Select { is_fenced: true, ..source.select_all() }))
 }
 
 /// The same rows with a further column: the table's own value, which this one only spells as text.

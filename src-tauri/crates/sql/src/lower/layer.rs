@@ -60,6 +60,12 @@ impl Layer {
         column
     }
 
+    /// Has the inner query give a value under exactly this name, which no other has yet.
+    pub fn keep(&mut self, value: &Expr, name: &str) {
+        self.taken.insert(name.to_lowercase());
+        self.outputs.push(Output::new(name, value.clone()));
+    }
+
     /// Leaves columns, and the parts that `is_inner` chooses, to the inner query.
     pub fn lifter(&mut self, is_inner: impl Fn(&Expr) -> bool) -> Replacer<impl FnMut(&Expr) -> Option<Expr>> {
         Replacer::new(move |part: &Expr| {

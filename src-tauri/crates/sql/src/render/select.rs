@@ -69,7 +69,6 @@ impl Writer<'_> {
         let passed = expansion.passed().map(|column| (format!("{alias}.{}", quote(&column.name)), column));
         let items =
             Vec::from_iter(own.chain(passed).map(|(value, column)| format!("{value} AS {}", quote(&column.name))));
-        self.query.is_heavy = true;
         Ok(format!("SELECT{}\nFROM {} AS {alias}{clause}", list(&items), self.stored(&expansion.rows)?))
     }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use tutti_model::DataType;
 
-use crate::dialect::{json_query, standard_spelling};
+use crate::dialect::{json_query, plain_number_test, standard_spelling};
 use crate::{Dialect, Expr, JsonPath, Op};
 
 #[derive(Clone, Copy)]
@@ -63,6 +63,11 @@ impl Spelling<'_> {
         let dialect = self.dialect;
         let template = match &expr.op {
             Op::Call("json_query") => json_query(dialect, &JsonPath::of_literals(&expr.args[1..])).into(),
+            Op::Call("_is_plain_number") => {
+                let [whole, places] = [1, 2].map(|index| expr.args[index].as_integer().unwrap_or_default() as usize);
+                dialect.nested().is_plain_number(whole, places).unwrap_or_else(|| plain_number_test(dialect, whole, places)).into()
+            }
+            Op::Call("_plain_number") => dialect.nested().plain_number().map_or_else(|| dialect.cast(Some(DataType::TEXT), expr.data_type.unwrap_or(DataType::Double)), Cow::Borrowed),
             Op::Call("_json_string") => dialect.nested().json_string().into(),
             Op::Call(name) | Op::Aggregate { name, .. } => {
                 if let Some(narrow) = self.is_narrow.then(|| dialect.narrow_spelling(name, expr)).flatten() {

@@ -12,7 +12,7 @@ mod spark;
 use tutti_model::DataType;
 
 use super::Dialect;
-use crate::{JsonField, JsonPath, JsonShape};
+use crate::{Expr, JsonField, JsonPath, JsonShape};
 
 const MARK: &str = "~n7f3a~";
 /// A string as group 1, or a number as group 3.
@@ -71,6 +71,21 @@ pub trait Nested {
     /// `column` holds the list.
     fn unnesting(&self, list: List, column: &str, keeps_empty: bool) -> Unnesting;
 
+    /// A quicker test than [`plain_number_test`]. It may also pass text that [`Nested::plain_number`] refuses and shows.
+    fn is_plain_number(&self, _whole: usize, _places: usize) -> Option<String> {
+        None
+    }
+
+    /// A quicker cast for such text than the usual one.
+    fn plain_number(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The same field, for when [`JsonReading::fields`] has given text that starts like an object or an array.
+    fn exact_text(&self, _path: &JsonPath, _is_stored: bool) -> Option<String> {
+        None
+    }
+
     /// From text that is not NULL to a JSON string.
     fn json_string(&self) -> &'static str;
 }
@@ -78,6 +93,16 @@ pub trait Nested {
 /// Text as a literal in a template.
 fn literal(dialect: &dyn Dialect, text: &str) -> String {
     dialect.text(text).replace('{', "{brace}")
+}
+
+/// Whether text is a number with no exponent, and with at most so many digits before and after its point.
+pub(crate) fn plain_number_test(dialect: &dyn Dialect, whole: usize, places: usize) -> String {
+    let whole = if whole == 0 { "0".into() } else { format!("[0-9]{{1,{whole}}}") };
+    let fraction = if places == 0 { String::new() } else { format!("([.][0-9]{{1,{places}}})?") };
+    let pattern = format!("^-?{whole}{fraction}$");
+    let call = Expr::test("regexp_like", [Expr::null(DataType::TEXT), Expr::text(&pattern)]);
+    let template = dialect.spelling("regexp_like", &call).unwrap_or_else(|| super::standard_spelling("regexp_like", &call));
+    template.replace("{1}", &literal(dialect, &pattern))
 }
 
 pub(crate) fn json_query(dialect: &dyn Dialect, path: &JsonPath) -> String {

@@ -20,6 +20,10 @@ fn at(path: &JsonPath, last: &str) -> String {
     }
 }
 
+fn compact(path: &JsonPath) -> String {
+    format!(r#"regexp_replace(CAST({} AS TEXT), '("(?:[^"\\]|\\.)*")|\s+', '\1', 'g')"#, at(path, "->"))
+}
+
 fn family(is_stored: bool) -> &'static str {
     if is_stored { "jsonb" } else { "json" }
 }
@@ -31,16 +35,9 @@ impl Nested for Postgres {
 
     fn json(&self, shape: &JsonShape, is_stored: bool) -> JsonReading {
         let json = family(is_stored);
-        let field = |JsonField { path, data_type }: &JsonField| {
-            let (node, text) = (at(path, "->"), at(path, "->>"));
-            let compact = format!(r#"regexp_replace(CAST({node} AS TEXT), '("(?:[^"\\]|\\.)*")|\s+', '\1', 'g')"#);
-            match data_type {
-                DataType::Json => format!("nullif({compact}, 'null')"),
-                DataType::Varchar(_) => {
-                    format!("CASE WHEN {json}_typeof({node}) IN ('object', 'array') THEN {compact} ELSE {text} END")
-                }
-                _ => text,
-            }
+        let field = |JsonField { path, data_type }: &JsonField| match data_type {
+            DataType::Json => format!("nullif({}, 'null')", compact(path)),
+            _ => at(path, "->>"),
         };
         let document = format!("CAST({{0}} AS {})", json.to_uppercase());
         JsonReading {
@@ -71,6 +68,28 @@ impl Nested for Postgres {
             position: "item.position".into(),
             value: "item.value".into(),
         }
+    }
+
+    /// A regular expression would take longer than all the rest.
+    fn is_plain_number(&self, whole: usize, places: usize) -> Option<String> {
+        let (fraction, bare) = ("_".repeat(places), "{0} COLLATE \"C\"");
+        let size = match places {
+            0 => format!("{bare} NOT LIKE '%.%' AND octet_length({{0}}) <= {whole}"),
+            _ => format!(
+                "{bare} NOT LIKE '%.{fraction}_%' AND (octet_length({{0}}) <= {whole} OR (octet_length({{0}}) <= {} AND {bare} LIKE '%.{fraction}'))",
+                whole + 1 + places
+            ),
+        };
+        Some(format!("({size} AND {bare} < ':' AND {bare} NOT LIKE '%e%' AND {bare} NOT LIKE '%E%')"))
+    }
+
+    fn plain_number(&self) -> Option<&'static str> {
+        Some("CAST({0} AS {type})")
+    }
+
+    fn exact_text(&self, path: &JsonPath, is_stored: bool) -> Option<String> {
+        let (node, text) = (at(path, "->"), at(path, "->>"));
+        Some(format!("CASE WHEN {}_typeof({node}) = 'string' THEN {text} ELSE {} END", family(is_stored), compact(path)))
     }
 
     fn json_string(&self) -> &'static str {
