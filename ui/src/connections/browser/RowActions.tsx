@@ -22,7 +22,7 @@ import { previewTable } from "../../shell/layout";
 import { useCanvasHandle } from "../../steps/CanvasContext";
 import { editConnection, removeConnection } from "../actions";
 import { openBranch, unpinFolder } from "../tree";
-import { canOpen, type ConnectionRow, isInStore, nameOf, type NodeRow, readerOf, tableOf } from "./rows";
+import { canOpen, type ConnectionRow, hasMetadata, nameOf, type NodeRow, readerOf, tableOf } from "./rows";
 
 type Props = { row: ConnectionRow | NodeRow; active: boolean; open: boolean; onOpenChange: (open: boolean) => void };
 
@@ -63,12 +63,12 @@ export function RowActions({ row, active, ...menu }: Props) {
             Add to job
           </MenuItem>
         )}
-        {canOpen(row) && isInStore(row) && (
+        {canOpen(row) && !hasMetadata(row) && (
           <MenuItem icon={RefreshCw} onSelect={() => openBranch(row.id, row.source)}>
             Reload
           </MenuItem>
         )}
-        {!isInStore(row) && (
+        {hasMetadata(row) && (
           <MenuItem icon={RefreshCw} onSelect={() => showDialog("refreshMetadata", { connection, path })}>
             Refresh metadata
           </MenuItem>

@@ -1,4 +1,4 @@
-import { ChevronRight, CloudOff, File, Folder, KeyRound, LoaderCircle, ScanEye, Table2 } from "lucide-react";
+import { ChevronRight, CloudOff, File, Folder, KeyRound, Library, LoaderCircle, ScanEye, Table2 } from "lucide-react";
 import type { PointerEvent } from "react";
 import { may } from "../../api/access";
 import { THIS_MACHINE, titleOf, useConnections } from "../../api/connections";
@@ -13,14 +13,14 @@ import { useCanvasHandle } from "../../steps/CanvasContext";
 import { KindIcon } from "../KindIcon";
 import { canOpen, type ConnectionRow, type NodeRow, type NoteRow, readerOf, retry, type Row, toggle } from "./rows";
 
-const ICONS = { schema: Folder, table: Table2, view: ScanEye, folder: Folder, file: File };
+const ICONS = { catalog: Library, schema: Folder, table: Table2, view: ScanEye, folder: Folder, file: File };
 
 export function RowLabel({ id, row, onUse }: { id: string; row: Row; onUse: () => void }) {
   const canvas = useCanvasHandle();
   if (row.type === "note") return <Note id={id} row={row} />;
   const reader = readerOf(row);
   const kind = row.type === "node" ? row.node.kind : undefined;
-  const isFolder = kind === "folder" || kind === "schema";
+  const isFolder = kind === "folder" || kind === "schema" || kind === "catalog";
 
   const onPointerDown = (event: PointerEvent) => {
     onUse();

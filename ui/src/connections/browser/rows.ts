@@ -12,7 +12,8 @@ type Place = { id: string; parent: string | null; level: number; position: numbe
 type Item = Place & { source: Source; branch: Branch | undefined };
 
 export type ConnectionRow = Item & { type: "connection"; connection: ConnectionInfo };
-export type NodeRow = Item & { type: "node"; node: BrowseNode; found: boolean; isPinned: boolean };
+/** `catalog` is the name of its parent, if that is one. */
+export type NodeRow = Item & { type: "node"; node: BrowseNode; found: boolean; isPinned: boolean; catalog?: string };
 /** Says something about its parent's branch, which has this `source`. */
 export type NoteRow = Place & { type: "note"; source: Source; text: string; problem?: Problem; offline?: boolean };
 export type Row = ConnectionRow | NodeRow | NoteRow;
@@ -28,7 +29,8 @@ export function rowsOf(known: Connections, branches: Map<string, Branch>, search
   const connections = [...known.connections, THIS_MACHINE].filter(({ is_store }) => !search || !is_store);
   const rows: Row[] = [];
 
-  const addBelow = ({ id: parent, level: above, branch }: Item, knownOffline: boolean, pinned: BrowseNode[] = []) => {
+  const addBelow = (owner: ConnectionRow | NodeRow, knownOffline: boolean, pinned: BrowseNode[] = []) => {
+    const { id: parent, level: above, branch } = owner;
     if (!branch) return;
     const { source, nodes, offline, failure, loading } = branch;
     const level = above + 1;
@@ -47,6 +49,7 @@ export function rowsOf(known: Connections, branches: Map<string, Branch>, search
         node,
         found: !!source.search,
         isPinned: index < pinned.length,
+        catalog: owner.type === "node" && owner.node.kind === "catalog" ? owner.node.name : undefined,
         source: { connection: source.connection, path: node.path },
         branch: branches.get(id),
       };
@@ -93,6 +96,11 @@ export function isInStore(row: ConnectionRow | NodeRow): boolean {
   return row.type === "connection" ? row.connection.is_store : row.node.kind === "folder" || row.node.kind === "file";
 }
 
+/** A store's files, a catalog and its schemas have none to refresh. They can only be listed again. */
+export function hasMetadata(row: ConnectionRow | NodeRow): boolean {
+  return !isInStore(row) && !(row.type === "node" && (row.node.kind === "catalog" || row.catalog !== undefined));
+}
+
 export const isOpen = (row: Row) => row.type !== "note" && row.branch !== undefined;
 
 export function toggle(row: Row) {
@@ -116,8 +124,8 @@ export function readerOf(row: Row): StepFactory | undefined {
   if (table) return stepFor(table);
   if (row.type !== "node") return undefined;
   const { kind, name, path } = row.node;
-  const { connection } = row.source;
-  if (kind === "schema") return (job) => call("step_for_schema", { job, connection, schema: name });
+  const [{ connection }, { catalog }] = [row.source, row];
+  if (kind === "schema") return (job) => call("step_for_schema", { job, connection, schema: name, catalog });
   if (!isInStore(row)) return undefined;
   return (job) => call("step_for_files", { job, connection, path, is_folder: kind === "folder" });
 }
