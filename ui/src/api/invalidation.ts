@@ -20,6 +20,7 @@ const STALE_AFTER = {
   save_engine: ["list_engines", "app_state"],
   remove_engine: ["list_engines"],
   import_files: ["list_jobs", "list_connections"],
+  make_component: ["list_jobs"],
   keep_in_git: ["poll_files"],
   change_watermark: ["list_watermarks"],
   set_catalogs: ["quality"],
@@ -55,9 +56,12 @@ export async function mutate<C extends keyof typeof STALE_AFTER>(command: C, req
 export const invalidateTables = (connection?: string) =>
   invalidate(connection === undefined ? ["browse"] : ["browse", connection]);
 
+/** After something outside the open job has changed what its steps give, such as a component. */
+export const invalidateRows = () => useSession.setState(({ dataVersion }) => ({ dataVersion: dataVersion + 1 }));
+
 /** After a run has ended, or another environment has come into use. */
 export function invalidateData() {
-  useSession.setState(({ dataVersion }) => ({ dataVersion: dataVersion + 1 }));
+  invalidateRows();
   invalidateTables();
   invalidate(["quality"]);
   invalidate(["list_watermarks"]);

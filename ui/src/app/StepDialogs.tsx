@@ -1,16 +1,18 @@
 import { useEffect } from "react";
 import { DdlDialog } from "../ddl/DdlDialog";
+import { ComponentDialog } from "../jobs/ComponentDialog";
 import { ModelsDialog } from "../models/ModelsDialog";
 import { closeDialog, useDialog } from "../shell/dialogs";
 
-/** The dialogs that a step's settings ask for. They end with the job. */
+/** The dialogs that are about the open job's steps. They end with the job. */
 export function StepDialogs() {
-  const [ddl, models] = [useDialog("ddl"), useDialog("models")];
-  useEffect(() => () => closeDialog("ddl", "models"), []);
+  const [ddl, models, component] = [useDialog("ddl"), useDialog("models"), useDialog("makeComponent")];
+  useEffect(() => () => closeDialog("ddl", "models", "makeComponent"), []);
   return (
     <>
       {ddl && <DdlDialog step={ddl.step} onClose={() => closeDialog("ddl")} />}
       {models && <ModelsDialog topic={models.topic} onClose={() => closeDialog("models")} />}
+      {component && <ComponentDialog steps={component.steps} onClose={() => closeDialog("makeComponent")} />}
     </>
   );
 }

@@ -4,8 +4,8 @@ import { memo } from "react";
 import { useMay } from "../api/access";
 import { removeSelection, setBranch, switchArrow } from "../document/actions";
 import { useAnalysis } from "../document/analysis";
-import { type Branch, BRANCH_NAMES, BRANCHES } from "../document/branches";
-import type { Arrow } from "../document/graph";
+import { type Branch, BRANCHES, branchesOf } from "../document/branches";
+import { type Arrow, findStep } from "../document/graph";
 import { selectedArrowId, useDocument } from "../document/store";
 import { useStepState } from "../execution/store";
 import { Button, IconButton } from "../kit/Button";
@@ -81,7 +81,7 @@ export const ArrowEdge = memo(function ArrowEdge({ id, data, selected, ...ends }
             files
           </text>
         )}
-        {branch && <text className="arrow-label arrow-branch">{branch}</text>}
+        {branch && <text className="arrow-label arrow-branch">{BRANCHES[branch].mark}</text>}
         {place > 0 && (
           <g className="arrow-place">
             <circle r={8} />
@@ -121,7 +121,8 @@ function ArrowTools({ arrow, branch }: { arrow: Arrow; branch: Branch | undefine
 }
 
 function BranchButtons({ arrow, branch }: { arrow: Arrow; branch: Branch }) {
-  return BRANCH_NAMES.map((name) => (
+  const type = useDocument(({ job }) => (job && findStep(job, arrow.source)?.type) ?? "");
+  return branchesOf({ type }).map((name) => (
     <Button
       key={name}
       small

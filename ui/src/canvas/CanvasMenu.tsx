@@ -8,13 +8,13 @@ import { isEnabled, useRegisteredActions } from "../kit/actions";
 import { MenuItem, MenuSeparator } from "../kit/Menu";
 import {
   allDisabled,
+  branchToTake,
   canRun,
   type CommandName,
   COMMANDS,
   formatKeys,
   runCommand,
   selectedArrow,
-  selectedBranch,
 } from "./commands";
 import type { Anchored } from "./Picker";
 import { isCounting } from "./rowCounts";
@@ -35,7 +35,7 @@ function contents(): { title: string; sections: CommandName[][]; labels: Partial
   }
   if (arrow) {
     const switchArrow = arrow.kind === "from" ? "Only order the steps" : "Carry rows";
-    const switchBranch = selectedBranch() === "success" ? "Follow on failure" : "Follow on success";
+    const switchBranch = `Follow on ${branchToTake()}`;
     const labels = { addStep: "Insert a step…", switchArrow, switchBranch, countRows };
     const sections: CommandName[][] = [["addStep", "switchArrow", "switchBranch", "countRows"], ["remove"]];
     return { title: "Arrow menu", sections, labels };
@@ -43,7 +43,7 @@ function contents(): { title: string; sections: CommandName[][]; labels: Partial
   const sections: CommandName[][] = [
     selection.steps.length === 1 ? ["openSubJob", "addStep", "connect", "disconnect"] : [],
     selection.steps.length > 0 ? ["disable", "countRows"] : ["editNote"],
-    ["group", "joinGroup", "renameGroup", "ungroup"],
+    ["group", "joinGroup", "renameGroup", "ungroup", "makeComponent"],
     ["cut", "copy", "duplicate", "remove"],
   ];
   const disable = allDisabled() ? "Enable" : "Disable";

@@ -1,7 +1,7 @@
 // What an arrow carries, in words.
 import type { Job, StepAnalysis } from "../api/generated";
 import { canCarryRows } from "../document/actions";
-import { type Branch, BRANCHES, branchOf } from "../document/branches";
+import { type Branch, BRANCHES, branchesOf, branchOf } from "../document/branches";
 import { type Arrow, findStep } from "../document/graph";
 import { counted } from "../kit/format";
 
@@ -18,6 +18,12 @@ export type ArrowType = keyof typeof ARROW_TYPES;
 /** The path that an arrow lies on, if it leaves a step that branches. */
 export function branchAt(job: Job | null, { source, target, kind }: Arrow): Branch | undefined {
   return job && kind === "after" ? branchOf(findStep(job, source), target) : undefined;
+}
+
+/** The path that a switch would put the arrow on. */
+export function otherBranch(job: Job, arrow: Arrow): Branch | undefined {
+  const [source, branch] = [findStep(job, arrow.source), branchAt(job, arrow)];
+  return source && branch && branchesOf(source).find((other) => other !== branch);
 }
 
 export function arrowTypeOf({ kind }: Arrow, source: StepAnalysis | undefined, branch: Branch | undefined): ArrowType {

@@ -17,6 +17,7 @@ import {
   Pencil,
   Plus,
   Power,
+  Puzzle,
   Scissors,
   Search,
   Spline,
@@ -52,7 +53,8 @@ import { openSubJob, subJobsOf } from "../execution/subJobs";
 import type { Action } from "../kit/actions";
 import { counted } from "../kit/format";
 import { formatShortcut } from "../kit/keys";
-import { branchAt, canSwitch } from "./arrows";
+import { showDialog } from "../shell/dialogs";
+import { canSwitch, otherBranch } from "./arrows";
 import { chooseFile } from "./files";
 import { nextArrow } from "./navigation";
 import { groupNode, noteNode } from "./nodes";
@@ -94,9 +96,10 @@ export function selectedArrow() {
   return id === undefined ? undefined : arrowOf(id);
 }
 
-export function selectedBranch() {
+/** The path that the selected arrow does not lie on. */
+export function branchToTake() {
   const arrow = selectedArrow();
-  return arrow && branchAt(currentJob(), arrow);
+  return arrow && otherBranch(currentJob(), arrow);
 }
 
 export const allDisabled = () => hasSteps() && steps().every(({ disabled }) => disabled);
@@ -222,13 +225,13 @@ const commands = {
     run: () => switchArrow(selectedArrow()!),
   },
   switchBranch: {
-    label: "Switch between success and failure",
+    label: "Move the arrow to the other path",
     group: "Job",
     icon: Split,
     keys: "S",
-    isEnabled: () => !!selectedBranch(),
+    isEnabled: () => !!branchToTake(),
     run() {
-      const branch = selectedBranch() === "success" ? "failure" : "success";
+      const branch = branchToTake()!;
       setBranch(selectedArrow()!, branch);
       announce(`Followed on ${branch}`);
     },
@@ -349,6 +352,13 @@ const commands = {
       ungroup(currentSelection().steps);
       announce("Ungrouped");
     },
+  },
+  makeComponent: {
+    label: "Make a component…",
+    group: "Job",
+    icon: Puzzle,
+    isEnabled: hasSteps,
+    run: () => showDialog("makeComponent", { steps: currentSelection().steps }),
   },
 
   tidy: {

@@ -1,12 +1,13 @@
 // The lists from which a step is added, connected, disconnected or grouped.
 import type { Job, Step, StepInfo } from "../api/generated";
-import { stepInfo, useStepTypes } from "../api/registry";
+import { stepInfo } from "../api/registry";
 import { canCarryRows, connect, isFull, remove } from "../document/actions";
-import { blankStep, fitsOn, type Link, type Placement } from "../document/adding";
+import { fitsOn, type Link, type Placement } from "../document/adding";
 import { joinGroup } from "../document/annotations";
 import { arrowsAt, findStep, upstream } from "../document/graph";
 import { currentJob } from "../document/store";
 import { counted, matches } from "../kit/format";
+import { useOffers } from "../steps/offers";
 import { usePlatformRequirement } from "../steps/platforms";
 import { findSteps } from "../steps/search";
 import { StepIcon } from "../steps/StepIcon";
@@ -33,7 +34,7 @@ function carries(job: Job, link: Link | undefined, info: StepInfo): boolean {
 
 export function StepPicker({ placement, ...picker }: Anchored & { placement: Placement }) {
   const { link } = placement;
-  const all = useStepTypes();
+  const all = useOffers();
   const needOf = usePlatformRequirement();
   const fitting = all.filter(({ type }) => !link || !("on" in link) || fitsOn(link.on, type));
   const label = !link
@@ -50,7 +51,7 @@ export function StepPicker({ placement, ...picker }: Anchored & { placement: Pla
         detail: need ?? (rows ? info.category : "Order only"),
         help: info.summary,
         icon: <StepIcon small info={info} />,
-        pick: () => void placeStep(blankStep(info.type), placement),
+        pick: () => void placeStep(info.make, placement),
       }));
   return <Picker {...picker} label={label} empty="No step that fits here matches." find={find} />;
 }

@@ -3,21 +3,25 @@ import type { Step } from "../api/generated";
 import { stepInfo } from "../api/registry";
 import { type Schema, textOf, withValue } from "./schema";
 
+/** `mark` is written on the arrow. */
 export const BRANCHES = {
-  success: { label: "On success", help: "Followed if every step before the branch has succeeded." },
-  failure: { label: "On failure", help: "Followed if any of them has failed." },
-  always: { label: "Always", help: "Followed in both cases." },
+  success: { label: "On success", mark: "success", help: "Followed if every step before the branch has succeeded." },
+  failure: { label: "On failure", mark: "failure", help: "Followed if any of them has failed." },
+  true: { label: "True", mark: "True", help: "Followed if the step's answer is true." },
+  false: { label: "False", mark: "False", help: "Followed if the step's answer is false." },
+  always: { label: "Always", mark: "always", help: "Followed in both cases." },
 };
 
 export type Branch = keyof typeof BRANCHES;
-
-export const BRANCH_NAMES = Object.keys(BRANCHES) as Branch[];
 
 /** The settings that list a path's steps, each with its path. */
 export function pathsOf({ type }: Pick<Step, "type">): [key: string, path: Branch][] {
   const properties = Object.entries((stepInfo(type)?.schema as Schema | undefined)?.properties ?? {});
   return properties.flatMap(([key, { "x-path": path }]) => (path ? [[key, path]] : []));
 }
+
+/** What an arrow out of a step that branches can be: one of its two paths, or both. */
+export const branchesOf = (step: Pick<Step, "type">): Branch[] => [...pathsOf(step).map(([, path]) => path), "always"];
 
 function listAt({ settings }: Step, key: string): string[] {
   const list = settings[key];
@@ -26,12 +30,12 @@ function listAt({ settings }: Step, key: string): string[] {
 
 export const listedBy = (step: Step) => pathsOf(step).flatMap(([key]) => listAt(step, key));
 
-/** Undefined if the step does not branch. */
+/** One that is in no list lies on the first path. Undefined if the step does not branch. */
 export function branchOf(step: Step | undefined, follower: string): Branch | undefined {
   const paths = step ? pathsOf(step) : [];
   if (!step || paths.length === 0) return undefined;
   const [first, second] = paths.filter(([key]) => listAt(step, key).includes(follower));
-  return second ? "always" : (first?.[1] ?? "success");
+  return second ? "always" : (first ?? paths[0])?.[1];
 }
 
 /** Gives the same step if no list changes. */

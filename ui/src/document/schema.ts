@@ -16,7 +16,9 @@ export type Schema = {
   "x-widget"?: string;
   /** On key/value pairs: `input` if the keys are the step's inputs. */
   "x-key-widget"?: string;
-  /** On a list of columns: it and the two sibling lists named here are edited as one grid. */
+  /** On key/value pairs: `column` if the values are columns of the step's inputs. */
+  "x-value-widget"?: string;
+  /** On a list of columns: the three lists named here are edited as one grid, with any other list of columns. */
   "x-roles"?: string[];
   /** It has a use only while each of these siblings has one of these values. */
   "x-when"?: Record<string, JsonValue[]>;
@@ -27,7 +29,7 @@ export type Schema = {
   /** It is about the step's timeout, which is shown before it. */
   "x-timeout"?: boolean;
   /** On a list of the steps that follow: the path that they lie on. */
-  "x-path"?: "success" | "failure";
+  "x-path"?: "success" | "failure" | "true" | "false";
   /** On an object: the sibling whose value says which of `x-variants` is its schema. */
   "x-chosen-by"?: string;
   "x-variants"?: Record<string, Schema>;

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { setBranch } from "../document/actions";
-import { type Branch, BRANCH_NAMES, BRANCHES, branchOf, listedBy } from "../document/branches";
+import { type Branch, BRANCHES, branchesOf, branchOf, listedBy } from "../document/branches";
 import { isWithin } from "../document/schema";
 import { useDocument } from "../document/store";
 import { IconButton } from "../kit/Button";
@@ -8,14 +8,13 @@ import { Select } from "../kit/Select";
 import { useProblemsWithin, useStep } from "./context";
 import { Labelled } from "./Labelled";
 
-const OPTIONS = BRANCH_NAMES.map((value) => ({ value, label: BRANCHES[value].label }));
-
 /** The lists of all paths as one: a line for each step that follows, and for each name that has lost its arrow. */
 export function BranchesField({ keys }: { keys: string[] }) {
   const step = useStep();
   const steps = useDocument((state) => state.job?.steps) ?? [];
   const problems = useProblemsWithin("").filter((problem) => keys.some((key) => isWithin(problem, key)));
   const followers = steps.filter(({ after }) => after.includes(step.id)).map(({ id }) => id);
+  const options = branchesOf(step).map((value) => ({ value, label: BRANCHES[value].label }));
   const help = "Each arrow that leaves this step lies on a path. The path that is not taken is skipped.";
   return (
     <Labelled label="Paths" path={keys.join(" ")} help={help} problems={problems}>
@@ -27,7 +26,7 @@ export function BranchesField({ keys }: { keys: string[] }) {
           <Select
             aria-label={`Path of ${target}`}
             value={branchOf(step, target) ?? ""}
-            options={OPTIONS}
+            options={options}
             onChange={(branch) => setBranch({ source: step.id, target }, branch as Branch)}
           />
           {!followers.includes(target) && (

@@ -68,14 +68,16 @@ export function NamesField({ schema, path, label, value, onChange, children }: F
   );
 }
 
-export function PairsField({ path, value, onChange }: FieldProps) {
+export function PairsField({ schema, path, value, onChange }: FieldProps) {
+  const holdsColumns = schema["x-value-widget"] === "column";
+  const load = useChoices("column", path);
   const entries = Object.entries(isObject(value) ? value : {}).map(([key, item]) => [key, textOf(item)]);
   return (
     <PairsEditor
       pairs={Object.fromEntries(entries)}
       keyLabel="Name"
-      valueLabel="Value"
-
+      valueLabel={holdsColumns ? "Input column" : "Value"}
+      loadValues={holdsColumns ? load : undefined}
       addLabel="Add"
       onChange={(pairs, typing) => onChange(pairs, typing ? path : undefined)}
     />

@@ -1,7 +1,7 @@
 // Creating, renaming, duplicating and deleting jobs.
 import { asApiError, call } from "../api/call";
 import { refreshJobs } from "../api/project";
-import { reloadJob, showJob } from "../document/opening";
+import { reloadIfChanged, reloadJob, showJob } from "../document/opening";
 import { mayLeave } from "../document/saving";
 import { openJobName } from "../document/store";
 import { changeTabs } from "../document/tabs";
@@ -17,7 +17,8 @@ export async function nameJob(naming: JobNaming, name: string) {
   } else {
     showJob(await call("create_job", { name, copy_of: naming.action === "duplicate" ? naming.job : null }));
   }
-  await refreshJobs();
+  // A rename is also made in the jobs that use this one, and the open job may be among them.
+  await reloadIfChanged();
 }
 
 /** Tells whether it was deleted. If other jobs run it, the user is asked once more. */

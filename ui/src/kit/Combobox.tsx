@@ -9,26 +9,29 @@ import { TextInput, type TextInputProps } from "./TextInput";
 
 const MAX_SHOWN = 200;
 
+const none = async () => [];
 const keepFocus = (event: { preventDefault: () => void }) => event.preventDefault();
 const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
-type Suggestion = Pick<Choice, "value" | "label"> & Partial<Choice>;
+export type Suggestion = Pick<Choice, "value" | "label"> & Partial<Choice>;
 
 type Props = TextInputProps & {
-  load: () => Promise<Suggestion[]>;
+  load?: () => Promise<Suggestion[]>;
+  /** In the place of `load`, for an owner that has them already. */
+  choices?: Suggestion[];
   /** A last option, which makes a new choice. */
   create?: { label: string; onSelect: () => void };
 };
 
 /** Free text with suggestions, which are loaded each time that the list opens. */
-export function Combobox({ load, create, onChange, ...input }: Props) {
+export function Combobox({ load, choices = [], create, onChange, ...input }: Props) {
   const listId = useId();
   const [open, setOpen] = useState(false);
   // Only what was typed narrows the list, so that a filled box still offers every choice.
   const [typed, setTyped] = useState("");
   const [active, setActive] = useState(-1);
   const [openings, setOpenings] = useState(0);
-  const { data = [], error, loading } = useLoad(open ? String(openings) : null, load);
+  const { data = choices, error, loading } = useLoad(open && load ? String(openings) : null, load ?? none);
   const found = open && !loading ? data.filter((choice) => matches(typed, choice.label, choice.value)) : [];
   const shown = found.slice(0, MAX_SHOWN);
   const count = shown.length + (create && !loading ? 1 : 0);

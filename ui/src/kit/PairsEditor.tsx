@@ -1,6 +1,7 @@
 import { Plus, X } from "lucide-react";
 import { useState } from "react";
 import { Button, IconButton } from "./Button";
+import { Combobox, type Suggestion } from "./Combobox";
 import { TextInput } from "./TextInput";
 
 type Pairs = { [key in string]: string };
@@ -11,6 +12,8 @@ type Props = {
   keyLabel: string;
   valueLabel: string;
   valuePlaceholder?: string;
+  /** What is offered for each value. */
+  loadValues?: () => Promise<Suggestion[]>;
   addLabel: string;
   onChange: (pairs: Pairs, typing: boolean) => void;
 };
@@ -19,7 +22,8 @@ const isRepeat = (rows: Row[], index: number) => rows.findIndex(([key]) => key =
 const toPairs = (rows: Row[]): Pairs =>
   Object.fromEntries(rows.filter(([key], index) => key && !isRepeat(rows, index)));
 
-export function PairsEditor({ pairs, keyLabel, valueLabel, valuePlaceholder, addLabel, onChange }: Props) {
+export function PairsEditor({ pairs, keyLabel, valueLabel, valuePlaceholder, loadValues, addLabel, onChange }: Props) {
+  const ValueInput = loadValues ? Combobox : TextInput;
   // While a key is blank or repeated its row cannot be in `pairs`, so the rows are kept here
   // for as long as they agree with it.
   const [draft, setDraft] = useState<Row[]>([]);
@@ -42,7 +46,8 @@ export function PairsEditor({ pairs, keyLabel, valueLabel, valuePlaceholder, add
             value={key}
             onChange={(text) => change(rows.with(index, [text, value]), true)}
           />
-          <TextInput
+          <ValueInput
+            {...(loadValues && { load: loadValues })}
             className="mono"
             aria-label={`${valueLabel} ${index + 1}`}
             placeholder={valuePlaceholder ?? valueLabel}

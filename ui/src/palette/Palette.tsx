@@ -1,28 +1,27 @@
 import { useState } from "react";
 import type { StepInfo } from "../api/generated";
-import { useStepTypes } from "../api/registry";
-import { blankStep } from "../document/adding";
 import { useDocument } from "../document/store";
 import { groupBy } from "../kit/format";
 import { SearchInput } from "../kit/TextInput";
 import { Tip } from "../kit/Tip";
 import { useCanvasHandle } from "../steps/CanvasContext";
+import { type Offer, useOffers } from "../steps/offers";
 import { usePlatformRequirement } from "../steps/platforms";
 import { findSteps } from "../steps/search";
 import { StepIcon } from "../steps/StepIcon";
 import "./palette.css";
 
-function dragged(info: StepInfo) {
-  return { icon: <StepIcon info={info} />, label: info.label, type: info.type, make: blankStep(info.type) };
+function dragged(info: Offer) {
+  return { icon: <StepIcon info={info} />, label: info.label, type: info.type, make: info.make };
 }
 
 export function Palette() {
-  const steps = useStepTypes();
+  const steps = useOffers();
   const hasJob = useDocument((state) => state.job !== null);
   const [search, setSearch] = useState("");
   const needOf = usePlatformRequirement();
   const canvas = useCanvasHandle();
-  const add = ({ type }: StepInfo) => canvas.addStep(blankStep(type), type);
+  const add = ({ make, type }: Offer) => canvas.addStep(make, type);
   const found = findSteps(steps, search).toSorted((one, other) => Number(!!needOf(one)) - Number(!!needOf(other)));
   // What a search finds stays in its order, since Enter adds the first.
   const headingOf = (info: StepInfo) => (search.trim() ? "Matches" : info.common === null ? info.category : "Common");
@@ -49,7 +48,7 @@ export function Palette() {
           <div key={name} role="group" aria-label={name}>
             <Heading category={headingOf(infos[0]!)} need={needOf(infos[0]!)} />
             {infos.map((info) => (
-              <Tip key={info.type} text={info.summary} side="right">
+              <Tip key={info.key} text={info.summary} side="right">
                 <button
                   type="button"
                   className="palette-step"

@@ -37,6 +37,7 @@ type Dialogs = {
   resume: RunDetails;
   /** `captured` opens the tests at the one that was just added. */
   testing: "effects" | "tests" | "captured";
+  makeComponent: { steps: string[] };
   ddl: { step: string };
   models: { topic: string };
   /** The path of one of the selected step's expressions. */

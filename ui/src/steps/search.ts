@@ -4,7 +4,7 @@ import { matches } from "../kit/format";
 const commonFirst = (one: StepInfo, other: StepInfo) => (one.common ?? Infinity) - (other.common ?? Infinity) || 0;
 
 /** Kinds of step, the best first: by name, then by a keyword. Only if there are none, by what they do. */
-export function findSteps(all: StepInfo[], search: string): StepInfo[] {
+export function findSteps<Info extends StepInfo>(all: Info[], search: string): Info[] {
   const [steps, wanted] = [all.toSorted(commonFirst), search.trim().toLowerCase()];
   const rank = ({ label, type, aliases, keywords }: StepInfo) =>
     [
