@@ -8,7 +8,10 @@ const LABEL = "Write";
 /** One choice for settings that rule each other out. `keys` are those of them that are only on or off. */
 export function ModeField({ schema, path, value, keys, onChange }: FieldProps & { keys: string[] }) {
   const object = isObject(value) ? value : {};
-  const isSet = (key: string) => (Array.isArray(object[key]) ? object[key].length > 0 : textOf(object[key]) === "true");
+  const isSet = (key: string) => {
+    if (Array.isArray(object[key])) return object[key].length > 0;
+    return schema.properties?.[key]?.type === "string" ? textOf(object[key]) !== "" : textOf(object[key]) === "true";
+  };
   const modes = (schema["x-modes"] ?? [])
     .map(({ key = "", ...own }) => ({ ...schema.properties?.[key], ...own, key }))
     .filter(({ key }) => key === "" || keys.includes(key) || isSet(key));

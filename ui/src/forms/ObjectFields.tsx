@@ -41,8 +41,11 @@ export function visibleKeys({ properties = {} }: Schema, value: JsonObject, step
 
 /** The keys that share a grid of roles. If one holds the wrong kind of value, each gets its own field. */
 function roleKeys({ properties = {} }: Schema, value: JsonObject): string[] {
-  const keys = Object.values(properties).find((property) => property["x-roles"])?.["x-roles"] ?? [];
-  return keys.length === 3 && keys.every((key) => fits(properties[key] ?? {}, value[key])) ? keys : [];
+  const named = Object.values(properties).find((property) => property["x-roles"])?.["x-roles"] ?? [];
+  // A column in any other list of columns has none of those roles, so that list is one more.
+  const lists = Object.entries(properties).filter(([, each]) => each.type === "array" && each["x-widget"] === "column");
+  const keys = [...new Set([...named, ...lists.map(([key]) => key)])];
+  return named.length === 3 && keys.every((key) => fits(properties[key] ?? {}, value[key])) ? keys : [];
 }
 
 /** Rare options from outside the schema, which fold away with its own. */

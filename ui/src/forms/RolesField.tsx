@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-react";
-import { useId, useState } from "react";
+import { type CSSProperties, useId, useState } from "react";
 import { useLoad } from "../api/useReply";
 import { useAnalysis } from "../document/analysis";
 import { childPath, isObject, isWithin, textOf, withValue } from "../document/schema";
@@ -11,12 +11,12 @@ import { SearchInput } from "../kit/TextInput";
 import { type FieldProps, useChoices, useProblemsWithin, useStep } from "./context";
 import { SettingProblems } from "./Fixes";
 import { Labelled } from "./Labelled";
-import { type Lists, resolve, type Role, ROLES, rolesOf, withRole } from "./roles";
+import { type Lists, resolve, type Role, rolesOf, withRole } from "./roles";
 import "./roles.css";
 
 const SEARCH_FROM_ROWS = 9;
 
-/** Three lists of an object as one grid, with a row for each input column and a radio for each list. */
+/** The lists of an object as one grid, with a row for each input column and a radio for each list. */
 export function RolesField({ keys, schema, path, value, onChange }: FieldProps & { keys: string[] }) {
   const { from } = useStep();
   const group = useId();
@@ -46,10 +46,10 @@ export function RolesField({ keys, schema, path, value, onChange }: FieldProps &
   return (
     <Labelled label="Column roles" path={keys.map((key) => childPath(path, key)).join(" ")}>
       {searchable && <SearchInput label="Search columns" value={search} onChange={setSearch} />}
-      <div className="column-grid role-grid">
+      <div className="column-grid role-grid" style={{ "--roles": keys.length } as CSSProperties}>
         <div className="role-cells column-heads" aria-hidden>
           <span>Column</span>
-          {ROLES.map((role) => (
+          {keys.map((_, role) => (
             <span key={role} className="truncate" title={help[role]}>
               {titles[role]}
             </span>
@@ -71,7 +71,7 @@ export function RolesField({ keys, schema, path, value, onChange }: FieldProps &
                   </>
                 )}
               </div>
-              {ROLES.map((role) => (
+              {keys.map((_, role) => (
                 <label key={role} title={help[role]}>
                   <input
                     type="radio"
@@ -111,7 +111,7 @@ export function RolesField({ keys, schema, path, value, onChange }: FieldProps &
       )}
       <SettingProblems problems={[...problems, ...(error?.problems ?? [])]} />
       <dl className="role-help field-help">
-        {ROLES.map((role) => (
+        {keys.map((_, role) => (
           <div key={role}>
             <dt>{titles[role]}</dt> <dd>{help[role]}</dd>
           </div>
