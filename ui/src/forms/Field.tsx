@@ -7,6 +7,8 @@ import { isNameSet, NamesField, PairsField } from "./collections";
 import { ColumnName } from "./ColumnName";
 import { type FieldProps, ListWidgets, useProblemsWithin } from "./context";
 import { EmptiableList } from "./EmptiableList";
+import { JsonArrayField } from "./JsonArrayField";
+import { JsonFieldsField } from "./JsonFieldsField";
 import { Labelled } from "./Labelled";
 import { ListField } from "./ListField";
 import { MappingField } from "./MappingField";
@@ -47,6 +49,7 @@ export function Control(props: FieldProps) {
     if (widget === "metric") return <CatalogField {...props} catalog="metrics" />;
     if (widget === "schema_tables") return <SchemaTables {...props} />;
     if (widget === "selected_columns") return <SelectedColumns {...props} />;
+    if (widget === "json_fields") return <JsonFieldsField {...props} />;
     if (isWordList(schema)) return <WordsField {...props} />;
     return isNameSet(schema) ? <NamesField {...props} /> : <ListField {...props} />;
   }
@@ -63,6 +66,7 @@ export function Control(props: FieldProps) {
   if (widget === "path" || widget === "folder") return <PathField {...props} />;
   if (widget === "store_folder") return <StoreFolderField {...props} />;
   if (widget === "topic") return <TopicField {...props} />;
+  if (widget === "json_array") return <JsonArrayField {...props} />;
   if (widget === "job") return <JobField {...props} />;
   if (widget === "input") return <InputField {...props} />;
   if (widget === "multiline") return <MultilineField {...props} />;

@@ -16,7 +16,7 @@ import { showDialog } from "../shell/dialogs";
 import { SqlEditor } from "../sql/SqlEditor";
 import { type FieldProps, useChoices, useProblemsWithin, useStep } from "./context";
 
-function useTextProps({ schema, path, label, value, required, onChange }: FieldProps) {
+export function useTextProps({ schema, path, label, value, required, onChange }: FieldProps) {
   const problems = useProblemsWithin(path);
   return {
     "aria-label": label,
