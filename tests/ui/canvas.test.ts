@@ -26,7 +26,7 @@ test("the palette is searched, and adds by drag, Enter and double click", async 
 });
 
 test("arrows are drawn within a step's limits", async () => {
-  const editor = await openJob([people, { ...people, id: "more" }, keep, { id: "source", type: "VIEW", view: "v" }]);
+  const editor = await openJob([people, { ...people, id: "more" }, keep, { id: "source", type: "INPUT" }]);
   const toast = editor.page.locator(".toast");
 
   await editor.drawArrow("people", "keep");

@@ -49,6 +49,8 @@ async function fillList(editor: Editor, schema: Schema, path: string): Promise<J
   }
   if (schema["x-widget"] === "schema_tables") await editor.button("Untick all").click();
   await add.click();
+  // A table's layout comes after its mapping, which has renamed the column `name`.
+  if (item["x-widget"] === "own_column" && schema["x-platforms"]) return pick(editor, "id").then(() => ["id"]);
   if (!item.properties && /(column|model|^table|control_test|metric)$/.test(item["x-widget"] ?? ""))
     return pick(editor, "name").then(() => ["name"]);
   if (Object.values(item.properties ?? {})[0]?.["x-widget"] === "schema_table") {
@@ -60,7 +62,10 @@ async function fillList(editor: Editor, schema: Schema, path: string): Promise<J
 
 async function fillObject(editor: Editor, schema: Schema, path: string): Promise<JsonObject> {
   const properties = Object.entries(schema.properties ?? {});
-  const roles = properties.flatMap(([, property]) => property["x-roles"] ?? []);
+  const named = properties.flatMap(([, property]) => property["x-roles"] ?? []);
+  // A grid of roles also takes the other lists of columns.
+  const lists = properties.filter(([, each]) => each.type === "array" && each["x-widget"] === "column");
+  const roles = named.length > 0 ? [...new Set([...named, ...lists.map(([key]) => key)])] : [];
   const filled: JsonObject = {};
   // The other alternatives, and a Switch's paths, are filled in by the tests of those steps.
   const modes = schema["x-modes"]?.slice(2, 3).map(({ key }) => key) ?? [];
@@ -89,7 +94,8 @@ async function fillPairs(editor: Editor, schema: Schema, path: string): Promise<
   if (schema["x-widget"] !== "mapping") {
     await field.getByRole("button", { name: "Add" }).click();
     await field.getByLabel("Name 1").fill("id");
-    await field.getByLabel("Value 1").fill("5");
+    await field.getByLabel(/^(Value|Input column) 1$/).fill("5");
+    await field.getByLabel("Name 1").focus();
     return { id: "5" };
   }
   if (schema["x-key-widget"] === "input") {
@@ -133,7 +139,9 @@ async function fill(editor: Editor, schema: Schema, path: string): Promise<JsonV
       .then(() => option);
 
   const isNumber = schema.type === "integer" || schema.type === "number";
-  const text = isNumber ? "2" : (TEXTS[widget] ?? (widget || !path.endsWith("].name") ? "name" : "fresh"));
+  // The settings that follow a target's connection show only for a warehouse.
+  const known = path === "target_connection" ? "warehouse" : TEXTS[widget];
+  const text = isNumber ? "2" : (known ?? (widget || !path.endsWith("].name") ? "name" : "fresh"));
   const box = field.locator("input, .multiline, .cm-content");
   await box.fill(text);
   await box.blur();
