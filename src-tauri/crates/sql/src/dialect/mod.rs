@@ -25,8 +25,8 @@ pub use self::clickhouse::{
 };
 pub(crate) use self::common::standard_spelling;
 pub use self::duckdb::{FileCopy, describe_parquet};
-pub(crate) use self::nested::{json_query, plain_number_test};
 pub use self::nested::{JsonReading, List, Nested, Unnesting};
+pub(crate) use self::nested::{json_query, plain_number_test};
 pub use self::postgres::traits as postgres_traits;
 pub use self::redshift::{column_type as redshift_column_type, is_resized as redshift_resized};
 pub use self::snowflake::{

@@ -87,7 +87,8 @@ fn json(expansion: &Expansion, shape: &JsonShape, dialect: &dyn Dialect, steps: 
     // What checks a value reads it several times, so it is taken out behind a fence.
     let mut layer = super::Layer::new("fields");
     expansion.passed().for_each(|column| layer.keep(&source.column(&column.name), &column.name));
-    let (mut values, element) = (Vec::from_iter(values.iter().map(|value| layer.column(value))), layer.column(&element));
+    let (mut values, element) =
+        (Vec::from_iter(values.iter().map(|value| layer.column(value))), layer.column(&element));
     for (text, field) in values[1..].iter_mut().zip(&shape.fields).filter(|(_, field)| field.data_type.is_text()) {
         if let Some(exact) = dialect.nested().exact_text(&field.path, is_stored) {
             let starts = ["{%", "[%"].map(|pattern| Expr::test("like", [text.clone(), Expr::text(pattern)]));

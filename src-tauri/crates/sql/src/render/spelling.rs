@@ -65,9 +65,16 @@ impl Spelling<'_> {
             Op::Call("json_query") => json_query(dialect, &JsonPath::of_literals(&expr.args[1..])).into(),
             Op::Call("_is_plain_number") => {
                 let [whole, places] = [1, 2].map(|index| expr.args[index].as_integer().unwrap_or_default() as usize);
-                dialect.nested().is_plain_number(whole, places).unwrap_or_else(|| plain_number_test(dialect, whole, places)).into()
+                dialect
+                    .nested()
+                    .is_plain_number(whole, places)
+                    .unwrap_or_else(|| plain_number_test(dialect, whole, places))
+                    .into()
             }
-            Op::Call("_plain_number") => dialect.nested().plain_number().map_or_else(|| dialect.cast(Some(DataType::TEXT), expr.data_type.unwrap_or(DataType::Double)), Cow::Borrowed),
+            Op::Call("_plain_number") => dialect.nested().plain_number().map_or_else(
+                || dialect.cast(Some(DataType::TEXT), expr.data_type.unwrap_or(DataType::Double)),
+                Cow::Borrowed,
+            ),
             Op::Call("_json_string") => dialect.nested().json_string().into(),
             Op::Call(name) | Op::Aggregate { name, .. } => {
                 if let Some(narrow) = self.is_narrow.then(|| dialect.narrow_spelling(name, expr)).flatten() {

@@ -38,7 +38,8 @@ impl StepType for Input {
     fn bind(self, binder: &mut Binder) -> Bound {
         if binder.catalog.is_live() {
             let problem = Problem::error("An Input step has rows only where its job is used as a component.");
-            binder.report("type", problem.cure("Preview or run a job that uses it, or give it rows in a test."));
+            let cure = "Preview or run a job that uses it, or give it rows in a test.";
+            binder.problems.push(problem.cure(cure).in_step(binder.step));
         }
         let output = |(name, data_type): (String, Option<DataType>)| {
             Output::new(name, data_type.map_or_else(broken, Expr::null))
@@ -95,6 +96,19 @@ pub(super) fn fitted(
             None => outputs.push(output),
         }
         taken.extend(position);
+    }
+    for (name, _) in needed {
+        let is_named = |output: &Output| names::same_ignoring_case(&output.name, name);
+        let passed = outputs
+            .iter()
+            .enumerate()
+            .position(|(at, output)| is_named(output) && at < given.relation.columns.len() && !taken.contains(&at));
+        if let Some(passed) = passed.filter(|_| outputs.iter().filter(|output| is_named(output)).count() > 1) {
+            let cause = format!("The input has a column {} of its own, which this would replace.", names::show(name));
+            let cure = "Rename or remove that column in a step before this one.";
+            binder.report(&format!("mapping.{name}"), Problem::error(cause).cure(cure));
+            outputs[passed].name = format!("{name} of the input");
+        }
     }
     Relation { open: given.relation.open, ..given.select(outputs).finish() }
 }

@@ -22,7 +22,7 @@ struct Roles {
     #[serde(rename = "match")]
     #[schemars(extend("x-widget" = "column", "x-roles" = ["match", "change", "ignore"]))]
     keys: Vec<String>,
-    /// The columns whose changes count. Left out, all the others that are not ignored.
+    /// The columns whose changes count. Left out, all those that have no other role.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     change: Vec<String>,

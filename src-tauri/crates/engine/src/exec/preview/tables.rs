@@ -124,7 +124,7 @@ impl TableOps for PreviewTables<'_> {
 
     fn replace_view(&self, view: &Table, rows: &Relation) -> Result<(), Problem> {
         let Some(counter) = self.counter else { return Ok(()) };
-        counter.add(view.name.to_string(), !view.exists(), vec![("show", Some(rows.clone()))])?;
+        counter.add(view.name.to_string(), !view.exists(), vec![("select", Some(rows.clone()))])?;
         self.overlay.written.borrow_mut().push(WouldWrite { name: view.name.clone(), rows: rows.clone(), copy: None });
         Ok(())
     }

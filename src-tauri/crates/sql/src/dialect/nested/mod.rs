@@ -101,7 +101,8 @@ pub(crate) fn plain_number_test(dialect: &dyn Dialect, whole: usize, places: usi
     let fraction = if places == 0 { String::new() } else { format!("([.][0-9]{{1,{places}}})?") };
     let pattern = format!("^-?{whole}{fraction}$");
     let call = Expr::test("regexp_like", [Expr::null(DataType::TEXT), Expr::text(&pattern)]);
-    let template = dialect.spelling("regexp_like", &call).unwrap_or_else(|| super::standard_spelling("regexp_like", &call));
+    let template =
+        dialect.spelling("regexp_like", &call).unwrap_or_else(|| super::standard_spelling("regexp_like", &call));
     template.replace("{1}", &literal(dialect, &pattern))
 }
 

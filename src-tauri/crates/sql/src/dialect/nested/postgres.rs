@@ -89,7 +89,11 @@ impl Nested for Postgres {
 
     fn exact_text(&self, path: &JsonPath, is_stored: bool) -> Option<String> {
         let (node, text) = (at(path, "->"), at(path, "->>"));
-        Some(format!("CASE WHEN {}_typeof({node}) = 'string' THEN {text} ELSE {} END", family(is_stored), compact(path)))
+        Some(format!(
+            "CASE WHEN {}_typeof({node}) = 'string' THEN {text} ELSE {} END",
+            family(is_stored),
+            compact(path)
+        ))
     }
 
     fn json_string(&self) -> &'static str {
