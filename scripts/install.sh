@@ -121,6 +121,7 @@ test_servers() {
   conda_packages powershell powershell
   export TUTTI_MYSQL=$cache/mysql/bin/mysqld TUTTI_POWERSHELL=$cache/powershell/bin/pwsh POWERSHELL_TELEMETRY_OPTOUT=1
   other_sources
+  web_apis
   file_stores
   stand_ins
   spark
@@ -130,6 +131,20 @@ other_sources() {
   packages libh2-java libpostgresql-jdbc-java libmariadb-java
   conda_packages mongodb mongodb
   export TUTTI_MONGOD=$cache/mongodb/bin/mongod
+}
+
+# Real web APIs to read, and an OAuth 2 provider.
+web_apis() {
+  packages python3-venv
+  local wanted=(datasette==0.65.7 json-server@0.17.4 oauth2-mock-server@8.2.3)
+  export TUTTI_WEB_APIS=$cache/web-apis
+  if ! grep -qsx "${wanted[*]}" "$TUTTI_WEB_APIS/installed"; then
+    say "Installing ${wanted[*]} into $cache"
+    python3 -m venv --clear "$TUTTI_WEB_APIS"
+    "$TUTTI_WEB_APIS/bin/python" -m pip install --quiet --disable-pip-version-check "${wanted[0]}"
+    npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$TUTTI_WEB_APIS" "${wanted[@]:1}"
+    echo "${wanted[*]}" >"$TUTTI_WEB_APIS/installed"
+  fi
 }
 
 # Spark's makers publish the whole of it, with its Connect server, as PySpark.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tutti_sql::Vendor;
 
 use crate::on_every_platform;
+use crate::support::servers::USES_OTHERS;
 use crate::support::{Dice, Platform, Project, Session, Source, assert_mentions, copy, lines};
 
 /// Its values by their columns' names. NULL is absent.
@@ -22,6 +23,8 @@ struct Settings {
     delta: Option<&'static str>,
     /// The source is a log: it has no key, and rows are only added.
     is_log: bool,
+    /// It reads the source's log of changes.
+    follows_log: bool,
     truncates: bool,
     deletes: &'static str,
     on_missing: &'static str,
@@ -38,10 +41,26 @@ impl Settings {
             vendor: dice.pick(&[Vendor::POSTGRES, Vendor::MySql]),
             delta,
             is_log,
+            follows_log: false,
             truncates,
             deletes: if is_keyed { dice.pick(&["ignore", "mark", "remove"]) } else { "ignore" },
             on_missing: dice.pick(&["fail", "keep", "drop"]),
             more: [dice.pick(&["", "", "partition: {column: id, rows: 5},"]), keys],
+        }
+    }
+
+    fn following_log(dice: &mut Dice, vendor: Vendor) -> Settings {
+        let (deletes, on_missing) =
+            (dice.pick(&["remove", "remove", "mark", "ignore"]), dice.pick(&["fail", "keep", "drop"]));
+        Settings {
+            vendor,
+            delta: None,
+            is_log: false,
+            follows_log: true,
+            truncates: false,
+            deletes,
+            on_missing,
+            more: ["changes: log,", ""],
         }
     }
 
@@ -278,18 +297,20 @@ impl History<'_> {
     }
 }
 
-fn after_each_green_run_the_table_equals_the_model(platform: Platform) {
+fn run_histories(platform: Platform, choose: impl Fn(usize, &mut Dice) -> Settings) {
     let steps = std::env::var("TUTTI_MODEL_STEPS").map_or(3 * STEPS_IN_A_HISTORY, |steps| steps.parse().unwrap());
     let mut changes = BTreeMap::new();
     for seed in 0..steps.div_ceil(STEPS_IN_A_HISTORY) {
-        let (project, mut dice) = (Project::on(platform), Dice((platform as u64) << 32 | seed as u64));
-        let settings = Settings::choose(&mut dice);
+        let mut dice = Dice((platform as u64) << 32 | seed as u64);
+        let (settings, project) = (choose(seed, &mut dice), Project::on(platform));
         let source = project.source(settings.vendor);
         source.create(
             "item",
             &format!("id INTEGER {}, n BIGINT, seen TIMESTAMP", if settings.is_log { "" } else { "PRIMARY KEY" }),
         );
-        source.connect_as_reader(&project);
+        if !settings.follows_log {
+            source.connect_as_reader(&project);
+        }
         let mut history = History {
             project: &project,
             source,
@@ -306,6 +327,10 @@ fn after_each_green_run_the_table_equals_the_model(platform: Platform) {
             changes: &mut changes,
         };
         history.change_columns();
+        // The making of a slot would wait for the history's open transactions.
+        if history.settings.follows_log {
+            history.load();
+        }
         (0..STEPS_IN_A_HISTORY).for_each(|_| history.step());
         (0..history.open.len()).for_each(|_| history.end_transaction(0));
         history.load();
@@ -314,4 +339,16 @@ fn after_each_green_run_the_table_equals_the_model(platform: Platform) {
     println!("{platform:?}, {steps} steps: {changes:?}");
 }
 
-on_every_platform!(after_each_green_run_the_table_equals_the_model);
+fn after_each_green_run_the_table_equals_the_model(platform: Platform) {
+    run_histories(platform, |_, dice| Settings::choose(dice));
+}
+
+fn so_does_a_table_that_follows_a_log(platform: Platform) {
+    run_histories(platform, |seed, dice| {
+        let source = (seed + platform as usize) % 3;
+        USES_OTHERS.set(source == 2);
+        Settings::following_log(dice, if source == 0 { Vendor::POSTGRES } else { Vendor::MySql })
+    });
+}
+
+on_every_platform!(after_each_green_run_the_table_equals_the_model, so_does_a_table_that_follows_a_log);

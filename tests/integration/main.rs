@@ -3,6 +3,7 @@
 mod assistance;
 mod bad_input;
 mod browsing;
+mod change_logs;
 mod changing_columns;
 mod clickhouse_writers;
 mod command_line;
@@ -75,3 +76,4 @@ mod warehouse_columns;
 mod warehouse_sign_in;
 mod warehouses;
 mod watermarks;
+mod web_apis;

@@ -16,6 +16,8 @@ pub struct Request {
 
 pub enum Answer {
     With(u16, Vec<u8>),
+    /// With these headers, each ended by CRLF.
+    Headed(u16, String, Vec<u8>),
     /// The connection breaks.
     Nothing,
 }
@@ -63,13 +65,14 @@ impl Scripted {
                 seen.push(request.clone());
                 seen.iter().filter(|other| path(other) == path(&request)).count() - 1
             };
-            if let Answer::With(status, body) = script(&request, earlier) {
-                let head = format!(
-                    "HTTP/1.1 {status} X\r\nConnection: close\r\nRetry-After: 0\r\nContent-Length: {}\r\n\r\n",
-                    body.len()
-                );
-                drop(stream.write_all(&[head.as_bytes(), &body].concat()));
-            }
+            let (status, headers, body) = match script(&request, earlier) {
+                Answer::With(status, body) => (status, "Retry-After: 0\r\n".into(), body),
+                Answer::Headed(status, headers, body) => (status, headers, body),
+                Answer::Nothing => return,
+            };
+            let head =
+                format!("HTTP/1.1 {status} X\r\nConnection: close\r\n{headers}Content-Length: {}\r\n\r\n", body.len());
+            drop(stream.write_all(&[head.as_bytes(), &body].concat()));
         };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {

@@ -260,7 +260,11 @@ export type DeleteJob = { name: string,
 /**
  * The user knows that other jobs run it.
  */
-confirmed?: boolean, };
+confirmed?: boolean, 
+/**
+ * Whether its slots in change logs go too. A job that has one is not deleted until this is said.
+ */
+drop_slots?: boolean, };
 
 export type Delivery = { 
 /**
@@ -436,6 +440,32 @@ export type Finding = { check: string,
  */
 is_known: boolean, detail: string, };
 
+export type FirstReply = { 
+/**
+ * JSON, unless it is too long to show.
+ */
+text: string | null, 
+/**
+ * The path and the length of each array that may hold the rows.
+ */
+arrays: Array<[string, number]>, 
+/**
+ * The one that is read.
+ */
+rows: string | null, 
+/**
+ * The setting that would fetch the further pages, where the step needs one.
+ */
+paging: Record<string, string | number> | null, 
+/**
+ * There are further pages, and they are fetched as the step stands.
+ */
+is_followed: boolean, 
+/**
+ * Why the step would fail as it stands.
+ */
+problem: Problem | null, };
+
 export type Fix = { label: string, setting: string | null, job: Job, };
 
 export type FunctionInfo = { name: string, category: string, signature: string, help: string, example: string, 
@@ -578,6 +608,8 @@ export type ListRuns = { job: string | null, limit: number,
  */
 parent?: number | null, parent_step?: string | null, };
 
+export type ListSlots = { job: string | null, };
+
 export type ListSteps = { platform: string | null, };
 
 export type ListTrainings = { job: Job, 
@@ -593,6 +625,24 @@ export type Listing = { nodes: Array<BrowseNode>,
  * Why the nodes are the stored ones.
  */
 offline: Problem | null, };
+
+export type LogSlot = { name: string, job: string, step: string, connection: string, 
+/**
+ * When a load last took its changes.
+ */
+loaded_at: string | null, 
+/**
+ * The log that has been written since.
+ */
+lag_bytes: number | null, 
+/**
+ * The log that the server keeps for its sake. MySQL keeps none.
+ */
+retained_bytes: number | null, 
+/**
+ * Why someone should look at it.
+ */
+warning: string | null, };
 
 export type MakeBundle = { 
 /**
@@ -695,6 +745,16 @@ job: Job, steps: Array<string>,
  * Those that the steps use, and that this job has with another value.
  */
 other_variables: Array<string>, };
+
+export type PastedStep = { 
+/**
+ * They name a connection if the project has one to that server.
+ */
+settings: Record<string, unknown>, 
+/**
+ * The one to add otherwise, with the secrets that were pasted.
+ */
+connection: ConnectionForm | null, };
 
 export type PastedUrl = { url: string, };
 
@@ -1370,6 +1430,7 @@ export type Commands = {
   list_watermarks: { request: ListWatermarks; reply: Watermarks };
   watermark_history: { request: OneWatermark; reply: Array<Watermark> };
   overview: { request: Nothing; reply: Overview };
+  list_slots: { request: ListSlots; reply: Array<LogSlot> };
   describe_schedule: { request: DescribeSchedule; reply: ScheduleInfo };
   quality: { request: Nothing; reply: QualityReport };
   trend: { request: TrendRequest; reply: Array<Measurement> };
@@ -1397,6 +1458,7 @@ export type Commands = {
   list_trainings: { request: ListTrainings; reply: Array<Training> };
   step_for_component: { request: StepForComponent; reply: Step };
   new_step: { request: NewStep; reply: Step };
+  read_request: { request: PastedUrl; reply: PastedStep };
   step_for_file: { request: StepForFile; reply: Step };
   edit_job: { request: EditJob; reply: Job };
   copy_steps: { request: CopySteps; reply: Copied };
@@ -1426,6 +1488,8 @@ export type Commands = {
   preview: { request: Preview; reply: Rows };
   count_rows: { request: CountRows; reply: number };
   json_tree: { request: FindJsonTree; reply: JsonTree };
+  first_reply: { request: CountRows; reply: FirstReply };
+  drop_slot: { request: Named; reply: null };
   make_component: { request: MakeComponent; reply: Job };
   test_step: { request: TestStep; reply: StepTest };
   change_watermark: { request: ChangeWatermark; reply: null };
@@ -1496,6 +1560,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   list_watermarks: "viewer",
   watermark_history: "viewer",
   overview: "viewer",
+  list_slots: "viewer",
   describe_schedule: "viewer",
   quality: "viewer",
   trend: "viewer",
@@ -1523,6 +1588,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   list_trainings: "designer",
   step_for_component: "designer",
   new_step: "designer",
+  read_request: "designer",
   step_for_file: "designer",
   edit_job: "designer",
   copy_steps: "designer",
@@ -1552,6 +1618,8 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   preview: "designer",
   count_rows: "designer",
   json_tree: "designer",
+  first_reply: "designer",
+  drop_slot: "designer",
   make_component: "designer",
   test_step: "designer",
   change_watermark: "designer",

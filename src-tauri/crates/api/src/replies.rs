@@ -75,6 +75,7 @@ replies! {
     Problem => |own, censor| censor.problem(own);
     Job => |own, _| *own = secrets::hidden_in(own);
     StoredJob => |own, censor| own.job.censor(censor);
+    LogSlot => |own, censor| own.warning.iter_mut().for_each(|warning| censor.secrets.hide(warning));
     JobSummary => |own, censor| own.problem.censor(censor);
     JobCheck => |own, censor| own.problems.censor(censor);
     FilesState => |own, censor| own.broken.iter_mut().for_each(|(_, problem)| problem.censor(censor));

@@ -60,7 +60,7 @@ macro_rules! requests {
 }
 
 requests! {
-    Nothing, ListSteps, ListRuns, ListWatermarks, DescribeSchedule, TrendRequest, Limited, CancelPreview, PastedUrl,
+    Nothing, ListSteps, ListRuns, ListSlots, ListWatermarks, DescribeSchedule, TrendRequest, Limited, CancelPreview, PastedUrl,
         ProjectVariables, Catalogs, BackUp, CreateProject, OpenProject, ImportFiles, ImportBundle, ExportProject, CopyFile
         => |_| Scope::default();
     Named, GetRevision, CreateJob, RenameJob, DeleteJob, RollBack, JobTests, RemoveTest, TestAlert, AddUser, EnvironmentInfo,

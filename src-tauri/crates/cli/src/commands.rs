@@ -9,7 +9,7 @@ use clap::CommandFactory;
 use tutti_api::model::{Job, Problem};
 use tutti_api::*;
 
-use crate::args::{Cli, Command, Format, JobArgs, Overrides};
+use crate::args::{Cli, Command, Format, JobArgs, Overrides, SlotCommand};
 use crate::output::{self, print_list, print_rows, say};
 use crate::{connections, engine, run, team, trust, watermarks};
 
@@ -180,6 +180,18 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tutti", &mut script);
             output::print(|out| out.write_all(&script))?;
+        }
+        Command::Slot(SlotCommand::List { job }) => {
+            let slots = api.list_slots(tutti_api::ListSlots { job: job.map(|given| job_name(api, given)) })?;
+            print_list(
+                &slots,
+                &["name", "job", "step", "connection", "loaded_at", "lag_bytes", "retained_bytes", "warning"],
+                format,
+            )?;
+        }
+        Command::Slot(SlotCommand::Drop { name }) => {
+            api.drop_slot(tutti_api::Named { name: name.clone() })?;
+            say(&format!("The slot {name} is dropped."));
         }
         Command::Watermark(command) => watermarks::execute(api, command, format)?,
         Command::Log { run, sql } => run::print_log(api, run, sql, format)?,

@@ -11,9 +11,10 @@ use crate::config::{Address, System};
 use crate::drivers;
 use crate::net::ssh::{self, Host};
 use crate::net::{network, watchdog};
-use crate::traits::{ConnectTo, Connector, Driver, Form, Open, RowWriter, Source, StageStore, Store};
+use crate::traits::{ChangeLog, ConnectTo, Connector, Driver, Form, Open, RowWriter, Source, StageStore, Store};
 
 pub use crate::drivers::spark::write_statement as cluster_write_statement;
+pub use crate::drivers::web::{PastedRequest, read_pasted};
 
 #[deny(clippy::wildcard_enum_match_arm)]
 fn connector_of(system: System) -> Connector {
@@ -31,6 +32,7 @@ fn connector_of(system: System) -> Connector {
         }
         System::Database(Vendor::MongoDb) => drivers::mongo::CONNECTOR,
         System::Database(Vendor::Salesforce) => drivers::salesforce::CONNECTOR,
+        System::Database(Vendor::Web) => drivers::web::CONNECTOR,
         System::Ssh => drivers::sftp::CONNECTOR,
         System::S3 => drivers::s3::CONNECTOR,
         System::Azure => drivers::azure::CONNECTOR,
@@ -87,6 +89,16 @@ pub fn open_source(address: &Address, root: &Path, cancel: &Cancel) -> Result<Bo
     open(&to(address, root, cancel))
 }
 
+/// Connects to a database whose log of changes can be followed.
+pub fn open_log(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<Box<dyn ChangeLog>, Problem> {
+    let connect = match address.system.vendor().filter(|_| !address.is_bridged()) {
+        Some(Vendor::POSTGRES) => drivers::postgres::log::connect,
+        Some(Vendor::MySql) => drivers::mysql::log::connect,
+        _ => return Err(Problem::error("Only Tutti's own drivers for PostgreSQL and MySQL can follow a log.")),
+    };
+    check(address).and_then(|()| connect(&ConnectTo { token, ..to(address, root, cancel) }))
+}
+
 /// A file store, or a cluster's folders in a session of their own.
 pub fn open_store(name: &str, address: Address, root: &Path, cancel: &Cancel) -> Result<Box<dyn Store>, Problem> {
     let no_files = || Problem::error(format!("{} has no files.", address.system));
@@ -124,7 +136,7 @@ pub fn kinds() -> Vec<ConnectionKind> {
             kind: system.name(),
             label: if vendor == Some(Vendor::MySql) { "MySQL or MariaDB".into() } else { system.to_string() },
             is_platform: vendor.and_then(Vendor::platform).is_some(),
-            is_database: vendor.is_some(),
+            is_database: vendor.is_some_and(|vendor| vendor != Vendor::Web),
             is_store: vendor.is_none(),
             example,
             fields,

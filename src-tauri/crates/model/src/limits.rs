@@ -28,8 +28,8 @@ pub const PARTITIONS: u32 = 1_000;
 pub const PARALLEL: u32 = 256;
 /// Jobs within jobs.
 pub const JOB_DEPTH: usize = 100;
-/// A Smart script's items, and the rows that a Database watch looks through.
 pub const COMPONENT_DEPTH: usize = 20;
+/// A Smart script's items, and the rows that a Database watch looks through.
 pub const ITEMS: usize = 100_000;
 /// What a script prints, where that is read as values.
 pub const CAPTURED_BYTES: usize = 16 << 20;
@@ -45,3 +45,7 @@ pub const FOLDER_DEPTH: usize = 100;
 /// Rows of one read that are set aside, and the bytes that they have in all.
 pub const BAD_ROWS: usize = 100_000;
 pub const BAD_ROW_BYTES: usize = 128 << 20;
+/// One reply of a web API, after it is unpacked.
+pub const REPLY_BYTES: usize = 256 << 20;
+/// The pages of one request, and the input rows of a step that makes a request for each.
+pub const REQUESTS: usize = 1_000_000;

@@ -122,6 +122,9 @@ pub struct ColumnFlags {
     /// Its values decide its type, so that may have to grow.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inferred: bool,
+    /// It has had no value yet, so its type is a guess.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blank: bool,
 }
 
 impl TableColumn {
@@ -161,7 +164,7 @@ impl TableColumn {
     }
 
     pub fn column(&self) -> Column {
-        Column { key: self.flags.key, ..Column::new(&self.name, self.data_type) }
+        Column { key: self.flags.key, blank: self.flags.blank, ..Column::new(&self.name, self.data_type) }
     }
 
     /// A stored value, as Tutti's type.

@@ -23,6 +23,7 @@ pub enum Vendor {
     },
     MongoDb,
     Salesforce,
+    Web,
 }
 
 /// The name as a database stores it that takes one without quotes in upper case.
@@ -60,6 +61,7 @@ impl Vendor {
             Vendor::Jdbc { .. } => "jdbc",
             Vendor::MongoDb => "mongodb",
             Vendor::Salesforce => "salesforce",
+            Vendor::Web => "https",
         }
     }
 
@@ -78,7 +80,7 @@ impl Vendor {
     }
 
     pub fn has_sql(self) -> bool {
-        !matches!(self, Vendor::MongoDb | Vendor::Salesforce)
+        !matches!(self, Vendor::MongoDb | Vendor::Salesforce | Vendor::Web)
     }
 
     pub fn has_transactions(self) -> bool {
@@ -240,6 +242,7 @@ impl fmt::Display for Vendor {
             Vendor::Jdbc { .. } => "JDBC",
             Vendor::MongoDb => "MongoDB",
             Vendor::Salesforce => "Salesforce",
+            Vendor::Web => "Web API",
         })
     }
 }

@@ -14,7 +14,7 @@ pub enum Reference {
 impl Reference {
     fn widgets(self) -> &'static [&'static str] {
         match self {
-            Reference::Connection => &["connection", "any_connection", "store", "host"],
+            Reference::Connection => &["connection", "any_connection", "web_connection", "store", "host"],
             Reference::Job => &["job"],
         }
     }

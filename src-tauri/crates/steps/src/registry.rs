@@ -40,6 +40,7 @@ static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<tables::export::ExportStep>(),
         Entry::of::<systems::source::DatabaseSource>(),
         Entry::of::<systems::data_source::DataSource>(),
+        Entry::of::<systems::rest::Rest>(),
         Entry::of::<systems::target::DatabaseTarget>(),
         Entry::of::<systems::group::SchemaLoader>(),
         Entry::of::<systems::delta_loop::DeltaLoop>(),

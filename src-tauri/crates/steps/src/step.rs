@@ -125,6 +125,10 @@ pub struct Bound {
     pub is_row_by_row: bool,
     /// Where the output's rows are, if they are still in another system.
     pub stream: Option<Extraction>,
+    /// What the effect asks a web API for each input row.
+    pub requests: Option<Extraction>,
+    /// The connection whose log it follows, and the tables.
+    pub follows: Option<(String, Vec<TableName>)>,
     /// The effect adds its rows whether or not the table has them.
     pub only_appends: bool,
     /// What the effect sets its variable to, if that is known already.
@@ -176,6 +180,8 @@ impl From<Relation> for Bound {
             effect: None,
             writes: None,
             stream: None,
+            requests: None,
+            follows: None,
             only_appends: false,
             value: None,
             foreseen: None,

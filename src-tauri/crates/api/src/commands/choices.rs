@@ -89,9 +89,11 @@ impl Api {
             "type" => {
                 return Ok(DataType::EXAMPLES.into_iter().map(|example| choice(ChoiceKind::Type, example)).collect());
             }
-            "connection" | "host" | "store" | "any_connection" => {
+            "connection" | "host" | "store" | "any_connection" | "web_connection" => {
                 let fits = |known: &ConnectionInfo| match widget.as_str() {
                     "host" => known.kind == "ssh",
+                    "web_connection" => known.kind == "https",
+                    _ if known.kind == "https" => false,
                     "any_connection" => true,
                     "store" => known.has_folders,
                     _ => !known.is_store,

@@ -226,7 +226,8 @@ impl Api {
     pub fn check(&self, WholeJob { job }: WholeJob) -> Reply<Vec<Problem>> {
         let project = self.project()?;
         let problems = analyze(&project, &job, Purpose::Checking)?.problems;
-        Ok(problems.into_iter().chain(refuse_unused_overrides(&project, &job).err()).collect())
+        let of_logs = tutti_engine::tools::log_checks::log_problems(&project, &job, &Default::default());
+        Ok(problems.into_iter().chain(of_logs).chain(refuse_unused_overrides(&project, &job).err()).collect())
     }
 
     pub fn step_sql(&self, StepOfJob { job, step }: StepOfJob) -> Reply<Sql> {

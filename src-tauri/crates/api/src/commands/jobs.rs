@@ -48,6 +48,10 @@ pub struct DeleteJob {
     #[serde(default)]
     #[ts(as = "Option<bool>", optional)]
     pub confirmed: bool,
+    /// Whether its slots in change logs go too. A job that has one is not deleted until this is said.
+    #[serde(default)]
+    #[ts(optional)]
+    pub drop_slots: Option<bool>,
 }
 
 #[derive(Deserialize, TS)]
@@ -158,8 +162,12 @@ impl Api {
                 overrides: variables.clone(),
                 ..stored.job
             });
-            let analysis = job.and_then(|job| analyze(&project, &job, tutti_engine::analysis::Purpose::Checking));
-            JobCheck { name, problems: analysis.map_or_else(Vec::from, |analysis| analysis.problems) }
+            let problems = job.and_then(|job| {
+                let problems = analyze(&project, &job, tutti_engine::analysis::Purpose::Checking)?.problems;
+                Ok([problems, tutti_engine::tools::log_checks::log_problems(&project, &job, &Default::default())]
+                    .concat())
+            });
+            JobCheck { name, problems: problems.unwrap_or_else(Vec::from) }
         };
         let others =
             project.store.broken_files()?.into_iter().filter(|(path, _)| !path.ends_with(tutti_store::JOB_ENDING));
@@ -168,8 +176,9 @@ impl Api {
         Ok(with_local_open(&project, || others.chain(jobs.into_iter().map(|job| check(job.name))).collect()))
     }
 
-    pub fn delete_job(&self, DeleteJob { name, confirmed }: DeleteJob) -> Reply<()> {
-        let store = &self.project()?.store;
+    pub fn delete_job(&self, DeleteJob { name, confirmed, drop_slots }: DeleteJob) -> Reply<()> {
+        let project = self.project()?;
+        let (store, slots) = (&project.store, project.log_slots().of_job(&name)?);
         let callers = callers(store, &name)?;
         if !callers.is_empty() && !confirmed {
             let cause = format!(
@@ -181,6 +190,15 @@ impl Api {
                 code: ErrorCode::Unconfirmed,
                 problems: Problem::error(cause).cure("Confirm that it is to be deleted.").into(),
             });
+        }
+        if !slots.is_empty() && drop_slots.is_none() {
+            let cause =
+                format!("{} has a slot in a source's log, which that server would keep for ever.", names::show(&name));
+            let problems = Problem::error(cause).cure("Say whether the slot is to be dropped.").at("drop_slots").into();
+            return Err(ApiError { code: ErrorCode::Unconfirmed, problems });
+        }
+        for slot in slots.iter().filter(|_| drop_slots == Some(true)) {
+            project.log_slots().remove(slot, &Default::default())?;
         }
         Ok(store.delete_job(&name)?)
     }

@@ -44,6 +44,14 @@ pub enum ConnectionCommand {
 }
 
 #[derive(Subcommand)]
+pub enum SlotCommand {
+    /// Lists the slots, of one job or of all, with how far behind each is
+    List { job: Option<String> },
+    /// Drops one at its server. The job's next run takes a snapshot
+    Drop { name: String },
+}
+
+#[derive(Subcommand)]
 pub enum WatermarkCommand {
     /// Lists the values, of one job or of all
     List { job: Option<String> },

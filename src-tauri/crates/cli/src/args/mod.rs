@@ -142,6 +142,9 @@ pub enum Command {
     /// Shows and changes what jobs keep from one run to the next
     #[command(subcommand, alias = "watermarks")]
     Watermark(WatermarkCommand),
+    /// Shows and drops the slots that jobs have in their sources' change logs
+    #[command(subcommand, alias = "slots")]
+    Slot(SlotCommand),
     /// Prints a run's log: its messages, its scripts' output, and its steps' starts and ends
     Log {
         /// The run's id

@@ -2,7 +2,7 @@
 
 pub(crate) mod cells;
 mod feed;
-pub(crate) mod inference;
+pub mod inference;
 
 pub use cells::{batch_of, respelled};
 pub use duckdb::arrow;

@@ -11,7 +11,7 @@ use super::{System, Tunnel, jdbc};
 
 pub fn is_secret_option(key: &str) -> bool {
     let key = key.to_lowercase();
-    ["pwd", "passwd", "secret_key", "account_key", "sas", "connection_string"].contains(&key.as_str())
+    ["pwd", "passwd", "secret_key", "account_key", "sas", "connection_string", "api_key"].contains(&key.as_str())
         || ["password", "passphrase", "secret", "token"].iter().any(|ending| key.ends_with(ending))
 }
 
@@ -54,7 +54,11 @@ pub struct Address {
     pub(crate) spellings: Vec<String>,
     /// One that goes to its driver as it is.
     pub(crate) jdbc_url: Option<String>,
+    /// Stores an option's new value, where a service replaces a secret as it is used.
+    pub keep_secret: Option<SecretKeeper>,
 }
+
+pub type SecretKeeper = Arc<dyn Fn(&str, &str) -> Result<(), Problem> + Send + Sync>;
 
 /// A URL cut into its parts, each still as it was written.
 pub(super) struct Parts<'a> {
@@ -91,7 +95,7 @@ pub(crate) fn from_environment(text: &str) -> Result<String, Problem> {
     expand(text, str::to_owned)
 }
 
-pub(super) fn decoded(text: &str) -> String {
+pub(crate) fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
@@ -289,6 +293,7 @@ impl Address {
             options,
             spellings,
             jdbc_url,
+            keep_secret: None,
         })
     }
 

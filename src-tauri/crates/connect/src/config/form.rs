@@ -38,6 +38,10 @@ pub fn to_form(connection: &Connection) -> Result<(System, IndexMap<String, Stri
         ];
         if parts.system()?.is_file() {
             put("path", parts.place.to_owned());
+        } else if parts.system()? == System::Database(Vendor::Web) {
+            put("url", format!("{}://{}", parts.scheme, parts.place));
+            let login = own[3..].iter().filter_map(|(key, value)| Some((*key, (*value)?)));
+            login.chain(parts.query.clone()).for_each(|(key, value)| put(key, decoded(value)));
         } else {
             let own = own.into_iter().filter_map(|(key, value)| Some((key, value?)));
             own.chain(parts.query.clone()).for_each(|(key, value)| put(key, decoded(value)));

@@ -7,8 +7,10 @@ mod jdbc;
 mod system;
 mod tunnel;
 
-pub(crate) use address::from_environment;
-pub use address::{Address, Secret, default_schema, describe, host, is_loopback, is_secret_option, split_secrets};
+pub use address::{
+    Address, Secret, SecretKeeper, default_schema, describe, host, is_loopback, is_secret_option, split_secrets,
+};
+pub(crate) use address::{decoded, from_environment};
 pub(crate) use fields::FILTERED_ROWS;
 pub(crate) use jdbc::server as jdbc_server;
 pub use system::System;

@@ -43,6 +43,7 @@ impl System {
             Vendor::JDBC,
             Vendor::MongoDb,
             Vendor::Salesforce,
+            Vendor::Web,
             Vendor::DUCKDB,
             Vendor::Sqlite,
         ];
@@ -63,6 +64,7 @@ impl System {
             "hana" | "sap" => Ok(System::Database(Vendor::Hana)),
             "mongodb" | "mongodb+srv" => Ok(System::Database(Vendor::MongoDb)),
             "salesforce" => Ok(System::Database(Vendor::Salesforce)),
+            "https" | "http" => Ok(System::Database(Vendor::Web)),
             "duckdb" => Ok(System::Database(Vendor::DUCKDB)),
             "sqlite" => Ok(System::Database(Vendor::Sqlite)),
             "ssh" | "sftp" => Ok(System::Ssh),
@@ -71,7 +73,7 @@ impl System {
 "gs" | "gcs" => Ok(System::Gcs),
             "hdfs" | "webhdfs" | "swebhdfs" => Ok(System::Hdfs),
             other => Err(Problem::error(format!("Tutti has no driver for {}.", names::show(other)))
-                .cure("The URL must start with postgres://, mysql://, clickhouse://, redshift://, snowflake://, sc://, duckdb:, sqlite:, sqlserver://, oracle://, db2://, hana://, jdbc:, mongodb://, salesforce://, ssh://, s3://, azure://, gs:// or hdfs://.")),
+                .cure("The URL must start with postgres://, mysql://, clickhouse://, redshift://, snowflake://, sc://, duckdb:, sqlite:, sqlserver://, oracle://, db2://, hana://, jdbc:, mongodb://, salesforce://, https://, ssh://, s3://, azure://, gs:// or hdfs://.")),
         }
     }
 
@@ -96,8 +98,9 @@ impl FromStr for System {
     type Err = Problem;
 
     fn from_str(name: &str) -> Result<System, Problem> {
-        if let Some(vendor) =
-            [Vendor::JDBC, Vendor::MongoDb, Vendor::Salesforce].into_iter().find(|vendor| vendor.name() == name)
+        if let Some(vendor) = [Vendor::JDBC, Vendor::MongoDb, Vendor::Salesforce, Vendor::Web]
+            .into_iter()
+            .find(|vendor| vendor.name() == name)
         {
             return Ok(System::Database(vendor));
         }

@@ -16,3 +16,4 @@ pub mod sftp;
 pub mod snowflake;
 pub mod spark;
 pub mod sqlite;
+pub mod web;

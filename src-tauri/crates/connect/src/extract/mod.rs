@@ -1,6 +1,7 @@
 //! Reading an [`Extraction`] into a [`Feed`], through several connections where all can see one moment.
 
 mod activity;
+mod changes;
 mod clean;
 mod plan;
 
@@ -19,6 +20,7 @@ use crate::batch::arrow::record_batch::RecordBatch;
 use crate::traits::{Database, ReadRequest, Source};
 
 pub use activity::{clock, least_delta, open_transactions};
+pub use changes::Follower;
 
 /// What a read needs from whoever runs it.
 pub struct Reading<'a> {

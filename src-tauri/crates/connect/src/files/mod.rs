@@ -1,6 +1,7 @@
 //! Data files on this machine: finding, reading and writing them.
 
 mod delimited;
+pub mod documents;
 mod find;
 mod formulas;
 mod json;

@@ -59,7 +59,7 @@ pub struct Tls {
     pub certificate: Option<Vec<u8>>,
     pub key: Option<Vec<u8>>,
     /// With no `sslmode`, a server at the end of a tunnel may have no TLS at all.
-    may_be_plain: bool,
+    pub may_be_plain: bool,
     pub host: String,
     pub port: u16,
     /// A tunnel's socket or its port on loopback, to connect to instead.

@@ -1,5 +1,6 @@
 //! What the engine can ask of an outside system, whichever it is.
 
+mod change_log;
 mod connector;
 mod database;
 mod driver;
@@ -11,6 +12,7 @@ mod sql_source;
 mod store;
 mod upload;
 
+pub use change_log::{ChangeLog, Definition, LogRequest, LogUsage, TableChanges, Window};
 pub(crate) use connector::{ConnectTo, Connector, Form, Open};
 pub use database::{Database, SharedSession, Snapshots};
 pub(crate) use database::{execute_all, hidden_rows};
@@ -19,7 +21,7 @@ pub use driver::{ClusterFiles, CommitRecorder, Driver, MachineLearning, Sent, ch
 pub use loading::{Loading, StageStore};
 pub use notes::{Note, Notes};
 pub use row_writer::{Filled, RowWriter};
-pub use source::{LogPosition, ReadEnd, ReadRequest, Source};
+pub use source::{FirstReply, ReadEnd, ReadRequest, Source};
 pub use sql_source::SqlSource;
 pub(crate) use store::check_listed;
 pub use store::{Keys, Store};

@@ -1,15 +1,30 @@
 //! Anything that rows are read from, whether or not it has SQL.
 
 use tutti_model::{Cancel, Problem, Rows, TableName};
+use tutti_sql::extraction::web::WebRequest;
 use tutti_sql::extraction::{Conditions, Extraction, Origin};
 use tutti_sql::{Table, TableColumn, TableKind};
 
 use super::Database;
 use crate::batch::{self, BatchSink};
 
-/// A place in a source's log of changes, as that source spells it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogPosition(pub String);
+/// A web API's first reply, as the editor shows it.
+#[derive(serde::Serialize, ts_rs::TS)]
+pub struct FirstReply {
+    /// JSON, unless it is too long to show.
+    pub text: Option<String>,
+    /// The path and the length of each array that may hold the rows.
+    pub arrays: Vec<(String, usize)>,
+    /// The one that is read.
+    pub rows: Option<String>,
+    /// The setting that would fetch the further pages, where the step needs one.
+    #[ts(type = "Record<string, string | number> | null")]
+    pub paging: Option<serde_json::Value>,
+    /// There are further pages, and they are fetched as the step stands.
+    pub is_followed: bool,
+    /// Why the step would fail as it stands.
+    pub problem: Option<Problem>,
+}
 
 pub struct ReadRequest<'a> {
     pub extraction: &'a Extraction,
@@ -17,21 +32,19 @@ pub struct ReadRequest<'a> {
     pub conditions: Conditions,
     /// Only the first rows are wanted.
     pub limit: Option<u64>,
-    /// A source that has a log gives only what follows this.
-    pub after: Option<LogPosition>,
+    /// A web API is asked once for each of these. Its rows are a position among them, and an object as JSON.
+    pub inputs: &'a [Vec<String>],
 }
 
 #[derive(Default)]
 pub struct ReadEnd {
-    /// How far the rows reach, if the source has a log.
-    pub position: Option<LogPosition>,
     /// By a column's position, how many of its dates were read as NULL because they do not exist.
     pub false_dates: Vec<u64>,
 }
 
 impl<'a> ReadRequest<'a> {
     pub fn all(extraction: &'a Extraction) -> ReadRequest<'a> {
-        ReadRequest { extraction, conditions: Conditions::default(), limit: None, after: None }
+        ReadRequest { extraction, conditions: Conditions::default(), limit: None, inputs: &[] }
     }
 
     pub fn first(extraction: &'a Extraction, rows: u64) -> ReadRequest<'a> {
@@ -72,9 +85,9 @@ pub trait Source: Send {
 
     fn read(&mut self, request: &ReadRequest, sink: BatchSink) -> Result<ReadEnd, Problem>;
 
-    /// Hears that the rows up to here are committed at their target, so that its log need not keep them.
-    fn acknowledge(&mut self, _position: &LogPosition) -> Result<(), Problem> {
-        Ok(())
+    /// Makes the first request alone.
+    fn first_reply(&mut self, _request: &WebRequest, _input: &[String]) -> Result<FirstReply, Problem> {
+        Err(Problem::error("The connection is not to a web API."))
     }
 
     /// Runs a statement or a command that a user typed.

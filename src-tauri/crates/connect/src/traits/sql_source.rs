@@ -54,7 +54,7 @@ impl Source for SqlSource {
             Some(rows) => self.database.stream_first(&sql, rows, columns, sink),
             None => self.database.stream(&sql, columns, sink),
         }?;
-        Ok(ReadEnd { position: None, false_dates: self.database.take_false_dates() })
+        Ok(ReadEnd { false_dates: self.database.take_false_dates() })
     }
 
     fn query(&mut self, typed: &str, limit: usize) -> Result<Rows, Problem> {

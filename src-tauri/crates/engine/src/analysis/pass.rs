@@ -171,6 +171,7 @@ impl<'a> Pass<'a> {
         found.copies.extend((!bound.copies.is_empty()).then(|| (id(), bound.copies)));
         self.foreseen.extend(bound.foreseen.map(|files| (index, files)));
         catalog.written.borrow_mut().extend(bound.writes);
+        catalog.has_sampled.set(catalog.has_sampled.get() || bound.requests.is_some());
         if let Some(stream) = bound.stream {
             self.trace_query(&step.id, &stream);
             self.streams.insert(index, stream);

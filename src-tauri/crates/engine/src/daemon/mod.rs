@@ -214,6 +214,32 @@ impl Daemon {
         Ok(())
     }
 
+    /// Tells of each slot that needs a look, to its job's alerts of a failure. `told` keeps it from telling again until
+    /// the slot has been well.
+    pub fn watch_slots(&self, told: &Mutex<HashSet<String>>) -> Result<(), Problem> {
+        for slot in self.project.log_slots().list(None, &self.cancel)? {
+            match &slot.warning {
+                Some(warning) if told.lock().insert(slot.name.clone()) => {
+                    let cause = format!("The slot {} on {}: {warning}", slot.name, slot.connection);
+                    tracing::warn!(job = slot.job, cause, "slot is behind");
+                    let alerts = Vec::from_iter(self.project.store.find_job(&slot.job)?.iter().flat_map(alerts::of));
+                    let event = AlertEvent {
+                        job: &slot.job,
+                        event: "lag",
+                        verb: "is behind its source's log",
+                        run: None,
+                        step: Some(&slot.step),
+                        cause: &cause,
+                    };
+                    self.post(&self.notifications(&alerts, Occasion::Failure, event));
+                }
+                Some(_) => {}
+                None => told.lock().retain(|name| *name != slot.name),
+            }
+        }
+        Ok(())
+    }
+
     /// Does all of it by the clock, until it is cancelled.
     pub fn serve(self: &Arc<Self>) {
         let repeat = |pause: Duration, work: &(dyn Fn() -> Result<(), Problem> + Sync)| loop {
@@ -230,6 +256,10 @@ impl Daemon {
                 repeat(Duration::from_millis(250), &|| self.start_deliveries(Utc::now(), &self.cancel).map(drop))
             });
             scope.spawn(|| repeat(Duration::from_secs(2), &|| self.project.git().sync().map(drop)));
+            scope.spawn(|| {
+                let told = Mutex::default();
+                repeat(Duration::from_secs(300), &|| self.watch_slots(&told))
+            });
             repeat(Duration::from_secs(3_600), &|| self.prune(Utc::now()));
         });
     }

@@ -120,7 +120,7 @@ impl Plan<'_> {
                     .at("from"),
             );
         }
-        let has_delta = bound.stream.as_ref().is_some_and(|stream| stream.delta.is_some());
+        let has_delta = bound.stream.as_ref().is_some_and(|stream| stream.delta.is_some() || stream.follows_log);
         if let Some(reader) = self
             .readers(index)
             .find(|&reader| has_delta && !self.job.steps[reader].disabled && self.streams(reader) != Streams::Takes)
@@ -133,7 +133,7 @@ impl Plan<'_> {
                 problem
                     .cure("Load the rows with a Database target first, and go on from that.")
                     .in_step(&step.id)
-                    .at("delta_column"),
+                    .at(if bound.follows.is_some() { "changes" } else { "delta_column" }),
             );
         }
         Binding { bound, problems, write_target: binder.write_target }

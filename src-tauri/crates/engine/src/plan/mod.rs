@@ -215,7 +215,10 @@ impl<'a> Plan<'a> {
     }
 
     pub fn streams(&self, step: usize) -> Streams {
-        self.entry(step).map_or(Streams::Neither, |entry| entry.streams)
+        // A source that has an input needs the platform's rows.
+        let entry =
+            self.entry(step).filter(|entry| entry.streams != Streams::Gives || self.job.steps[step].from.is_empty());
+        entry.map_or(Streams::Neither, |entry| entry.streams)
     }
 
     /// The steps that take this one's rows.

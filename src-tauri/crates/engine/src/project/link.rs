@@ -10,7 +10,7 @@ use tutti_connect::duck::{Duck, Lease, Refusal};
 use tutti_connect::net::ssh::Host;
 use tutti_connect::registry;
 use tutti_connect::staging::{OwnStage, own_stage};
-use tutti_connect::traits::{Driver, RowWriter, SharedSession, Source, SqlSource, StageStore};
+use tutti_connect::traits::{ChangeLog, Driver, RowWriter, SharedSession, Source, SqlSource, StageStore};
 use tutti_model::{Cancel, Connection, LOCAL_CONNECTION, Mask, Problem, names};
 use tutti_sql::{Platform, Vendor};
 use tutti_store::keychain;
@@ -40,7 +40,15 @@ pub struct Link {
 /// Reads its secrets from the keychain, and has them masked.
 pub fn address_of(connection: &Connection, mask: &Mask) -> Result<Address, Problem> {
     let secrets = connection.keychain_entry.as_deref().map(keychain::get).transpose()?.unwrap_or_default();
-    Address::new(connection, &secrets).inspect(|address| address.hide_secrets(mask))
+    let mut address = Address::new(connection, &secrets).inspect(|address| address.hide_secrets(mask))?;
+    if let Some(entry) = connection.keychain_entry.clone() {
+        address.keep_secret = Some(Arc::new(move |key, value| {
+            let mut secrets = keychain::get(&entry)?;
+            let is_kept = secrets.get_mut(key).map(|old| *old = value.to_owned()).is_some();
+            if is_kept { keychain::put(&entry, &secrets) } else { Ok(()) }
+        }));
+    }
+    Ok(address)
 }
 
 impl Link {
@@ -198,6 +206,12 @@ impl Link {
                 .and_then(|address| registry::open_source(&address, &self.root, cancel))
                 .map_err(|problem| self.about(problem))?,
         })
+    }
+
+    /// New connections to its log of changes. `token` tags their statements.
+    pub fn open_log(&self, token: &str, cancel: &Cancel) -> Result<Box<dyn ChangeLog>, Problem> {
+        let log = self.route(cancel).and_then(|address| registry::open_log(&address, &self.root, token, cancel));
+        log.map_err(|problem| self.about(problem))
     }
 
     pub fn is_missing_file(&self) -> bool {

@@ -18,6 +18,7 @@ pub fn key_of(origin: &Origin) -> TableName {
         Origin::Query { typed, .. } | Origin::Documents { typed, .. } => {
             TableName::new(Some(QUERIES), &format!("query {}", locks::digest(typed)))
         }
+        Origin::Web(request) => TableName::new(Some(QUERIES), &format!("request {}", locks::digest(&request.typed))),
     }
 }
 

@@ -11,6 +11,7 @@ pub mod git;
 pub mod hosts;
 pub mod link;
 pub mod locks;
+pub mod log_slots;
 pub mod metadata;
 pub mod metadata_files;
 pub mod slots;
@@ -31,6 +32,7 @@ use self::environments::Environments;
 use self::git::{GitFiles, is_git_folder};
 use self::hosts::Hosts;
 use self::locks::Locks;
+use self::log_slots::LogSlots;
 use self::metadata::Metadata;
 use self::stores::FileStores;
 use self::watermarks::Watermarks;
@@ -145,6 +147,10 @@ impl Project {
 
     pub fn file_stores(&self) -> FileStores<'_> {
         FileStores { project: self }
+    }
+
+    pub fn log_slots(&self) -> LogSlots<'_> {
+        LogSlots { project: self }
     }
 
     pub fn metadata(&self) -> Metadata<'_> {

@@ -41,6 +41,7 @@ impl Extraction {
         let Fields { names, is_whole, since } = self.fields();
         let mut summary = match &self.origin {
             Origin::Table(name) => json!({"table": name}),
+            Origin::Web(request) => return request.summary(),
             query => json!({"query": query.select_all(self.vendor)}),
         };
         (summary["fields"], summary["is_whole"]) = (json!(names), json!(is_whole));

@@ -1,10 +1,13 @@
 //! Rows of another system that have not been read yet, and the queries that read them.
 
 mod activity;
+mod changes;
 mod fields;
 mod mark;
+pub mod web;
 
 pub use activity::{Clock, Visibility};
+pub use changes::{Changes, LogPart};
 pub use fields::{Fields, Since};
 pub use mark::{Lookback, Mark, decimal_text};
 
@@ -34,6 +37,7 @@ pub enum Origin {
         filter: serde_json::Value,
         typed: String,
     },
+    Web(std::sync::Arc<web::WebRequest>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,6 +99,8 @@ pub struct Extraction {
     pub since: Option<Mark>,
     /// Also the rows of transactions that are still open. See [`Visibility::UncommittedRows`].
     pub uncommitted: bool,
+    /// A load takes only the rows that the source's log names.
+    pub follows_log: bool,
     /// The step that fails at nanoseconds, if one does. What only shows, measures or compares rows cuts them.
     pub refuses_nanoseconds: Option<String>,
     pub partitioning: Partitioning,
@@ -109,7 +115,7 @@ impl Origin {
         let plain = |inner: String| Nested { before: String::new(), inner, after: String::new() };
         match self {
             Origin::Table(name) => plain(vendor.table(name)),
-            Origin::Documents { .. } => plain(self.select_all(vendor)),
+            Origin::Documents { .. } | Origin::Web(_) => plain(self.select_all(vendor)),
             Origin::Query { sql, .. } => {
                 let sql = sql.replace(CONDITION_SLOT, &format!("({condition})"));
                 let query = if vendor == Vendor::SqlServer { nest_for_sql_server(&sql) } else { plain(sql) };
@@ -126,6 +132,7 @@ impl Origin {
             Origin::Documents { collection, filter, .. } => {
                 serde_json::json!({"collection": collection, "filter": filter}).to_string()
             }
+            Origin::Web(request) => request.summary(),
         }
     }
 
@@ -168,6 +175,7 @@ impl Extraction {
             delta: None,
             since: None,
             uncommitted: false,
+            follows_log: false,
             refuses_nanoseconds: None,
             partitioning: Partitioning::Automatic,
             threads: 1,

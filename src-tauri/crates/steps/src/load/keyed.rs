@@ -9,6 +9,16 @@ use super::settings::Deletes;
 use crate::write::{self, Differences, RowChanges};
 use crate::{Done, Lifetime, Queries, SourceOps, Staged, StepContext};
 
+/// Which of the table's rows the source has deleted, of those that a load has not read.
+pub(super) enum Absent {
+    /// None has to be looked for.
+    Kept,
+    All,
+    /// Those whose keys are not among these.
+    Except(Staged),
+    Among(Staged),
+}
+
 impl Plan {
     /// Of rows with one key the newest stays. With no delta to tell, they fail the load.
     pub(super) fn one_for_each_key(&self, queries: &dyn Queries, read: Staged) -> Result<Staged, Problem> {
@@ -66,7 +76,7 @@ impl Plan {
             .stage(&Relation::set(SetKind::Union, true, vec![newer.select_all().finish(), older]), Lifetime::Step)
     }
 
-    pub(super) fn merge_keyed(mut self, context: &StepContext, mut bound: Option<Mark>) -> Result<Done, Problem> {
+    pub(super) fn merge_keyed(&mut self, context: &StepContext, mut bound: Option<Mark>) -> Result<Done, Problem> {
         let mut read = self.input(context, bound.as_ref())?;
         let others = self.other_keys(context.sources, bound.as_ref())?;
         if let Some(earlier) = others
@@ -82,6 +92,13 @@ impl Plan {
             bound = Some(earlier);
             read = self.input(context, bound.as_ref())?;
         }
+        let absent =
+            if self.deletes == Deletes::Ignore { Absent::Kept } else { others.map_or(Absent::All, Absent::Except) };
+        self.merge(context, read, absent)
+    }
+
+    /// `read` has one row for each key, in the table's types.
+    pub(super) fn merge(&mut self, context: &StepContext, read: Staged, absent: Absent) -> Result<Done, Problem> {
         let (input, stored) = (read.rows.aliased("input"), self.write.stored());
         let changing =
             Vec::from_iter(input.relation.names().map(str::to_owned).filter(|name| !self.keys.contains(name)));
@@ -94,18 +111,21 @@ impl Plan {
         }
         let mut updates: Vec<Staged> = changed.into_iter().collect();
         let mut change = Change { insert: new.may_have_rows().then_some(new.rows), ..self.write.change() };
-        if self.deletes != Deletes::Ignore {
-            keyed.has_null_keys |= write::has_null(context.queries, &stored, &self.keys)?;
+        if !matches!(absent, Absent::Kept) {
+            let is_listed = matches!(absent, Absent::Among(_));
+            keyed.has_null_keys |= !is_listed && write::has_null(context.queries, &stored, &self.keys)?;
+            let others = if let Absent::Except(keys) | Absent::Among(keys) = absent { Some(keys) } else { None };
             let unread = stored
                 .select_all()
                 .join(JoinKind::Anti, &input, keyed.matching(&stored, &input))
                 .finish()
                 .aliased("unread");
-            let is_empty = read.count == 0 && others.as_ref().is_none_or(|others| others.count == 0);
+            let is_empty =
+                !self.follows_log() && read.count == 0 && others.as_ref().is_none_or(|others| others.count == 0);
             let others = others.map(|others| self.keys_of(&others.rows)).transpose()?;
             let those = |is_at_source: bool, rows: Select| match &others {
                 Some(others) => rows.join(
-                    if is_at_source { JoinKind::Semi } else { JoinKind::Anti },
+                    if is_at_source != is_listed { JoinKind::Semi } else { JoinKind::Anti },
                     others,
                     keyed.matching(&unread, others),
                 ),
@@ -125,7 +145,7 @@ impl Plan {
                 }
                 Some(flag) => {
                     // A row that is back at the source loses its mark, and one from before there were marks gets its own.
-                    for is_gone in [false, true] {
+                    for is_gone in [false, true].into_iter().filter(|is_gone| *is_gone || !is_listed) {
                         let value = |name: &String| {
                             Output::new(name, if name == flag { Expr::boolean(is_gone) } else { unread.column(name) })
                         };
@@ -155,6 +175,15 @@ impl Plan {
             updates.into_iter().filter(Staged::may_have_rows).map(|staged| staged.rows).collect();
         let rows = if parts.len() > 1 { Some(Relation::set(SetKind::Union, true, parts)) } else { parts.pop() };
         change.update = rows.map(|rows| KeyedRows { rows, ..keyed });
+        if self.follows_log() {
+            let removed = if let Removal::Matching(removed) = &change.remove { Some(&removed.rows) } else { None };
+            for rows in [change.insert.as_ref(), change.update.as_ref().map(|updated| &updated.rows), removed]
+                .into_iter()
+                .flatten()
+            {
+                self.written_keys.extend(super::fingerprint::sample(context.queries, rows, &self.keys)?);
+            }
+        }
         self.write.publish(context, change, changes)
     }
 

@@ -1,9 +1,11 @@
 //! The load that the steps between systems share: from its settings to a [`Plan`].
 
+mod fingerprint;
 mod hold;
 mod keyed;
 mod keyless;
 mod layout;
+mod logged;
 mod plan;
 mod read;
 mod settings;
@@ -12,6 +14,7 @@ mod uncommitted;
 mod watermark;
 
 pub use hold::Hold;
+pub use logged::LogState;
 
 use indexmap::IndexMap;
 use tutti_model::run::Reload;
@@ -28,8 +31,8 @@ use crate::files::folder_load::FolderLoad;
 use crate::write::{self, Declared, OnMissingColumn, RemovalLimit, Rules, Target};
 use crate::{Binder, Bound, Peer, SubTask};
 
-pub use read::{Read, rows_of, streaming};
-pub use settings::{Format, ReadSettings, WriteSettings};
+pub use read::{Read, followed, rows_of, streaming};
+pub use settings::{ChangeSource, Format, ReadSettings, WriteSettings};
 pub use staging::StageRequest;
 
 #[derive(Clone)]
@@ -120,7 +123,7 @@ impl Load {
         );
         let only_appends = !self.truncate
             && self.given_keys().is_empty()
-            && stream.as_ref().is_none_or(|stream| stream.delta.is_none());
+            && stream.as_ref().is_none_or(|stream| stream.delta.is_none() && !stream.follows_log);
         let subtask = SubTask {
             input: stream.is_none().then_some(input.relation),
             brings_output: self.gives_content,
@@ -146,7 +149,8 @@ impl Load {
     fn bind(&self, binder: &mut Binder, peer: &Peer, input: &Source, stream: Option<Extraction>) -> Bound {
         let limit = RemovalLimit::bind(binder, &self.settings.max_removed);
         let mut outputs = write::mapped(binder, input, &self.mapping, &self.declared);
-        let deletes = self.settings.deletes.unwrap_or_default();
+        let follows_log = stream.as_ref().is_some_and(|stream| stream.follows_log);
+        let deletes = self.settings.deletes.unwrap_or(if follows_log { Deletes::Remove } else { Deletes::Ignore });
         let mark = binder.optional_text("deleted_column", &self.settings.deleted_column).unwrap_or("_deleted".into());
         let flag = (deletes == Deletes::Mark).then(|| self.flag(binder, &outputs, &mark));
         let Some(mut table) = Target::look_up(binder, self.setting, Some(peer), &self.table, self.may_create) else {
@@ -160,7 +164,7 @@ impl Load {
         if !table.exists() {
             table.columns = write::new_columns(binder, &outputs, &self.declared);
         }
-        let has_delta = stream.as_ref().is_some_and(|stream| stream.delta.is_some());
+        let has_delta = follows_log || stream.as_ref().is_some_and(|stream| stream.delta.is_some());
         let is_filtered = stream.as_ref().is_some_and(|stream| stream.filter.is_some());
         let is_refreshed = self.may_grow
             && self.reload == Reload::Everything
@@ -168,7 +172,8 @@ impl Load {
         let is_whole = (self.truncate || is_refreshed) && !is_filtered;
         // A document need not have every field, nor one type in each.
         let has_documents = stream.as_ref().is_some_and(|stream| stream.vendor == Vendor::MongoDb);
-        let usual = if has_documents { OnMissingColumn::Keep } else { OnMissingColumn::Fail };
+        let loses_columns = follows_log || stream.as_ref().is_some_and(|stream| stream.vendor == Vendor::Web);
+        let usual = if has_documents || loses_columns { OnMissingColumn::Keep } else { OnMissingColumn::Fail };
         let rules = Rules {
             follows: self.may_grow,
             on_missing: Some(self.settings.on_missing_column.unwrap_or(usual)),
@@ -191,13 +196,19 @@ impl Load {
             );
         }
         binder.ok(self.setting, peer.vendor.check_columns(&target.rows.columns));
-        let source_keys =
-            stream.as_ref().filter(|_| self.keys.is_none() && has_delta).map(|stream| stream.primary_key());
-        let source_keys = source_keys.and_then(|keys| {
+        let source_keys = stream.as_ref().filter(|_| has_delta).map(|stream| stream.primary_key());
+        let source_keys: Option<Vec<String>> = source_keys.and_then(|keys| {
             keys.iter().map(|key| target.filled_from(key, &self.mapping).map(str::to_owned)).collect()
         });
-        let keys: Vec<String> = source_keys.unwrap_or_else(|| target.keys(binder, self.given_keys(), &self.mapping));
-        if deletes != Deletes::Ignore
+        let keys = source_keys.clone().filter(|_| self.keys.is_none());
+        let keys = keys.unwrap_or_else(|| target.keys(binder, self.given_keys(), &self.mapping));
+        let has_log_keys = source_keys
+            .is_some_and(|own| !own.is_empty() && own.len() == keys.len() && own.iter().all(|key| keys.contains(key)));
+        if follows_log && self.keys.as_ref().is_some_and(Vec::is_empty) {
+            let problem = Problem::error("A load from a log has each row's latest version, and no earlier ones.");
+            binder.report("keys", problem.cure("Remove the empty list, and keep the history with an SCD2 step."));
+        }
+        if (deletes == Deletes::Mark || deletes == Deletes::Remove && !follows_log)
             && keys.is_empty()
             && self.given_keys().is_empty()
             && !self.truncate
@@ -248,7 +259,7 @@ impl Load {
             }),
             write: target.write,
             stream,
-            has_source_keys: self.keys.is_none(),
+            has_source_keys: self.keys.is_none() && !follows_log,
             keeps_versions: self.keys.as_ref().is_some_and(Vec::is_empty),
             keys,
             watermark,
@@ -259,6 +270,8 @@ impl Load {
             command,
             vendor: peer.vendor,
             clock: None,
+            has_log_keys,
+            written_keys: Vec::new(),
         };
         let bound = Bound::writing(target.table, move |context| plan.run(context));
         Bound {

@@ -10,7 +10,7 @@ use super::settings::Deletes;
 use super::uncommitted::least_uncommitted;
 use super::watermark::{Start, Watermark};
 use crate::write::{self, RemovalLimit, RowChanges, TableWrite};
-use crate::{Done, Lifetime, Staged, StepContext};
+use crate::{Done, ExecutionMode, Lifetime, Staged, StepContext};
 
 pub struct Plan {
     pub write: TableWrite,
@@ -33,6 +33,10 @@ pub struct Plan {
     pub vendor: Vendor,
     /// The source's, once a load with a watermark has begun.
     pub clock: Option<Clock>,
+    /// It is merged by the source's primary key, by which a log names rows.
+    pub has_log_keys: bool,
+    /// Some of those that a load from a log has changed.
+    pub written_keys: Vec<Vec<String>>,
 }
 
 fn cannot_fail(value: &Expr) -> bool {
@@ -42,6 +46,11 @@ fn cannot_fail(value: &Expr) -> bool {
 impl Plan {
     pub fn run(mut self, context: &StepContext) -> Result<Done, Problem> {
         if self.write.input.relation.open && self.stream.is_some() {
+            // In a run this is a web API that has never given a row.
+            if context.mode == ExecutionMode::Run && self.write.rules.replaces && self.write.table.exists() {
+                let change = Change { remove: Removal::Everything, ..Change::keep(&self.write.table) };
+                return self.write.publish(context, change, RowChanges::default());
+            }
             context.log.remark(&format!(
                 "{} is loaded from a source whose columns are not stored yet.",
                 self.write.table.name
@@ -51,17 +60,29 @@ impl Plan {
         if let Some(rows) = context.tables.already_written()? {
             return Ok(Done { rows, output: self.write.old_rows() });
         }
+        if let Some(stream) = self.stream.clone().filter(|stream| stream.follows_log) {
+            return self.follow(context, &stream);
+        }
         self.write.open(context)?;
-        let is_merged = !self.write.rules.replaces
-            && self.write.table.exists()
-            && (!self.keys.is_empty() || self.watermark.is_some())
-            && write::has_row(context.queries, &self.write.old_rows().aliased("stored"), Expr::boolean(true))?;
+        let is_merged = self.is_merged(context)?;
         let bound = self.begin(context, is_merged)?;
         match self.watermark.clone().filter(|watermark| !watermark.is_ignored) {
             _ if !is_merged => self.put(context, bound.as_ref()),
             Some(watermark) if self.keys.is_empty() => self.merge_keyless(context, &watermark, bound.as_ref()),
             _ => self.merge_keyed(context, bound),
         }
+    }
+
+    pub(super) fn is_merged(&self, context: &StepContext) -> Result<bool, Problem> {
+        Ok(!self.write.rules.replaces
+            && self.write.table.exists()
+            && (!self.keys.is_empty() || self.watermark.is_some())
+            && write::has_row(context.queries, &self.write.old_rows().aliased("stored"), Expr::boolean(true))?)
+    }
+
+    /// Then a source with no rows is no accident.
+    pub(super) fn follows_log(&self) -> bool {
+        self.stream.as_ref().is_some_and(|stream| stream.follows_log)
     }
 
     /// Gives the least delta to read, and works out how far the watermark will be safe afterwards.
@@ -147,14 +168,14 @@ impl Plan {
     }
 
     /// Appends or replaces. Rows that need no look go straight from the source into the table.
-    fn put(mut self, context: &StepContext, bound: Option<&Mark>) -> Result<Done, Problem> {
+    pub(super) fn put(&mut self, context: &StepContext, bound: Option<&Mark>) -> Result<Done, Problem> {
         let removes = self.write.rules.replaces && self.write.table.exists();
         self.write.fills = !self.keys.is_empty() || self.watermark.is_some();
         let publish = |write: &TableWrite, context: &StepContext, rows: Relation| {
             let remove = if write.rules.replaces { Removal::Everything } else { Removal::Nothing };
             write.publish(context, Change { remove, insert: Some(rows), ..write.change() }, RowChanges::default())
         };
-        let counts_first = removes && (self.limit.is_some() || self.deletes != Deletes::Ignore);
+        let counts_first = removes && (self.limit.is_some() || self.deletes != Deletes::Ignore && !self.follows_log());
         let needs_no_look = !counts_first
             && self.command.is_none()
             && !self.write.needs_look()
@@ -178,7 +199,7 @@ impl Plan {
                     write::check_removal(
                         self.limit,
                         (before.saturating_sub(rows.count), before),
-                        rows.count == 0,
+                        rows.count == 0 && !self.follows_log(),
                         "remove",
                     )?;
                 }

@@ -1,12 +1,12 @@
 //! From a source's settings to its [`Extraction`].
 
-use tutti_model::{DataType, Problem, limits, names};
+use tutti_model::{DataType, Problem, TableName, limits, names};
 use tutti_sql::extraction::{CONDITION_SLOT, Cleaning, Delta, Extraction, Lookback, Origin, Partitioning, PieceSize};
 use tutti_sql::staging::Staging;
 use tutti_sql::{Body, Relation, Source, TableColumn, TableKind, Vendor};
 
 use super::ReadSettings;
-use super::settings::{Format, Partition};
+use super::settings::{ChangeSource, Format, Partition};
 use crate::{Binder, Peer};
 
 const PARTITION_ROWS: u32 = 1_000_000;
@@ -21,6 +21,7 @@ pub struct Read {
     pub excluded: Vec<String>,
     /// Its settings may be meant for other tables, so one that does not apply is no error.
     pub is_one_of_many: bool,
+    pub changes: Option<ChangeSource>,
 }
 
 /// The columns of an extraction, whose rows are nowhere yet.
@@ -28,9 +29,19 @@ pub fn rows_of(extraction: &Extraction) -> Relation {
     Relation { open: !extraction.described.exists(), ..Relation::new(extraction.columns.clone(), Body::Unknown) }
 }
 
+/// See [`crate::Bound::follows`].
+pub fn followed(extraction: &Extraction) -> Option<(String, Vec<TableName>)> {
+    extraction.follows_log.then(|| (extraction.connection.clone(), vec![extraction.described.name.clone()]))
+}
+
 /// What a source gives.
 pub fn streaming(extraction: Extraction) -> crate::Bound {
-    crate::Bound { is_row_by_row: true, stream: Some(extraction.clone()), ..rows_of(&extraction).into() }
+    crate::Bound {
+        is_row_by_row: true,
+        follows: followed(&extraction),
+        stream: Some(extraction.clone()),
+        ..rows_of(&extraction).into()
+    }
 }
 
 impl Binder<'_> {
@@ -77,13 +88,21 @@ impl Binder<'_> {
 
 impl Read {
     pub fn new(setting: &'static str, origin: Origin) -> Read {
-        Read { setting, origin, delta: ("", None), filter: None, excluded: Vec::new(), is_one_of_many: false }
+        Read {
+            setting,
+            origin,
+            delta: ("", None),
+            filter: None,
+            excluded: Vec::new(),
+            is_one_of_many: false,
+            changes: None,
+        }
     }
 
     pub fn bind(self, binder: &mut Binder, peer: &Peer, settings: &ReadSettings) -> Option<Extraction> {
         match &self.origin {
             Origin::Table(name) => binder.note_table(Some(peer), name, false),
-            Origin::Documents { .. } => {}
+            Origin::Documents { .. } | Origin::Web(_) => {}
             Origin::Query { .. } => binder.note_sql(peer, &self.origin.select_all(peer.vendor)),
         }
         let mut described = binder.ok(self.setting, binder.catalog.origin(peer, &self.origin))?;
@@ -102,6 +121,9 @@ impl Read {
             binder.report(self.setting, Problem::error("This gives no columns.").cure("Write a SELECT.").outside());
         }
         let mut extraction = Extraction::of(&peer.name, peer.vendor, self.origin.clone(), described);
+        for (column, described) in extraction.columns.iter_mut().zip(&extraction.described.columns) {
+            column.inferred = peer.vendor == Vendor::Web && described.flags.inferred;
+        }
         extraction.refuses_nanoseconds = (!cuts_nanoseconds).then(|| binder.step.to_owned());
         let all = rows_of(&extraction).aliased("source");
         let excluded = binder.columns("exclude_columns", &all, &self.excluded);
@@ -120,6 +142,10 @@ impl Read {
         let is_empty = peer.vendor == Vendor::MongoDb
             && matches!(&extraction.described.columns[..], [only] if !only.flags.inferred);
         extraction.delta = (!is_empty).then(|| self.delta(binder, &rows, settings)).flatten();
+        extraction.follows_log = self.changes == Some(ChangeSource::Log);
+        if let Some((cause, cure)) = self.refuse_log(peer, settings).filter(|_| extraction.follows_log) {
+            binder.report("changes", Problem::error(cause).cure(cure));
+        }
         extraction.threads = binder.threads(settings.threads, 4);
         extraction.partitioning = settings
             .partition
@@ -137,6 +163,24 @@ impl Read {
             binder.report(self.delta.0, problem.cure("List it under encode, and not under zero_pad.").outside());
         }
         Some(extraction)
+    }
+
+    fn refuse_log(&self, peer: &Peer, settings: &ReadSettings) -> Option<(String, &'static str)> {
+        let has_conditions = settings.partition.as_ref().is_some_and(|partition| !partition.conditions.is_empty());
+        Some(match &self.origin {
+            _ if ![Vendor::POSTGRES, Vendor::MySql].contains(&peer.vendor) => {
+                (format!("Tutti cannot follow the log of {}.", peer.vendor), "Use a watermark column instead.")
+            }
+            Origin::Query { .. } => ("A log has the changes of tables, and not of a query.".into(), "Give a table."),
+            _ if self.delta.1.as_ref().is_some_and(|name| !name.is_empty()) => {
+                ("A load from a log needs no watermark column.".into(), "Remove one of the two.")
+            }
+            _ if self.filter.is_some() || has_conditions => (
+                "A load from a log takes all of a table's rows.".into(),
+                "Remove the filter, or the partitions' conditions.",
+            ),
+            _ => return None,
+        })
     }
 
     /// A column that a shared setting names.

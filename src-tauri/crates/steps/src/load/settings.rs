@@ -60,6 +60,15 @@ pub struct Partition {
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+pub enum ChangeSource {
+    /// By a watermark column, or else every row is read.
+    Query,
+    /// By the log of PostgreSQL, MySQL or MariaDB, which also has the deletes.
+    Log,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Format {
     /// Typed and compressed; the default.
     Parquet,
@@ -76,7 +85,7 @@ pub struct WriteSettings {
     #[schemars(extend("x-advanced" = true, "x-unset" = "Fail"))]
     pub on_missing_column: Option<OnMissingColumn>,
     /// What happens to a row whose key the source no longer has.
-    #[schemars(extend("x-advanced" = true, "x-unset" = "Ignore"))]
+    #[schemars(extend("x-advanced" = true, "x-unset" = "Ignore, or remove where a log is followed"))]
     pub deletes: Option<Deletes>,
     /// The BOOLEAN column that marks such a row.
     #[schemars(extend("x-advanced" = true, "x-unset" = "_deleted"))]
@@ -128,11 +137,10 @@ pub enum OnNewColumn {
     Fail,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Deletes {
-    /// It stays; the default.
-    #[default]
+    /// It stays.
     Ignore,
     /// It stays, with true in the deleted column.
     Mark,

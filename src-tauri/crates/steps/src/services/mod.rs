@@ -1,5 +1,6 @@
 //! What an effect can ask of the engine: one service for each kind of work.
 
+mod change_logs;
 mod exports;
 mod files;
 mod learning;
@@ -11,6 +12,7 @@ mod subtasks;
 mod tables;
 mod variables;
 
+pub use change_logs::*;
 pub use exports::*;
 pub use files::*;
 pub use learning::*;
@@ -41,6 +43,8 @@ pub struct StepContext<'a> {
     pub findings: &'a dyn FindingLog,
     pub queries: &'a dyn Queries,
     pub sources: &'a dyn SourceOps,
+    /// Where there are none, a source's rows are read whole.
+    pub logs: Option<&'a dyn ChangeLogs>,
     pub tables: &'a dyn TableOps,
     pub listing: &'a dyn FileListing,
     pub files: &'a dyn FileOps,

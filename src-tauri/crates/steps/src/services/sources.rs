@@ -18,6 +18,9 @@ pub trait SourceOps {
         consume(self.extract(extraction, 1, Lifetime::Step)?.rows)
     }
 
+    /// Asks a web API once for each of `inputs`. The first column of its rows is their input's position, from 1.
+    fn request_each(&self, extraction: &Extraction, inputs: &[Vec<String>]) -> Result<Relation, Problem>;
+
     fn least_delta(&self, extraction: &Extraction) -> Result<Option<Mark>, Problem>;
 
     fn clock(&self, extraction: &Extraction) -> Result<Clock, Problem>;

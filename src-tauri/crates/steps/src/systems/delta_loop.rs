@@ -6,7 +6,7 @@ use tutti_model::run::Reload;
 use tutti_model::{Problem, duration};
 use tutti_sql::Relation;
 
-use crate::load::{Load, Read, ReadSettings, WriteSettings};
+use crate::load::{ChangeSource, Load, Read, ReadSettings, WriteSettings, followed};
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, Info, Layer, Peer, Scheduling, SubTask};
 
@@ -28,15 +28,18 @@ pub struct DeltaLoop {
     /// That table's connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     target_connection: Option<String>,
-    /// A column that rises with every new or changed row.
+    /// How changed rows are found. See [Change logs](change-logs.md).
+    #[schemars(extend("x-unset" = "By a query"))]
+    changes: Option<ChangeSource>,
+    /// A column that rises with every new or changed row. It is needed unless the log is followed.
     #[schemars(extend("x-widget" = "source_column"), title = "Watermark column")]
-    watermark: String,
+    watermark: Option<String>,
     /// The columns that identify a row, if they are not the primary key. An empty list keeps every version.
     #[schemars(extend("x-widget" = "source_column", "x-empty" = "Keep every version"))]
     keys: Option<Vec<String>>,
     /// The pause between two rounds.
-    #[serde(default = "usual_delay")]
-    delay: String,
+    #[schemars(extend("x-unset" = "60s, or 1s where the log is followed"))]
+    delay: Option<String>,
     /// The least watermark to load. Without it, the first round loads every row.
     #[schemars(extend("x-unset" = "From the first row"))]
     start: Option<String>,
@@ -51,10 +54,6 @@ pub struct DeltaLoop {
     reading: ReadSettings,
     #[serde(flatten)]
     writing: WriteSettings,
-}
-
-fn usual_delay() -> String {
-    "60s".into()
 }
 
 impl StepType for DeltaLoop {
@@ -78,7 +77,12 @@ impl StepType for DeltaLoop {
     }
 
     fn bind(self, binder: &mut Binder) -> Bound {
-        let delay = binder.text("delay", &self.delay).unwrap_or_else(usual_delay);
+        let follows_log = self.changes == Some(ChangeSource::Log);
+        if !follows_log && self.watermark.as_ref().is_none_or(|name| name.trim().is_empty()) {
+            let problem = Problem::error("The setting watermark is missing.");
+            binder.report("watermark", problem.cure("Choose a column that rises, or set changes to log."));
+        }
+        let delay = binder.optional_text("delay", &self.delay).unwrap_or(if follows_log { "1s" } else { "60s" }.into());
         let delay = binder.ok("delay", duration::parse(&delay)).unwrap_or_default();
         if self.max_rounds == Some(0) {
             binder.report("max_rounds", Problem::error("There must be at least one round."));
@@ -92,7 +96,8 @@ impl StepType for DeltaLoop {
             let problem = Problem::error(format!("{} is not a platform, so it has no bulk path.", peer.vendor));
             binder.report("target_connection", problem.cure("Choose a connection that jobs can run on."));
         }
-        let writes = if binder.catalog.is_live() { None } else { self.round(binder, Some(&peer), true).writes };
+        let first = if binder.catalog.is_live() { Bound::unknown() } else { self.round(binder, Some(&peer), true) };
+        let Bound { writes, follows, .. } = first;
         let (writes, connection) = (writes.filter(|_| peer.is_own), (!peer.is_own).then_some(peer.name));
         binder.write_target.iter_mut().for_each(|target| target.connection.clone_from(&connection));
         let effect = Bound::effect(Relation::nothing(), move |context| {
@@ -127,7 +132,7 @@ impl StepType for DeltaLoop {
             }
             Ok(Done { rows, output: Relation::nothing() })
         });
-        Bound { writes, ..effect }
+        Bound { writes, follows, ..effect }
     }
 }
 
@@ -135,8 +140,11 @@ impl DeltaLoop {
     /// With no peer, it loads on the connection that it is bound on.
     fn round(&self, binder: &mut Binder, peer: Option<&Peer>, is_first: bool) -> Bound {
         let (origin, table) = (binder.origin_table("source", &self.source), binder.table_name("target", &self.target));
-        let read = origin
-            .map(|origin| Read { delta: ("watermark", Some(self.watermark.clone())), ..Read::new("source", origin) });
+        let read = origin.map(|origin| Read {
+            delta: ("watermark", self.watermark.clone()),
+            changes: self.changes,
+            ..Read::new("source", origin)
+        });
         let extraction = binder
             .peer(Some(&self.connection))
             .zip(read)
@@ -150,9 +158,11 @@ impl DeltaLoop {
             reload: if is_first { binder.reload.clone() } else { Reload::FromWatermark },
             ..Load::new(binder, table, self.writing.clone())
         };
-        match peer {
+        let follows = followed(&extraction);
+        let bound = match peer {
             Some(peer) => load.bind_stream_on(binder, peer, extraction),
             None => load.bind_stream(binder, extraction),
-        }
+        };
+        Bound { follows, ..bound }
     }
 }

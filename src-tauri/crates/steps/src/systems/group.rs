@@ -7,9 +7,9 @@ use tutti_sql::extraction::Origin;
 use tutti_sql::{Relation, TableKind};
 
 use crate::files::folder_load::{ExportSettings, FolderLoad, folder_name};
-use crate::load::{Load, Read, ReadSettings, WriteSettings};
+use crate::load::{ChangeSource, Load, Read, ReadSettings, WriteSettings};
 use crate::step::StepType;
-use crate::{Access, Binder, Bound, Done, Info, Layer, Peer, Scheduling, TableCopy};
+use crate::{Access, Binder, Bound, Done, Info, Layer, Peer, Scheduling, StepContext, TableCopy};
 
 /// Loads many tables of a schema, each into a table of the same name.
 ///
@@ -27,6 +27,9 @@ pub struct SchemaLoader {
     /// The schema to load, if it is not the default of the job's connection.
     #[schemars(extend("x-widget" = "job_schema", "x-unset" = "The default of the job's connection"))]
     target_schema: Option<String>,
+    /// How changed rows are found. See [Change logs](change-logs.md).
+    #[schemars(extend("x-unset" = "By a query"))]
+    changes: Option<ChangeSource>,
     /// The catalog that has the schema to read, if the connection has several.
     #[schemars(extend("x-widget" = "catalog", "x-advanced" = true, "x-unset" = "The connection's own"))]
     catalog: Option<String>,
@@ -102,6 +105,7 @@ struct Group {
     source: TableName,
     target: TableName,
     truncate: bool,
+    changes: Option<ChangeSource>,
     reading: ReadSettings,
     writing: WriteSettings,
 }
@@ -115,7 +119,7 @@ impl StepType for SchemaLoader {
         icon: "layers",
         inputs: (0, Some(0)),
     };
-    const KEYWORDS: &str = "replicate, copy database, many tables, postgres, postgresql, mysql";
+    const KEYWORDS: &str = "replicate, copy database, cdc, many tables, postgres, postgresql, mysql";
     const ALIASES: &[&str] = &["ONSTAGEGROUP"];
     const SUBTITLE: &str = "schema";
     const HAS_OUTPUT: bool = false;
@@ -160,6 +164,7 @@ impl StepType for SchemaLoader {
             source,
             target,
             truncate: self.truncate,
+            changes: self.changes,
             reading: self.reading,
             writing: self.writing,
         };
@@ -194,28 +199,35 @@ impl StepType for SchemaLoader {
         copies.extend(tables.iter().map(|table| group.copy(table)));
         group.refuse_one_target(binder, &tables);
         binder.write_target = None;
+        let named = tables.iter().filter(|table| !table.name.is_empty()).map(|table| group.source.beside(&table.name));
+        let follows =
+            (group.changes == Some(ChangeSource::Log)).then(|| (group.peer.name.clone(), named.collect::<Vec<_>>()));
+        let log = follows.clone();
         let bound = Bound::effect(Relation::nothing(), move |context| {
-            let names: Vec<String> = tables.iter().map(|table| table.name.clone()).collect();
-            let outcomes =
-                context.subtasks.each(&names, threads, &|index, binder| group.bind(binder, &tables[index]))?;
-            let rows = outcomes.iter().flatten().sum();
-            let failures: Vec<_> =
-                names.iter().zip(outcomes).filter_map(|(name, done)| Some((name, done.err()?))).collect();
-            let Some((first, problem)) = failures.first().cloned() else {
-                return Ok(Done { rows, output: Relation::nothing() });
-            };
-            let failed = names::show_all(failures.iter().map(|(name, _)| name.as_str()));
-            Err(problem.about(format_args!(
-                "{} of {} tables failed: {failed}. Table {first}",
-                failures.len(),
-                names.len()
-            )))
+            let mut load = || group.load_all(context, &tables, threads);
+            match context.logs.zip(log) {
+                Some((logs, (connection, tables))) => logs.follow(&connection, &tables, &mut load),
+                None => load(),
+            }
         });
-        Bound { copies, ..bound }
+        Bound { copies, follows, ..bound }
     }
 }
 
 impl Group {
+    fn load_all(&self, context: &StepContext, tables: &[GroupTable], threads: usize) -> Result<Done, Problem> {
+        let names: Vec<String> = tables.iter().map(|table| table.name.clone()).collect();
+        let outcomes = context.subtasks.each(&names, threads, &|index, binder| self.bind(binder, &tables[index]))?;
+        let rows = outcomes.iter().flatten().sum();
+        let failures: Vec<_> =
+            names.iter().zip(outcomes).filter_map(|(name, done)| Some((name, done.err()?))).collect();
+        let Some((first, problem)) = failures.first().cloned() else {
+            return Ok(Done { rows, output: Relation::nothing() });
+        };
+        let failed = names::show_all(failures.iter().map(|(name, _)| name.as_str()));
+        Err(problem.about(format_args!("{} of {} tables failed: {failed}. Table {first}", failures.len(), names.len())))
+    }
+
     /// Few platforms tell tables apart by their case, nor do the folders of Windows and macOS.
     fn refuse_one_target(&self, binder: &mut Binder, tables: &[GroupTable]) {
         let target =
@@ -252,6 +264,7 @@ impl Group {
             filter: table.filter.clone(),
             excluded: table.exclude_columns.clone(),
             is_one_of_many: true,
+            changes: self.changes,
             ..Read::new("name", Origin::Table(self.source.beside(&table.name)))
         };
         let Some(extraction) = read.bind(binder, &self.peer, &table.reading.or(&self.reading)) else {
@@ -264,8 +277,9 @@ impl Group {
             binder.report("keys", problem.cure("Choose the columns that identify a row.").outside());
         }
         let load = Load::new(binder, self.target.beside(name), table.writing.or(&self.writing));
-        let is_reloaded =
-            (extraction.delta.is_none() || table.truncate.unwrap_or(self.truncate)) && extraction.filter.is_none();
+        let is_reloaded = (extraction.delta.is_none() && !extraction.follows_log
+            || table.truncate.unwrap_or(self.truncate))
+            && extraction.filter.is_none();
         let WriteSettings { sort_by, partition_by, distribute_by, .. } = &table.writing;
         let shares_layout = sort_by.is_none() && partition_by.is_none() && distribute_by.is_none();
         let load = Load {

@@ -3,6 +3,7 @@
 pub mod data_source;
 pub mod delta_loop;
 pub mod group;
+pub mod rest;
 pub mod source;
 pub mod target;
 pub mod write;

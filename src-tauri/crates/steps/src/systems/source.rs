@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tutti_model::Problem;
 
-use crate::load::{Read, ReadSettings, streaming};
+use crate::load::{ChangeSource, Read, ReadSettings, streaming};
 use crate::step::{StepType, Streams};
 use crate::{Binder, Bound, Info, Layer};
 
@@ -21,6 +21,9 @@ pub struct DatabaseSource {
     /// A query in the source's own SQL, in place of a table. $EXTRACT_CONDITION stands for the rows that are wanted.
     #[schemars(title = "SQL", extend("x-widget" = "native_sql", "x-example" = "SELECT * FROM orders WHERE $EXTRACT_CONDITION"))]
     sql: Option<String>,
+    /// How changed rows are found. See [Change logs](change-logs.md).
+    #[schemars(extend("x-unset" = "By a query"))]
+    changes: Option<ChangeSource>,
     /// A column that rises with every new or changed row. Only rows from the target's greatest value on are read.
     #[schemars(title = "Watermark column", extend("x-widget" = "source_column", "x-unset" = "None: every row is read"))]
     delta_column: Option<String>,
@@ -37,8 +40,7 @@ impl StepType for DatabaseSource {
         icon: "database",
         inputs: (0, Some(0)),
     };
-    const KEYWORDS: &str =
-        "read, extract, incremental, watermark, postgres, postgresql, mysql, mariadb, sql server, oracle, sqlite, jdbc";
+    const KEYWORDS: &str = "read, extract, incremental, watermark, cdc, binlog, replication, postgres, postgresql, mysql, mariadb, sql server, oracle, sqlite, jdbc";
     const ALIASES: &[&str] = &["JDBCSOURCE"];
     const SUBTITLE: &str = "table";
     const STREAMS: Streams = Streams::Gives;
@@ -56,8 +58,11 @@ impl StepType for DatabaseSource {
                 return Bound::unknown();
             }
         };
-        let read =
-            origin.map(|origin| Read { delta: ("delta_column", self.delta_column), ..Read::new(setting, origin) });
+        let read = origin.map(|origin| Read {
+            delta: ("delta_column", self.delta_column),
+            changes: self.changes,
+            ..Read::new(setting, origin)
+        });
         read.and_then(|read| read.bind(binder, &peer, &self.reading)).map_or_else(Bound::unknown, streaming)
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::load::Hold;
+use crate::load::{Hold, LogState};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,6 +15,8 @@ pub struct Record {
     /// Those that older rows have no value in, because they came later.
     pub unfilled: Vec<String>,
     pub hold: Option<Hold>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<LogState>,
 }
 
 /// Where a column's type comes from.

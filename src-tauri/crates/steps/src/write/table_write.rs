@@ -7,7 +7,7 @@ use tutti_sql::{Change, Dialect, Output, Relation, Removal, Source, Table};
 
 use super::record::{Record, Typing};
 use super::{Rules, count, referenced};
-use crate::load::Hold;
+use crate::load::{Hold, LogState};
 use crate::{Done, ExecutionMode, Published, Queries, StepContext};
 
 #[derive(Clone)]
@@ -71,10 +71,26 @@ impl TableWrite {
         TableWrite::new(table, input, input.outputs(), rules, (&self.step, self.dialect))
     }
 
+    /// The record of the step's last write.
+    pub fn recall(&self, context: &StepContext) -> Result<Option<Record>, Problem> {
+        let text = context.tables.write_record(self.rules.connection.as_deref(), &self.table.name)?;
+        Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    fn keep(&self, context: &StepContext, record: &Record) -> Result<(), Problem> {
+        let text = serde_json::json!(record).to_string();
+        context.tables.keep_write_record(self.rules.connection.as_deref(), &self.table.name, &text)
+    }
+
+    /// Changes only that part of the record.
+    pub fn keep_log(&self, context: &StepContext, log: Option<LogState>) -> Result<(), Problem> {
+        let record = self.recall(context)?.unwrap_or_default();
+        if record.log == log { Ok(()) } else { self.keep(context, &Record { log, ..record }) }
+    }
+
     /// Recalls the step's last write, and settles what needs no look at the input's rows.
     pub fn open(&mut self, context: &StepContext) -> Result<(), Problem> {
-        let text = context.tables.write_record(self.rules.connection.as_deref(), &self.table.name)?;
-        self.saved = text.and_then(|text| serde_json::from_str(&text).ok());
+        self.saved = self.recall(context)?;
         let known = self.saved.clone().filter(|_| self.old.exists());
         self.record = known.clone().unwrap_or_default();
         self.record.columns.retain(|name, _| self.old.column(name).is_some());
@@ -188,13 +204,7 @@ impl TableWrite {
 
     /// Makes the write between the record that holds either way and the one that holds after it.
     pub fn recorded<T>(&self, context: &StepContext, write: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
-        let keep = |record: &Record| {
-            context.tables.keep_write_record(
-                self.rules.connection.as_deref(),
-                &self.table.name,
-                &serde_json::json!(record).to_string(),
-            )
-        };
+        let keep = |record: &Record| self.keep(context, record);
         if self.saved.as_ref() != Some(&self.record) {
             keep(&self.record)?;
         }

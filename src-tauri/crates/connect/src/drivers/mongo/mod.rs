@@ -104,7 +104,7 @@ impl Mongo {
         let (name, filter) = match origin {
             Origin::Table(name) => (name.clone(), doc! {}),
             Origin::Documents { collection, filter, .. } => (collection.parse()?, document(filter.clone())?),
-            Origin::Query { .. } => {
+            Origin::Query { .. } | Origin::Web(_) => {
                 return Err(Problem::error("MongoDB has no SQL.").cure("Read it with a Data source step."));
             }
         };

@@ -2,6 +2,7 @@
 
 pub mod catalog;
 mod connector;
+pub(crate) mod log;
 mod open;
 mod write;
 

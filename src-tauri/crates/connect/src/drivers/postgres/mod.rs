@@ -5,6 +5,7 @@ mod connector;
 mod copy;
 mod decode;
 mod encode;
+pub(crate) mod log;
 pub(crate) mod open;
 mod pooler;
 mod settings;

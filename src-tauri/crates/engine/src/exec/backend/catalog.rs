@@ -188,6 +188,9 @@ impl Catalog for ConnectedCatalog<'_> {
     }
 
     fn origin(&self, peer: &Peer, origin: &Origin) -> Result<Table, Problem> {
+        if let Some(web) = self.parts.extractor().web(&peer.name, origin) {
+            return web.describe();
+        }
         self.parts.pool.with_reader(&peer.name, |source| {
             let mut table = metadata::describe(source, origin)?;
             metadata::measure(source, origin, &mut table)?;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use tutti_connect::files::Extent;
 use tutti_model::files::Folder;
 use tutti_model::{Cancel, Problem, TableName};
-use tutti_steps::{Catalog, ExportOps, FileOps, FindingLog, Scripts, SourceOps, TableOps};
+use tutti_steps::{Catalog, ChangeLogs, ExportOps, FileOps, FindingLog, Scripts, SourceOps, TableOps};
 use tutti_store::WriteKey;
 
 use super::extract::extractor::Extractor;
@@ -39,6 +39,7 @@ pub trait Backend {
 pub struct Services<'a> {
     pub catalog: Rc<dyn Catalog + 'a>,
     pub sources: Box<dyn SourceOps + 'a>,
+    pub logs: Option<Box<dyn ChangeLogs + 'a>>,
     pub tables: Box<dyn TableOps + 'a>,
     pub files: Box<dyn FileOps + 'a>,
     pub exports: Box<dyn ExportOps + 'a>,

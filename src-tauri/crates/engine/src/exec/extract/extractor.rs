@@ -4,13 +4,14 @@ use tutti_connect::batch::Feed;
 use tutti_connect::duck::is_out_of_memory;
 use tutti_connect::extract;
 use tutti_connect::files::Extent;
-use tutti_connect::traits::check_count;
+use tutti_connect::traits::{Source, check_count};
 use tutti_model::{Cancel, Column, DataType, LOCAL_CONNECTION, Problem, Rows, TableName, names};
 use tutti_sql::Relation;
-use tutti_sql::extraction::{Clock, Extraction, Mark};
+use tutti_sql::extraction::{Clock, Extraction, Mark, Origin};
 use tutti_steps::{Done, Lifetime, RowConsumer, SourceOps, Staged, StepLog};
 
 use super::pool::SourcePool;
+use super::web::WebReader;
 use crate::exec::platform::connection::PlatformConnection;
 use crate::exec::platform::loader::{BulkLoader, stream_of};
 use crate::exec::state::logger::StepLogger;
@@ -48,20 +49,67 @@ impl Extractor<'_> {
         extraction: &Extraction,
         consume: impl FnOnce(&Feed) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let (link, source) =
-            (self.plan.link_to(&extraction.connection)?, self.pool.take_reader(&extraction.connection)?);
-        let (log, cancel) = (self.log, self.cancel);
+        let Some(web) = self.web(&extraction.connection, &extraction.origin) else {
+            let outcome = self.read_from(extraction, self.pool.take_reader(&extraction.connection)?, true, consume);
+            return outcome.inspect_err(|problem| self.keep_wider_types(extraction, &problem.outgrown));
+        };
+        let (local, source) = web.open(extraction)?;
+        self.read_from(&local, source, false, consume)
+    }
+
+    pub fn web<'w>(&'w self, connection: &'w str, origin: &'w Origin) -> Option<WebReader<'w>> {
+        let Origin::Web(request) = origin else { return None };
+        Some(WebReader { extractor: self, connection, origin, request })
+    }
+
+    /// Copies rows to a work table from a source that is open already, and whose SQL would mean nothing to a user.
+    pub(super) fn extract_from(
+        &self,
+        extraction: &Extraction,
+        source: Box<dyn Source>,
+        lifetime: Lifetime,
+    ) -> Result<Staged, Problem> {
+        self.load(extraction, (1, lifetime), |consume| self.read_from(extraction, source, false, consume))
+    }
+
+    /// Makes a work table, and fills it from the feed that `read` passes on.
+    pub fn load(
+        &self,
+        extraction: &Extraction,
+        (loaders, lifetime): (usize, Lifetime),
+        read: impl FnOnce(&dyn Fn(&Feed) -> Result<u64, Problem>) -> Result<u64, Problem>,
+    ) -> Result<Staged, Problem> {
+        let table = self.loader.create(&extraction.columns, lifetime, loaders > 1)?;
+        let loading = self.loader.prepare(&table, &extraction.columns, &extraction.staging)?;
+        let count = read(&|feed| {
+            self.loader.load_feed(&table, feed, &loading, loaders).and_then(|loaded| check_count(feed.taken(), loaded))
+        })?;
+        Ok(Staged { rows: copied_rows(extraction, &table), count, is_counted: true })
+    }
+
+    fn read_from<T>(
+        &self,
+        extraction: &Extraction,
+        source: Box<dyn Source>,
+        shows_sql: bool,
+        consume: impl FnOnce(&Feed) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let (link, log, cancel) = (self.plan.link_to(&extraction.connection)?, self.log, self.cancel);
         let reading = extract::Reading {
             extraction,
             limit: if let Extent::Only(rows) = self.extent { Some(rows) } else { None },
             cancel,
             connect: &|| link.read(cancel, &|_| {}),
-            show_sql: &|sql| log.sql(&format!("/* On {}. */\n{sql}", extraction.connection.replace("*/", ""))),
+            show_sql: &|sql| {
+                if shows_sql {
+                    log.sql(&format!("/* On {}. */\n{sql}", extraction.connection.replace("*/", "")))
+                }
+            },
             tell: &|message| log.info(message),
             warn: &|message| log.warn(message),
             progress: &|progress| log.progress(progress),
         };
-        reading.run(source, consume).inspect_err(|problem| self.keep_wider_types(extraction, &problem.outgrown))
+        reading.run(source, consume)
     }
 
     fn keep_wider_types(&self, extraction: &Extraction, outgrown: &[Column]) {
@@ -93,12 +141,12 @@ pub fn copied_rows(extraction: &Extraction, table: &TableName) -> Relation {
 
 impl SourceOps for Extractor<'_> {
     fn extract(&self, extraction: &Extraction, loaders: usize, lifetime: Lifetime) -> Result<Staged, Problem> {
-        let table = self.loader.create(&extraction.columns, lifetime, loaders > 1)?;
-        let loading = self.loader.prepare(&table, &extraction.columns, &extraction.staging)?;
-        let count = self.read(extraction, |feed| {
-            self.loader.load_feed(&table, feed, &loading, loaders).and_then(|loaded| check_count(feed.taken(), loaded))
-        })?;
-        Ok(Staged { rows: copied_rows(extraction, &table), count, is_counted: true })
+        self.load(extraction, (loaders, lifetime), |consume| self.read(extraction, consume))
+    }
+
+    fn request_each(&self, extraction: &Extraction, inputs: &[Vec<String>]) -> Result<Relation, Problem> {
+        let web = self.web(&extraction.connection, &extraction.origin);
+        web.ok_or_else(|| Problem::error("The connection is not to a web API."))?.request_each(extraction, inputs)
     }
 
     fn stream(&self, extraction: &Extraction, consume: RowConsumer) -> Result<Done, Problem> {

@@ -2,3 +2,4 @@
 
 pub mod extractor;
 pub mod pool;
+pub mod web;

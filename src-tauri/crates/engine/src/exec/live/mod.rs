@@ -1,5 +1,6 @@
 //! The back end of a run.
 
+mod change_logs;
 mod findings;
 mod folder_table;
 mod hooks;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use tutti_connect::files::Extent;
 use tutti_steps::ExecutionMode;
 
+use self::change_logs::LiveLogs;
 use self::findings::StoredFindings;
 use self::folder_table::FolderTable;
 use self::hooks::LiveHooks;
@@ -51,6 +53,7 @@ impl Backend for Live<'_> {
         let folder = parts.folder.map(|folder| FolderTable::new(parts, folder, catalog.clone()));
         Services {
             sources: Box::new(parts.extractor()),
+            logs: (!is_replay).then(|| Box::new(LiveLogs(parts)) as _),
             tables: Box::new(LiveTables::new(parts, &self.temporary, folder)),
             files: if is_replay {
                 Box::new(SkippedFileOps { log: None })

@@ -56,6 +56,7 @@ impl Backend for Preview {
         let catalog = ConnectedCatalog::new(parts, overlay.clone());
         Services {
             sources: Box::new(PreviewSources(parts.extractor())),
+            logs: None,
             tables: Box::new(PreviewTables {
                 counter,
                 overlay,

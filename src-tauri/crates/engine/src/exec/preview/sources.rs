@@ -13,6 +13,10 @@ impl SourceOps for PreviewSources<'_> {
         self.0.extract(extraction, loaders, lifetime)
     }
 
+    fn request_each(&self, extraction: &Extraction, inputs: &[Vec<String>]) -> Result<tutti_sql::Relation, Problem> {
+        self.0.request_each(extraction, inputs)
+    }
+
     fn least_delta(&self, extraction: &Extraction) -> Result<Option<Mark>, Problem> {
         self.0.least_delta(extraction)
     }

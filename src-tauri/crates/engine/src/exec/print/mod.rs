@@ -38,6 +38,7 @@ impl Backend for Print<'_> {
         Services {
             catalog: Rc::new(PrintCatalog { offline: self.offline, step, loader }),
             sources: Box::new(PrintSources { plan: execution.plan, log, loader }),
+            logs: None,
             tables: Box::new(PrintTables { log, publisher: Publisher::new(parts), records: parts.records() }),
             files: Box::new(SkippedFileOps { log: Some(log) }),
             exports: Box::new(PrintExports { log, stores, content: ContentWriter::new(parts) }),

@@ -41,6 +41,12 @@ impl SourceOps for PrintSources<'_> {
         Ok(Staged { rows, count: 0, is_counted: false })
     }
 
+    fn request_each(&self, extraction: &Extraction, _inputs: &[Vec<String>]) -> Result<Relation, Problem> {
+        let request = extraction.origin.select_all(extraction.vendor);
+        self.log.remark(&format!("For each of these rows, {} is asked: {request}", extraction.connection));
+        Ok(Relation::unknown())
+    }
+
     fn least_delta(&self, _extraction: &Extraction) -> Result<Option<Mark>, Problem> {
         Ok(None)
     }

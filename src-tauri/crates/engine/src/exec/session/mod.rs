@@ -140,6 +140,7 @@ impl<'a> Session<'a> {
             findings: &*services.findings,
             queries,
             sources: &*services.sources,
+            logs: services.logs.as_deref(),
             tables: &*services.tables,
             listing: &self.lister(),
             files: &*services.files,

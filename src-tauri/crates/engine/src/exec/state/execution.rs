@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tutti_connect::files::Extent;
+use tutti_connect::files::documents::DocumentFile;
 use tutti_connect::traits::{Database, Driver, Notes, work_prefix};
 use tutti_model::run::EventKind;
 use tutti_model::{Cancel, Problem, StateKey, TableName};
@@ -15,6 +16,7 @@ use tutti_store::WriteKey;
 use super::file_lists::FileLists;
 use super::leftovers::Leftovers;
 use super::logger::StepLogger;
+use super::open_logs::OpenLogs;
 use super::relations::StepRelations;
 use super::variables::RunVariables;
 use crate::plan::Plan;
@@ -22,6 +24,9 @@ use crate::project::link::Link;
 use crate::project::locks::Scratch;
 
 pub type Report<'a> = &'a (dyn Fn(EventKind) + Sync);
+
+/// A file for each watermark that was sent.
+pub type Downloads = Vec<(Option<String>, DocumentFile)>;
 
 /// What a back end settles for the parts that all back ends share. None of it decides whether anything is written.
 #[derive(Clone, Copy)]
@@ -56,6 +61,9 @@ pub struct Execution<'a> {
     pub leftovers: Leftovers<'a>,
     /// By the id of the step that has engineered them.
     pub features: Mutex<HashMap<String, Vec<Engineered>>>,
+    /// What web APIs have given, by connection and request.
+    pub downloads: Mutex<HashMap<String, Downloads>>,
+    pub logs: OpenLogs,
     work_names: AtomicUsize,
 }
 
@@ -72,6 +80,8 @@ impl<'a> Execution<'a> {
             files: FileLists::default(),
             leftovers: Leftovers::new(plan.project, scratch, report),
             features: Mutex::default(),
+            downloads: Mutex::default(),
+            logs: OpenLogs::default(),
             work_names: AtomicUsize::new(0),
         }
     }

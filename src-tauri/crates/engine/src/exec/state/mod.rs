@@ -5,6 +5,7 @@ pub mod execution;
 pub mod file_lists;
 pub mod leftovers;
 pub mod logger;
+pub mod open_logs;
 pub mod outputs;
 pub mod receipts;
 pub mod relations;
