@@ -66,7 +66,7 @@ fn loaded(project: &Project, settings: &str) -> String {
 fn real_servers_give_every_row_by_each_kind_of_paging() {
     let (project, (datasette, [json_server, _])) = (Project::local(), &*REAL);
     project.connect("api", &format!("http://127.0.0.1:{}/shop", datasette.port));
-    let objects = "path: /things.json, query: {_shape: objects, _size: 100}";
+    let objects = "path: /things.json, rows: $.rows, query: {_shape: objects, _size: 100}";
     for paging in
         ["", "paging: {kind: next_url, next: $.next_url}", "paging: {kind: cursor, next: $.next, parameter: _next}"]
     {

@@ -28,7 +28,9 @@ pub fn read_pasted_request(project: &Project, text: &str) -> Result<PastedStep, 
     let PastedRequest { connection: values, mut settings } = read_pasted(text)?;
     let whole = format!("{}{}", values["url"], settings["path"].as_str().unwrap_or_default());
     let rest = |url: &str| {
-        whole.strip_prefix(url.trim_end_matches('/')).filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
+        whole
+            .strip_prefix(url.split('?').next()?.trim_end_matches('/'))
+            .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
     };
     let known = project.connections().list()?.into_iter().filter_map(|known| Some((rest(&known.url)?, known.name)));
     let Some((path, name)) = known.min_by_key(|(path, _)| path.len()) else {

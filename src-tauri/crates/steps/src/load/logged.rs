@@ -64,11 +64,10 @@ impl Plan {
             _ => None,
         };
         let Changes { position, has_rows, has_vacated_keys, .. } = &changes;
+        context.tables.expect_reading();
         let mut done = Done { rows: 0, output: stored.clone() };
         if let Some(reason) = reason {
             context.log.info(format!("Taking a snapshot of {}. {reason}.", stream.described.name));
-            // Should the write fail, the next load takes one too.
-            self.write.keep_log(context, None)?;
             done = self.reload(context, is_reshaped)?;
         } else if *has_rows {
             self.write.keep_log(context, known.map(|known| LogState { fingerprint: None, ..known }))?;

@@ -28,6 +28,9 @@ pub trait TableOps {
     /// What the next write does besides inserting, for [`TableOps::already_written`] to report.
     fn expect_counts(&self, _rows: u64, _counts: RowCounts) {}
 
+    /// The step will read its table after the write, whether or not another step does.
+    fn expect_reading(&self) {}
+
     /// Makes the whole change take effect, or none of it.
     fn publish(&self, change: Change) -> Result<Published, Problem>;
 

@@ -48,6 +48,10 @@ impl<'a> FolderTable<'a> {
         Ok(is_written.then(|| self.log.info(ALREADY_WRITTEN.into())).map(|()| 0))
     }
 
+    pub fn expect_reading(&self) {
+        self.step.is_read.set(true);
+    }
+
     /// Rows that are only added go into one more file. Any other change writes the whole folder anew.
     pub fn publish(&self, mut change: Change) -> Result<Published, Problem> {
         let only_adds = change.only_appends() && change.old_columns.is_none();

@@ -63,6 +63,10 @@ impl TableOps for LiveTables<'_> {
         self.commits.expected.set((rows, counts));
     }
 
+    fn expect_reading(&self) {
+        self.folder.iter().for_each(FolderTable::expect_reading);
+    }
+
     fn publish(&self, change: Change) -> Result<Published, Problem> {
         if let Some(folder) = &self.folder {
             return folder.publish(change);

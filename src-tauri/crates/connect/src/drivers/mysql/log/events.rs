@@ -13,6 +13,8 @@ use crate::traits::TableChanges;
 /// A database and a table, in lower case where the server minds no case.
 pub type Name = (String, String);
 
+type Mentions<'a> = &'a dyn Fn(&str) -> bool;
+
 /// A foreign key whose action changes a followed table. InnoDB writes none of that to the log.
 pub struct Cascade {
     pub index: usize,
@@ -64,7 +66,8 @@ impl Reader<'_> {
         self.changes.iter_mut().for_each(|changes| changes.reload = Some(why));
     }
 
-    pub fn take_statement(&mut self, statement: &str) {
+    /// `current` is the database in which it names tables.
+    pub fn take_statement(&mut self, statement: &str, current: &str) {
         let mut text = statement.trim_start().to_lowercase();
         while let Some((_, rest)) =
             text.strip_prefix("/*").filter(|rest| !rest.starts_with('!')).and_then(|rest| rest.split_once("*/"))
@@ -88,15 +91,18 @@ impl Reader<'_> {
             }
             _ if text.starts_with('#') => {}
             [verb, object] if verb == "drop" && ["database", "schema"].contains(&object) => {
-                self.reload_named(&text, |(database, _)| database)
+                self.reload_named(&text, &|(database, _), names| names(database))
             }
-            _ => self.reload_named(&text, |(_, table)| table),
+            _ => self.reload_named(&text, &|(database, table), names| {
+                names(table) && (database.eq_ignore_ascii_case(current) || names(database))
+            }),
         }
     }
 
-    fn reload_named(&mut self, text: &str, part: fn(&Name) -> &String) {
+    fn reload_named(&mut self, text: &str, is_meant: &dyn Fn(&Name, Mentions) -> bool) {
+        let names = |name: &str| names::places_of(&name.to_lowercase().replace('`', "``"), text).next().is_some();
         for (name, (index, _)) in &self.tables {
-            if names::places_of(&part(name).to_lowercase().replace('`', "``"), text).next().is_some() {
+            if is_meant(name, &names) {
                 self.changes[*index].reload = Some("The log has a statement that alters or truncates it");
             }
         }

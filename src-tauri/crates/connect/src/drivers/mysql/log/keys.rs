@@ -13,9 +13,10 @@ pub struct KeyColumn {
 
 #[derive(Clone)]
 enum Kind {
-    /// MariaDB's log does not say which are unsigned.
+    /// The log's values do not always have their sign.
     Integer {
-        unsigned_bits: Option<u32>,
+        bits: u32,
+        is_unsigned: bool,
     },
     Decimal,
     Text {
@@ -35,7 +36,7 @@ impl KeyColumn {
     /// From its place, type, whole type, character set and collation. `None` if the log's values cannot be spelled.
     pub fn of(row: &[String]) -> Option<KeyColumn> {
         let [place, family, native, character_set, collation] = row else { return None };
-        let integer = |bits: u32| Kind::Integer { unsigned_bits: native.contains("unsigned").then_some(bits) };
+        let integer = |bits: u32| Kind::Integer { bits, is_unsigned: native.contains("unsigned") };
         let kind = match family.as_str() {
             "tinyint" => integer(8),
             "smallint" => integer(16),
@@ -56,10 +57,10 @@ impl KeyColumn {
 
     pub fn literal(&self, value: &Value) -> Option<String> {
         Some(match (&self.kind, value) {
-            (Kind::Integer { unsigned_bits: Some(bits) }, Value::Int(number)) => {
-                (*number as u64 & u64::MAX >> (64 - bits)).to_string()
-            }
-            (Kind::Integer { .. }, Value::Int(number)) => number.to_string(),
+            (Kind::Integer { bits, is_unsigned }, Value::Int(number)) => match (number << (64 - bits), 64 - bits) {
+                (high, spare) if *is_unsigned => (high as u64 >> spare).to_string(),
+                (high, spare) => (high >> spare).to_string(),
+            },
             (Kind::Integer { .. }, Value::UInt(number)) => number.to_string(),
             (Kind::Decimal, Value::Bytes(digits)) if digits.iter().all(|byte| b"-.0123456789".contains(byte)) => {
                 String::from_utf8_lossy(digits).into()

@@ -132,7 +132,9 @@ impl MySqlLog {
                         file = next.name().into_owned()
                     }
                     (_, None) if is_begun => break,
-                    (Ok(Some(EventData::QueryEvent(query))), Some(reader)) => reader.take_statement(&query.query()),
+                    (Ok(Some(EventData::QueryEvent(query))), Some(reader)) => {
+                        reader.take_statement(&query.query(), &query.schema())
+                    }
                     (Ok(Some(EventData::RowsEvent(rows))), Some(reader)) => match dump.0.get_tme(rows.table_id()) {
                         Some(map) => reader.take_rows(&rows, map)?,
                         None => reader.reload_all("The log has rows of a table that it does not name"),
