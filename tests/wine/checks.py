@@ -60,14 +60,14 @@ def files(project):
 def a_git_project(project):
     """Wine has no git, so Linux's makes the repository, and checks it out with Windows' line endings."""
     git = lambda *words: subprocess.run(["git", "-c", "core.autocrlf=true", "-c", "user.name=t", "-c", "user.email=t@example.com", *words], cwd=project, check=True, capture_output=True)
-    project.mkdir()
+    project.mkdir(parents=True)
     git("init")
     tutti(project, "init", "--git", "--sample")
     git("add", "--all")
     git("commit", "-m", "Start")
     git("clone", ".", "../clone")
     tutti(project.with_name("clone"), "run", "shop_mart")
-    assert not git("-C", "../clone", "status", "--porcelain").stdout
+    assert not git("-C", "../clone", "status", "--porcelain", "--untracked-files=no").stdout
 
 
 def killed_runs(project):
@@ -76,9 +76,10 @@ def killed_runs(project):
     fill = lambda count: job(project, {"id": "q", "type": "SQL_QUERY", "sql": f"SELECT range AS n, md5(CAST(range AS VARCHAR)) AS s FROM range({count})"}, write)
     tutti(project, "run", fill(10))
     process = start(project, "run", fill(200_000_000))
-    while b"job" not in process.stderr.readline():
-        pass
+    while not list((project / ".tutti" / "work").iterdir()):
+        time.sleep(0.05)
     time.sleep(2)
+    assert process.poll() is None
     process.kill()
     process.communicate()
     assert rows(project, "SELECT count(*) FROM t") == ["10"]

@@ -2,7 +2,7 @@
 
 use tutti_model::{DataType, Problem, Rows};
 use tutti_sql::extraction::{Clock, Delta, Extraction, Lookback, Mark, Origin, Visibility};
-use tutti_sql::{Expr, Output, Select, Source};
+use tutti_sql::{Expr, Output, Select, Source, Vendor};
 
 use super::Hold;
 use super::hold::Point;
@@ -109,7 +109,15 @@ impl Watermark {
             return Ok(found);
         }
         // A column in which every row is days ahead does not go by the clock. There the earliest row tells what is far ahead.
-        let least = context.sources.least_delta(stream)?.and_then(|least| self.mark(&least.text).ok());
+        let least = match stream.vendor {
+            // It cannot be asked for that.
+            Vendor::Web => {
+                let least = Expr::aggregate("min", [stored.column(&self.column)], self.data_type);
+                first_cell(context.queries.fetch(&stored.select(vec![Output::new("least", least)]).finish(), 1)?)
+            }
+            _ => context.sources.least_delta(stream)?.map(|least| least.text),
+        };
+        let least = self.stored_mark(&least);
         match least
             .filter(|least| clock.and_then(|clock| clock.days_on(2)).is_some_and(|soon| least.compare(&soon).is_gt()))
         {
