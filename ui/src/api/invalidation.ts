@@ -23,6 +23,7 @@ const STALE_AFTER = {
   make_component: ["list_jobs"],
   keep_in_git: ["poll_files"],
   change_watermark: ["list_watermarks"],
+  drop_slot: ["list_slots"],
   set_catalogs: ["quality"],
   save_tests: ["list_tests"],
   remove_test: ["list_tests"],

@@ -1,11 +1,13 @@
 // Creating, renaming, duplicating and deleting jobs.
 import { asApiError, call } from "../api/call";
+import type { DeleteJob, Problem } from "../api/generated";
+import { invalidate } from "../api/invalidation";
 import { refreshJobs } from "../api/project";
 import { reloadIfChanged, reloadJob, showJob } from "../document/opening";
 import { mayLeave } from "../document/saving";
 import { openJobName } from "../document/store";
 import { changeTabs } from "../document/tabs";
-import { confirmAction, notifyFailure } from "../kit/notices";
+import { confirmAction, confirmWithOption, notifyFailure } from "../kit/notices";
 import type { JobNaming } from "../shell/dialogs";
 
 export async function nameJob(naming: JobNaming, name: string) {
@@ -21,25 +23,38 @@ export async function nameJob(naming: JobNaming, name: string) {
   await reloadIfChanged();
 }
 
-/** Tells whether it was deleted. If other jobs run it, the user is asked once more. */
-async function deleteUnlessCalled(name: string): Promise<boolean> {
+/** The request with the user's answer to what the back end has asked, unless they cancel. */
+async function answered(request: DeleteJob, { cause, setting }: Problem): Promise<DeleteJob | undefined> {
+  const { name } = request;
+  if (setting !== "drop_slots") {
+    const yes = await confirmAction({ title: `Other jobs run ${name}`, description: cause, action: "Delete anyway" });
+    return yes ? { ...request, confirmed: true } : undefined;
+  }
+  const description = `${cause} A slot that stays can fill the server's disk.`;
+  const question = { title: `Drop the slot of ${name} too?`, description, action: "Delete job" };
+  const { yes, isTicked } = await confirmWithOption(question, "Drop the slot");
+  return yes ? { ...request, drop_slots: isTicked } : undefined;
+}
+
+/** Tells whether it was deleted. If other jobs run it, or it has a slot in a log, the user is asked once more. */
+async function deleteAsking(request: DeleteJob): Promise<boolean> {
   try {
-    await call("delete_job", { name });
+    await call("delete_job", request);
+    if (request.drop_slots !== undefined) invalidate(["list_slots"]);
+    return true;
   } catch (error) {
     const { code, problems } = asApiError(error);
-    if (code !== "unconfirmed") throw error;
-    const description = problems[0]?.cause ?? "";
-    if (!(await confirmAction({ title: `Other jobs run ${name}`, description, action: "Delete anyway" }))) return false;
-    await call("delete_job", { name, confirmed: true });
+    if (code !== "unconfirmed" || !problems[0]) throw error;
+    const next = await answered(request, problems[0]);
+    return next !== undefined && deleteAsking(next);
   }
-  return true;
 }
 
 export async function deleteJob(name: string) {
   const description = "The job is removed from this project for good. Tables and files that it wrote stay.";
   if (!(await confirmAction({ title: `Delete ${name}?`, description, action: "Delete job" }))) return;
   try {
-    if (await deleteUnlessCalled(name)) await (name === openJobName() ? reloadJob() : refreshJobs());
+    if (await deleteAsking({ name })) await (name === openJobName() ? reloadJob() : refreshJobs());
   } catch (error) {
     notifyFailure(`${name} could not be deleted`, error);
   }

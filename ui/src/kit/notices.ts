@@ -6,6 +6,7 @@ import type { Severity } from "../api/generated";
 
 type Toast = { title: string; detail: string; severity: Severity; isOutage?: boolean };
 type Question = { title: string; description: string; action: string; isHarmless?: boolean };
+type Answer = { yes: boolean; isTicked: boolean };
 type PathQuestion = {
   kind: PathKind;
   title: string;
@@ -20,7 +21,7 @@ type PathQuestion = {
 
 type Notices = {
   toast: Toast | null;
-  confirmation: (Question & { resolve: (yes: boolean) => void }) | null;
+  confirmation: (Question & { option?: string; resolve: (answer: Answer) => void }) | null;
   pathQuestion: PathQuestion | null;
 };
 
@@ -53,16 +54,19 @@ export function dismissOutage() {
   useNotices.setState(({ toast }) => ({ toast: toast?.isOutage ? null : toast }));
 }
 
-export function answerConfirmation(yes: boolean) {
-  useNotices.getState().confirmation?.resolve(yes);
+export function answerConfirmation(yes: boolean, isTicked = false) {
+  useNotices.getState().confirmation?.resolve({ yes, isTicked });
   useNotices.setState({ confirmation: null });
 }
 
-/** Asks before something that cannot be undone. */
-export function confirmAction(question: Question): Promise<boolean> {
+/** As `confirmAction`, with a box that is ticked at first. */
+export function confirmWithOption(question: Question, option: string | undefined): Promise<Answer> {
   answerConfirmation(false);
-  return new Promise((resolve) => useNotices.setState({ confirmation: { ...question, resolve } }));
+  return new Promise((resolve) => useNotices.setState({ confirmation: { ...question, option, resolve } }));
 }
+
+/** Asks before something that cannot be undone. */
+export const confirmAction = (question: Question) => confirmWithOption(question, undefined).then(({ yes }) => yes);
 
 /** Asks with the system's dialog. A browser has none that gives a path, so there it is typed. */
 export function askForPath(question: PathQuestion) {

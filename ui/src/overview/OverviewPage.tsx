@@ -17,6 +17,7 @@ import { JobCell, RunCells } from "./cells";
 import { FailedRow } from "./FailedRow";
 import { Group } from "./Group";
 import { RecentRuns } from "./RecentRuns";
+import { Slots } from "./Slots";
 import { UndeliveredAlerts } from "./UndeliveredAlerts";
 import "./overview.css";
 
@@ -71,6 +72,7 @@ export function OverviewPage() {
           <Group title="Failed" tone="failed" items={failed} row={failedRow} empty="No job's last run has failed." />
           <BlockedJobs hindered={overview.hindered} />
           <UndeliveredAlerts alerts={overview.undelivered} />
+          <Slots />
           <RecentRuns recent={overview.recent} now={now} />
           {overview.recent.some(({ run }) => run.cause?.cause.includes(REDACTED)) && <RedactionNote />}
           <Group
