@@ -24,6 +24,11 @@ export const titleOf = (name: string) =>
 /** Of all the stores, only it runs scripts and carries tunnels. */
 export const isHost = ({ kind }: { kind: string }) => kind === "ssh";
 
+/** A web API has neither tables nor files: it only answers requests. */
+export const isWebApi = ({ kind }: { kind: string }) => kind === "https";
+
+export const hasTables = (connection: ConnectionInfo) => !connection.is_store && !isWebApi(connection);
+
 /** A warehouse can load files from it. */
 export const canStage = ({ kind }: { kind: string }) => kind === "s3" || kind === "azure";
 
@@ -34,6 +39,7 @@ export const KINDS_FOR = {
   database: (kind: ConnectionKind) => kind.is_database,
   store: (kind: ConnectionKind) => kind.is_store,
   host: isHost,
+  web: isWebApi,
 };
 
 export type Purpose = keyof typeof KINDS_FOR;
@@ -76,4 +82,11 @@ export function freeName(base: string): string {
   let name = base;
   for (let suffix = 2; taken.has(name); suffix++) name = `${base}_${suffix}`;
   return name;
+}
+
+/** `github` for `https://api.github.com`. */
+export function nameOfServer(url: string): string {
+  const labels = /^https?:\/\/([^/:]*)/.exec(url)?.[1]?.split(".") ?? [];
+  const own = labels.slice(0, -1).filter((label) => /^[a-z]/.test(label) && !["api", "www", "co"].includes(label));
+  return own.at(-1)?.replaceAll("-", "_") ?? "api";
 }

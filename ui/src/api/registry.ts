@@ -15,6 +15,8 @@ export const registryQuery = projectQuery(["list_steps"], async () => {
 
 export const useStepTypes = (): StepInfo[] => useQuery(registryQuery).data?.steps ?? [];
 
+export const currentStepTypes = (): StepInfo[] => cached(registryQuery)?.steps ?? [];
+
 /** The one way from a type, or an alias of it, to its description. Undefined for one that this version does not know. */
 export function stepInfo(type: string): StepInfo | undefined {
   return cached(registryQuery)?.byType.get(type.toUpperCase());

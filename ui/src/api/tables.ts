@@ -1,5 +1,6 @@
 // What is in a connection: schemas, tables, columns, folders and files.
 import { call, cancellable } from "./call";
+import { currentConnections, isWebApi } from "./connections";
 import type { Listing } from "./generated";
 import type { Query } from "./queryClient";
 
@@ -9,6 +10,8 @@ export type Table = { connection: string; path: string };
 export type Source = { connection: string; path: string | null; search?: string };
 
 async function list({ connection, path, search }: Source, token: string): Promise<Listing> {
+  if (currentConnections().some((each) => each.name === connection && isWebApi(each)))
+    return { nodes: [], offline: null };
   if (!search) return call("browse", { connection, path, token });
   return { nodes: await call("search_tables", { connection, text: search, token }), offline: null };
 }

@@ -39,6 +39,7 @@ import { arrangeAll } from "../document/arrange";
 import { copyItems, cutItems, duplicate, pasteItems } from "../document/clipboard";
 import { type Arrow, arrowOf, arrowsAt, arrowsOf } from "../document/graph";
 import { allItems, boundingBox, boxesOf, type Point, positionOf, rightOf } from "../document/layout";
+import { addPastedRequest, isRequest } from "../document/requests";
 import {
   currentArrowId,
   currentJob,
@@ -53,12 +54,14 @@ import { openSubJob, subJobsOf } from "../execution/subJobs";
 import type { Action } from "../kit/actions";
 import { counted } from "../kit/format";
 import { formatShortcut } from "../kit/keys";
+import { notifyFailure } from "../kit/notices";
 import { showDialog } from "../shell/dialogs";
 import { canSwitch, otherBranch } from "./arrows";
 import { chooseFile } from "./files";
 import { nextArrow } from "./navigation";
 import { groupNode, noteNode } from "./nodes";
 import { outlineOf, type StepOutline } from "./outline";
+import { placeStep } from "./placing";
 import { countRows, isCounting, stopCounting } from "./rowCounts";
 import { announce, openOverlay, toggleMinimap, useCanvas } from "./store";
 import {
@@ -150,8 +153,17 @@ async function showAdded(verb: string, adding: Promise<boolean>) {
   announce(`${verb} ${counted(sizeOf(currentSelection()), "item")}`);
 }
 
-export function paste(point?: XYPosition, text?: string) {
-  void showAdded("Pasted", pasteItems({ middle: toCanvas(point ?? screenMiddle()), fallback: !point }, text));
+/** Steps, or a request to a web API. Without `given`, it reads the clipboard. */
+export async function paste(point?: XYPosition, given?: string) {
+  const where = point ?? screenMiddle();
+  try {
+    // Outside the queue of edits, since the system may first ask for permission.
+    const text = given ?? (await navigator.clipboard.readText());
+    if (isRequest(text)) await addPastedRequest(text, (make) => placeStep(make, { at: centredOn(where) }));
+    else await showAdded("Pasted", pasteItems({ middle: toCanvas(where), fallback: !point }, text));
+  } catch (error) {
+    notifyFailure("Nothing was pasted", error);
+  }
 }
 
 function copyWith(verb: string, copy: typeof copyItems) {

@@ -21,12 +21,14 @@ export function hoverStep(type: string, point: XYPosition) {
   markDropArrow(arrow && fitsOn(arrow, type) ? arrow : undefined);
 }
 
-export async function placeStep(make: StepFactory, placement: Placement) {
+/** Gives the step's id if it is now selected. */
+export async function placeStep(make: StepFactory, placement: Placement): Promise<string | undefined> {
   const id = await addStep(make, placement);
-  if (id === undefined) return;
+  if (id === undefined) return undefined;
   // A step stays under the pointer that dropped it.
   if (!placement.exact || placement.link) bringIntoView({ steps: [id], notes: [] });
   announce(`Added ${id}`);
+  return id;
 }
 
 export function dropStep(make: StepFactory, point: XYPosition) {

@@ -1,7 +1,7 @@
 import { PlugZap } from "lucide-react";
 import { type SubmitEvent, useState } from "react";
 import { asApiError, call, cancellable } from "../api/call";
-import { freeName, KINDS_FOR, useConnections } from "../api/connections";
+import { freeName, isWebApi, KINDS_FOR, nameOfServer, useConnections } from "../api/connections";
 import type { ConnectionDraft, ConnectionForm, Problem } from "../api/generated";
 import { useEnvironments } from "../api/project";
 import { useLoad } from "../api/useReply";
@@ -11,15 +11,18 @@ import { Dialog } from "../kit/Dialog";
 import { Notice } from "../kit/Notice";
 import { ProblemList } from "../kit/ProblemList";
 import { TextInput } from "../kit/TextInput";
+import { UrlBox, useUrl } from "../kit/UrlBox";
 import type { EditedConnection, NewConnection } from "../shell/dialogs";
 import { saveConnection } from "./actions";
 import { ConnectionFields, type Values } from "./ConnectionFields";
 import { HostKeyNotice } from "./HostKeyNotice";
 import { KindPicker } from "./KindPicker";
-import { UrlBox, useUrl } from "./UrlBox";
 import "./connections.css";
 
 type Props = { subject: NewConnection | EditedConnection; onClose: () => void };
+
+const nameFor = (form: Pick<ConnectionForm, "kind" | "values">) =>
+  freeName(isWebApi(form) ? nameOfServer(form.values.url ?? "") : form.kind);
 
 /** A host's key comes first, and is the answer unless it is trusted and more was asked. */
 async function testDraft(draft: ConnectionDraft, hasKey: boolean, onlyKey: boolean, signal: AbortSignal) {
@@ -31,11 +34,12 @@ async function testDraft(draft: ConnectionDraft, hasKey: boolean, onlyKey: boole
 
 export function ConnectionEditor({ subject, onClose }: Props) {
   const stored = subject.action === "edit" ? subject : undefined;
-  const purpose = (subject.action === "new" && subject.purpose) || "any";
-  const kinds = useConnections().kinds.filter(KINDS_FOR[purpose]);
-  const [kind, setKind] = useState(stored?.form.kind ?? kinds[0]?.kind ?? "");
+  const offered = subject.action === "new" ? subject : undefined;
+  const first = stored?.form ?? offered?.form;
+  const kinds = useConnections().kinds.filter(KINDS_FOR[offered?.purpose ?? "any"]);
+  const [kind, setKind] = useState(first?.kind ?? kinds[0]?.kind ?? "");
   // Each kind keeps its own values, so that a look at another loses nothing.
-  const [forms, setForms] = useState<Record<string, Values>>(stored ? { [kind]: stored.form.values } : {});
+  const [forms, setForms] = useState<Record<string, Values>>(first ? { [kind]: first.values } : {});
   const [typedName, setTypedName] = useState(stored?.name);
   const [tests, setTests] = useState({ count: 0, shown: false, onlyKey: false });
   const [refusal, setRefusal] = useState<Problem[]>([]);
@@ -43,9 +47,12 @@ export function ConnectionEditor({ subject, onClose }: Props) {
   const [saving, setSaving] = useState(false);
 
   const scope = environment === null ? "" : ` It is saved for the environment ${environment} alone.`;
+  const lead = offered?.form
+    ? "The request needs a connection to its server. Its secrets are kept here, and not in the job."
+    : "Paste a URL, or choose a kind of connection and fill in its form.";
   const info = kinds.find((each) => each.kind === kind);
-  const name = typedName ?? freeName(kind);
   const values = forms[kind] ?? {};
+  const name = typedName ?? nameFor({ kind, values });
   const draft: ConnectionDraft = { name: name.trim(), kind, values, original: stored?.name ?? null };
   const keyField = info?.fields.find(({ widget }) => widget === "host_key")?.key;
   const test = useLoad(tests.shown ? String(tests.count) : null, (signal) =>
@@ -80,7 +87,7 @@ export function ConnectionEditor({ subject, onClose }: Props) {
   const currentDraft = async (): Promise<ConnectionDraft | undefined> => {
     if (!url.isWaiting) return draft;
     const form = await url.fill();
-    return form && { ...draft, name: (typedName ?? freeName(form.kind)).trim(), kind: form.kind, values: form.values };
+    return form && { ...draft, name: (typedName ?? nameFor(form)).trim(), kind: form.kind, values: form.values };
   };
   const submit = async (event: SubmitEvent) => {
     event.preventDefault();
@@ -91,7 +98,7 @@ export function ConnectionEditor({ subject, onClose }: Props) {
     try {
       await saveConnection(saved);
       onClose();
-      if (subject.action === "new") subject.onSaved?.(saved.name);
+      offered?.onSaved?.(saved.name);
     } catch (error) {
       setRefusal(asApiError(error).problems);
       setSaving(false);
@@ -99,20 +106,19 @@ export function ConnectionEditor({ subject, onClose }: Props) {
   };
 
   return (
-    <Dialog
-      wide
-      title={stored ? `Edit ${stored.name}` : "New connection"}
-      description={`Paste a URL, or choose a kind of connection and fill in its form.${scope}`}
-      onClose={onClose}
-    >
+    <Dialog wide title={stored ? `Edit ${stored.name}` : "New connection"} description={lead + scope} onClose={onClose}>
       <form onSubmit={submit}>
         <div className="dialog-body">
-          <UrlBox example={info?.example} url={url} />
-          <KindPicker
-            kinds={kinds}
-            value={kind}
-            onChange={(next) => change({ kind: next, values: forms[next] ?? {} })}
-          />
+          {!offered?.form && (
+            <>
+              <UrlBox label="URL" placeholder={`Paste a URL${info ? `, such as ${info.example}` : ""}`} url={url} />
+              <KindPicker
+                kinds={kinds}
+                value={kind}
+                onChange={(next) => change({ kind: next, values: forms[next] ?? {} })}
+              />
+            </>
+          )}
           <ConnectionFields
             key={kind}
             fields={info?.fields ?? []}

@@ -1,6 +1,6 @@
 // The open branches of the tree. Closing one forgets it, so opening it always shows what is there now.
 import { create } from "zustand";
-import { currentConnections } from "../api/connections";
+import { currentConnections, hasTables } from "../api/connections";
 import { invalidate } from "../api/invalidation";
 import { queryClient } from "../api/queryClient";
 import { useSession } from "../api/session";
@@ -69,8 +69,8 @@ export function searchTables(search: string) {
   const show = () => {
     closeBranch(SEARCH);
     useTree.setState({ search });
-    for (const { name, is_store } of search ? currentConnections() : [])
-      if (!is_store) openBranch(rootId(name, search), { connection: name, path: null, search });
+    for (const { name } of search ? currentConnections().filter(hasTables) : [])
+      openBranch(rootId(name, search), { connection: name, path: null, search });
   };
   clearTimeout(timer);
   if (search) timer = setTimeout(show, TYPING_PAUSE_MS);

@@ -1,5 +1,5 @@
 import { call } from "../api/call";
-import { useConnections } from "../api/connections";
+import { hasTables, useConnections } from "../api/connections";
 import type { DiffSide } from "../api/generated";
 import { Labelled } from "../forms/Labelled";
 import { Combobox } from "../kit/Combobox";
@@ -8,7 +8,7 @@ import { Select } from "../kit/Select";
 type Props = { label: string; side: DiffSide; onChange: (side: DiffSide) => void };
 
 export function SideFields({ label, side, onChange }: Props) {
-  const databases = useConnections().connections.filter(({ is_store }) => !is_store);
+  const databases = useConnections().connections.filter(hasTables);
   const tables = async () => {
     const found = await call("search_tables", { connection: side.connection, text: "", token: "" });
     return found.map(({ path, kind }) => ({ value: path, label: path, detail: kind }));

@@ -109,15 +109,8 @@ async function addCopies(read: (job: Job) => Promise<{ text: string; origin: Job
   return done === true;
 }
 
-/** Without `text`, reads the clipboard. */
-export async function pasteItems(spot: Spot, text?: string): Promise<boolean> {
-  try {
-    // Outside the queue of edits, since the system may first ask for permission.
-    const pasted = text ?? (await navigator.clipboard.readText());
-    return await addCopies(async (job) => ({ text: pasted, origin: originOf(pasted, job) }), spot);
-  } catch (error) {
-    return failed("Nothing was pasted", error);
-  }
+export function pasteItems(spot: Spot, text: string): Promise<boolean> {
+  return addCopies(async (job) => ({ text, origin: originOf(text, job) }), spot);
 }
 
 export function duplicate(items: Items): Promise<boolean> {

@@ -5,7 +5,7 @@ import { humanize } from "../kit/format";
 import type { Worded } from "../kit/ProblemList";
 import { findStep } from "./graph";
 import { partsOf } from "./paths";
-import { optionsOf, type Schema, textOf, type Value } from "./schema";
+import { isObject, optionsOf, type Schema, textOf, type Value } from "./schema";
 import { jobIfOpen } from "./store";
 
 /** The keys that every step has, or the job. */
@@ -91,5 +91,6 @@ export function worded({ step, setting, cause, cure }: Problem): Worded {
 export function suggestionLabel(step: string, { setting, value }: Suggestion): string | undefined {
   const property = schemaAt(schemaOf(step), setting);
   if (property?.["x-widget"] === "expression") return `Use ${textOf(value)}`;
+  if (property && isObject(value)) return `Use the suggested “${property.title}”`;
   return property && `Set “${property.title}” to ${valueLabel(property, value) ?? textOf(value)}`;
 }

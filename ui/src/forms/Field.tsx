@@ -3,6 +3,7 @@ import { use } from "react";
 import { chosenOption, fits, isWithin, optionsOf } from "../document/schema";
 import { Button, IconButton } from "../kit/Button";
 import { CatalogField } from "./CatalogField";
+import { ChangesField, isChangeSource } from "./ChangesField";
 import { isNameSet, NamesField, PairsField } from "./collections";
 import { ColumnName } from "./ColumnName";
 import { type FieldProps, ListWidgets, useProblemsWithin } from "./context";
@@ -15,6 +16,8 @@ import { MappingField } from "./MappingField";
 import { ObjectFields } from "./ObjectFields";
 import { OutputColumns } from "./OutputColumns";
 import { PerInputField } from "./PerInputField";
+import { ReplyRowsField } from "./ReplyRowsField";
+import { RequestPathField } from "./requests";
 import {
   BooleanField,
   ChoiceField,
@@ -60,6 +63,7 @@ export function Control(props: FieldProps) {
   }
   if (schema.type === "boolean") return <BooleanField {...props} />;
   if (schema.type === "integer" || schema.type === "number") return <NumberField {...props} />;
+  if (isChangeSource(props)) return <ChangesField {...props} />;
   if (optionsOf(schema)) return <EnumField {...props} />;
   if (widget === "expression" || widget === "sql" || widget === "native_sql") return <SqlField {...props} />;
   if (widget === "script" || widget === "statements") return <ScriptField {...props} />;
@@ -67,6 +71,8 @@ export function Control(props: FieldProps) {
   if (widget === "store_folder") return <StoreFolderField {...props} />;
   if (widget === "topic") return <TopicField {...props} />;
   if (widget === "json_array") return <JsonArrayField {...props} />;
+  if (widget === "request_path") return <RequestPathField {...props} />;
+  if (widget === "reply_rows") return <ReplyRowsField {...props} />;
   if (widget === "job") return <JobField {...props} />;
   if (widget === "input") return <InputField {...props} />;
   if (widget === "multiline") return <MultilineField {...props} />;

@@ -17,6 +17,9 @@ type Props = {
   children: ReactNode;
 };
 
+/** A pointer to a page of the manual, which the editor cannot open. */
+const LINK = /\s*See \[[^\]]+\]\([^)]+\)\./g;
+
 /** Help comes from doc comments: their line breaks mean nothing, and backticks mark code. */
 function Help({ text }: { text: string }) {
   return (
@@ -26,7 +29,8 @@ function Help({ text }: { text: string }) {
   );
 }
 
-export function Labelled({ label, path, help, required, inline, action, problems = [], children }: Props) {
+export function Labelled({ label, path, help: whole, required, inline, action, problems = [], children }: Props) {
+  const help = whole?.replace(LINK, "");
   const isInCure = problems.some(({ cure }) => help && cure?.toLowerCase().endsWith(help.toLowerCase()));
   return (
     <div className="field" data-setting={path}>

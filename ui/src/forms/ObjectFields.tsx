@@ -19,6 +19,7 @@ import { Field } from "./Field";
 import { SettingProblems } from "./Fixes";
 import { ModeField } from "./ModeField";
 import { usePlatforms } from "./platforms";
+import { PastedRequest } from "./requests";
 import { useIsWanted } from "./reveal";
 import { RolesField } from "./RolesField";
 import { RunOption } from "./RunOptions";
@@ -103,6 +104,7 @@ export function ObjectFields({ extra, ...props }: FieldProps & { extra?: Extra }
         <Fragment key={key}>
           {key === first && chooser}
           {properties[key]?.["x-timeout"] && <RunOption name="timeout" />}
+          {properties[key]?.["x-widget"] === "web_connection" && <PastedRequest />}
           {place(key)}
         </Fragment>
       ))}

@@ -12,6 +12,7 @@ import { Checkbox } from "../kit/Checkbox";
 import { ChoicePicker } from "../kit/ChoicePicker";
 import { counted, matches } from "../kit/format";
 import { SearchInput } from "../kit/TextInput";
+import { followsLog } from "./changeLogs";
 import { type FieldProps, useChoices, useStep } from "./context";
 import { Control } from "./Field";
 import { SettingProblems } from "./Fixes";
@@ -34,11 +35,20 @@ function inheriting(item: Schema, step: Schema): Schema {
   return { ...item, properties: Object.fromEntries(own) };
 }
 
+/** Where the log is followed, a table with no watermark is not reloaded. */
+function logged(item: Schema): Schema {
+  const watermark = item.properties?.watermark;
+  if (!watermark) return item;
+  const own = { ...watermark, "x-unset": "None: by the log" };
+  return { ...item, properties: { ...item.properties, watermark: own } };
+}
+
 /** Every table and view of a schema, each with a tick. There may be hundreds, so only one is unfolded at a time. */
 export function SchemaTables({ schema, path, label, onChange }: FieldProps) {
   const { id, type, settings } = useStep();
   const choice = choose.readChoice(settings);
-  const item = inheriting(schema.items ?? {}, (stepInfo(type)?.schema ?? {}) as Schema);
+  const plain = inheriting(schema.items ?? {}, (stepInfo(type)?.schema ?? {}) as Schema);
+  const item = followsLog(settings) ? logged(plain) : plain;
   const [open, setOpen] = useState<number | null>(null);
   const [search, setSearch] = useState("");
   const problems = useProblems(id);

@@ -7,6 +7,7 @@ import { valueAt, withSetting } from "../document/paths";
 import { edit, useDocument } from "../document/store";
 import { suggestionLabel } from "../document/wording";
 import { Button } from "../kit/Button";
+import { isEqual } from "../kit/equality";
 
 /** A button for each setting that would settle one of these problems. */
 export function Suggestions({ problems }: { problems: Problem[] }) {
@@ -19,7 +20,7 @@ export function Suggestions({ problems }: { problems: Problem[] }) {
     for (const { setting, value } of suggestions) {
       const label = step && suggestionLabel(step.id, { setting, value });
       // A run's problem outlives the edit that settles it.
-      if (!label || valueAt(step.settings, setting) === value) continue;
+      if (!label || isEqual(valueAt(step.settings, setting), value)) continue;
       offers.set(`${step.id} ${label}`, { id: step.id, label, setting, value });
     }
   }

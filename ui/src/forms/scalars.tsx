@@ -74,6 +74,7 @@ const PURPOSES: Record<string, Purpose> = {
   host: "host",
   store: "store",
   any_connection: "any",
+  web_connection: "web",
 };
 
 export function ChoiceField(props: FieldProps) {

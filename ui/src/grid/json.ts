@@ -1,4 +1,4 @@
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
+export const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
 const MAX_INDENT = 40;
 
 /** A JSON object or array laid out on lines, or null. Its tokens stay as they are: parsing would round numbers. */
@@ -16,5 +16,5 @@ export function indentJson(text: string): string | null {
     if (token === "}" || token === "]") return line(-1) + token;
     return token === "," ? token + line(0) : token === ":" ? ": " : token;
   };
-  return (text.match(TOKEN) ?? []).map(spaced).join("");
+  return (text.match(JSON_TOKEN) ?? []).map(spaced).join("");
 }

@@ -2,7 +2,7 @@ import { CircleSlash, LoaderCircle, Play, RefreshCw, Table2 } from "lucide-react
 import { type ReactNode, useState } from "react";
 import { useMay } from "../api/access";
 import { call, cancellable } from "../api/call";
-import { isFile, isStore, kindOf, useConnections } from "../api/connections";
+import { type Connections, isFile, isStore, isWebApi, kindOf, useConnections } from "../api/connections";
 import type { Job, WrittenTable } from "../api/generated";
 import { stepInfo } from "../api/registry";
 import { useSession } from "../api/session";
@@ -38,12 +38,14 @@ function previewStored({ connection, table }: WrittenTable, limit: number, signa
   return cancellable(signal, (token) => call("preview_table", { connection, table, limit, token }));
 }
 
+const CONNECTION_WIDGETS = ["connection", "any_connection", "web_connection", "store", "host"];
+
 /** The connections that a step's rows depend on. */
 function connectionsFor(job: Job, id: string): string[] {
   const named = upstream(job, id).flatMap(({ type, settings }) => {
     const info = stepInfo(type);
     // A preview runs no script or sensor, so their hosts and stores are not reached.
-    const widgets = info?.output ? ["connection", "any_connection", "store", "host"] : ["connection"];
+    const widgets = info?.output ? CONNECTION_WIDGETS : ["connection"];
     return widgets.flatMap((widget) => keysWithWidget(info?.schema, widget)).map((key) => textOf(settings[key]));
   });
   return [job.connection, ...named.filter(Boolean)];
@@ -74,9 +76,15 @@ export function PreviewTab({ step, tools }: Props) {
   return <Preview key={server} step={step} server={server} tools={tools} />;
 }
 
+function costOf(known: Connections, server: string): string {
+  if (isStore(known, server)) return "looks at files on";
+  const kind = kindOf(known, server);
+  return kind && isWebApi(kind) ? "sends requests to" : "runs a query on";
+}
+
 function Preview({ step, server, tools }: Props & { server: string | undefined }) {
   const automatic = server === undefined;
-  const cost = isStore(useConnections(), server ?? "") ? "looks at files" : "runs a query";
+  const cost = costOf(useConnections(), server ?? "");
   const typed = useDocument(({ job }) => job && fingerprint(job, step));
   // A preview that starts by itself can wait until the form is painted.
   const deferred = useAfterPaint(typed);
@@ -137,7 +145,7 @@ function Preview({ step, server, tools }: Props & { server: string | undefined }
       <Detection id={step} failed={error !== undefined} />
       <div className="results-content" aria-busy={loading} data-stale={stale}>
         {waiting ? (
-          <EmptyState icon={Table2} title={`A preview ${cost} on the server`} action={askButton}>
+          <EmptyState icon={Table2} title={`A preview ${cost} the server`} action={askButton}>
             It starts only when you ask, and changes nothing.
           </EmptyState>
         ) : cancelled ? (

@@ -6,7 +6,13 @@ import type { Table } from "../api/tables";
 
 export type JobNaming = { action: "new" } | { action: "rename" | "duplicate"; job: string };
 
-export type NewConnection = { action: "new"; purpose?: Purpose; onSaved?: (name: string) => void };
+export type NewConnection = {
+  action: "new";
+  purpose?: Purpose;
+  /** What a pasted request has said of it. */
+  form?: ConnectionForm;
+  onSaved?: (name: string) => void;
+};
 export type EditedConnection = { action: "edit"; name: string; form: ConnectionForm };
 
 /** A schema or a table (with no path, the whole connection), or what a step names (with none, the whole job). */

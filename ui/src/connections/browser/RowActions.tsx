@@ -22,7 +22,7 @@ import { previewTable } from "../../shell/layout";
 import { useCanvasHandle } from "../../steps/CanvasContext";
 import { editConnection, removeConnection } from "../actions";
 import { openBranch, unpinFolder } from "../tree";
-import { canOpen, type ConnectionRow, hasMetadata, nameOf, type NodeRow, readerOf, tableOf } from "./rows";
+import { canOpen, type ConnectionRow, hasMetadata, isApi, nameOf, type NodeRow, readerOf, tableOf } from "./rows";
 
 type Props = { row: ConnectionRow | NodeRow; active: boolean; open: boolean; onOpenChange: (open: boolean) => void };
 
@@ -60,10 +60,10 @@ export function RowActions({ row, active, ...menu }: Props) {
         )}
         {reader && mayEdit && (
           <MenuItem icon={Plus} detail="Shift+Enter" disabled={!hasJob} onSelect={() => canvas.addStep(reader)}>
-            Add to job
+            {isApi(row) ? "Add a REST step" : "Add to job"}
           </MenuItem>
         )}
-        {canOpen(row) && !hasMetadata(row) && (
+        {canOpen(row) && !hasMetadata(row) && !isApi(row) && (
           <MenuItem icon={RefreshCw} onSelect={() => openBranch(row.id, row.source)}>
             Reload
           </MenuItem>

@@ -1,11 +1,23 @@
-import { ChevronRight, CloudOff, File, Folder, KeyRound, Library, LoaderCircle, ScanEye, Table2 } from "lucide-react";
+import {
+  ChevronRight,
+  CloudOff,
+  File,
+  Folder,
+  KeyRound,
+  Library,
+  LoaderCircle,
+  Plus,
+  ScanEye,
+  Table2,
+} from "lucide-react";
 import type { PointerEvent } from "react";
-import { may } from "../../api/access";
+import { may, useMay } from "../../api/access";
 import { THIS_MACHINE, titleOf, useConnections } from "../../api/connections";
 import { parentFolder } from "../../api/folders";
 import type { BrowseNode } from "../../api/generated";
 import { useEnvironments } from "../../api/project";
-import { hasOpenJob } from "../../document/store";
+import type { StepFactory } from "../../document/adding";
+import { hasOpenJob, useDocument } from "../../document/store";
 import { Button } from "../../kit/Button";
 import { formatBytes, formatDay } from "../../kit/format";
 import { SeverityIcon } from "../../kit/ProblemList";
@@ -19,6 +31,7 @@ export function RowLabel({ id, row, onUse }: { id: string; row: Row; onUse: () =
   const canvas = useCanvasHandle();
   if (row.type === "note") return <Note id={id} row={row} />;
   const reader = readerOf(row);
+  if (row.type === "request") return reader && <Request id={id} make={reader} />;
   const kind = row.type === "node" ? row.node.kind : undefined;
   const isFolder = kind === "folder" || kind === "schema" || kind === "catalog";
 
@@ -37,11 +50,11 @@ export function RowLabel({ id, row, onUse }: { id: string; row: Row; onUse: () =
     <div
       id={id}
       className="tree-label"
-      data-draggable={reader !== undefined}
+      data-draggable={reader !== undefined && row.type === "node"}
       onPointerDown={onPointerDown}
       // Out of habit a folder is opened by a double click, which must neither close it again nor add a step.
       onClick={(event) => (!isFolder || event.detail < 2) && toggle(row)}
-      onDoubleClick={() => reader && !isFolder && canvas.addStep(reader)}
+      onDoubleClick={() => reader && row.type === "node" && !isFolder && canvas.addStep(reader)}
     >
       {canOpen(row) &&
         (row.branch?.loading ? (
@@ -100,6 +113,23 @@ function Node({ row: { node, found, isPinned } }: { row: NodeRow }) {
         </span>
       )}
     </>
+  );
+}
+
+function Request({ id, make }: { id: string; make: StepFactory }) {
+  const canvas = useCanvasHandle();
+  const hasJob = useDocument((state) => state.job !== null);
+  const mayEdit = useMay("save_job");
+  return (
+    <div id={id} className="tree-note tree-request">
+      {hasJob && mayEdit ? (
+        <Button small icon={Plus} tabIndex={-1} onClick={() => canvas.addStep(make)}>
+          Add a REST step
+        </Button>
+      ) : (
+        "A job's REST step reads it"
+      )}
+    </div>
   );
 }
 

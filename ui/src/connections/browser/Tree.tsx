@@ -44,6 +44,8 @@ export function Tree({ rows }: { rows: Row[] }) {
     const row = rows[active];
     if (!row || event.target !== event.currentTarget) return;
     const [table, reader] = [tableOf(row), readerOf(row)];
+    const add = () => reader && canvas.addStep(reader);
+    const open = () => (table ? previewTable(table) : row.type === "note" ? retry(row) : toggle(row));
     const actions: Record<string, () => unknown> = {
       ArrowDown: () => moveTo(active + 1),
       ArrowUp: () => moveTo(active - 1),
@@ -55,8 +57,8 @@ export function Tree({ rows }: { rows: Row[] }) {
       ArrowLeft: () =>
         isOpen(row) ? toggle(row) : row.parent && moveTo(rows.findIndex(({ id }) => id === row.parent)),
       " ": () => toggle(row),
-      Enter: () => (table ? previewTable(table) : row.type === "note" ? retry(row) : toggle(row)),
-      "Shift+Enter": () => reader && canvas.addStep(reader),
+      Enter: row.type === "request" ? add : open,
+      "Shift+Enter": add,
       "Shift+F10": () => setMenuId(row.id),
       ContextMenu: () => setMenuId(row.id),
     };
@@ -89,7 +91,7 @@ export function Tree({ rows }: { rows: Row[] }) {
               role="treeitem"
               data-index={index}
               data-type={row.type}
-              data-name={row.type === "note" ? undefined : nameOf(row)}
+              data-name={"branch" in row ? nameOf(row) : undefined}
               aria-labelledby={`${domId}-${index}-label`}
               aria-level={row.level}
               aria-posinset={row.position}

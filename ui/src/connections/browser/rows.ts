@@ -1,9 +1,10 @@
 // The tree as the flat list of rows that is drawn.
 import { call } from "../../api/call";
-import { type Connections, THIS_MACHINE, titleOf } from "../../api/connections";
+import { type Connections, hasTables, isWebApi, THIS_MACHINE, titleOf } from "../../api/connections";
 import type { BrowseNode, ConnectionInfo, Problem } from "../../api/generated";
 import type { Source, Table } from "../../api/tables";
 import type { StepFactory } from "../../document/adding";
+import { requestStep } from "../../document/requests";
 import { childId, closeBranch, openBranch, type Pin, rootId } from "../tree";
 import { stepFor } from "./tables";
 import type { Branch } from "./useBranches";
@@ -14,9 +15,11 @@ type Item = Place & { source: Source; branch: Branch | undefined };
 export type ConnectionRow = Item & { type: "connection"; connection: ConnectionInfo };
 /** `catalog` is the name of its parent, if that is one. */
 export type NodeRow = Item & { type: "node"; node: BrowseNode; found: boolean; isPinned: boolean; catalog?: string };
+/** Stands below a web API, which has nothing to list. */
+export type RequestRow = Place & { type: "request"; source: Source };
 /** Says something about its parent's branch, which has this `source`. */
 export type NoteRow = Place & { type: "note"; source: Source; text: string; problem?: Problem; offline?: boolean };
-export type Row = ConnectionRow | NodeRow | NoteRow;
+export type Row = ConnectionRow | NodeRow | RequestRow | NoteRow;
 
 /** As many as `search_tables` gives. */
 const MAX_FOUND = 500;
@@ -26,7 +29,7 @@ function folderOf({ path }: Pin): BrowseNode {
 }
 
 export function rowsOf(known: Connections, branches: Map<string, Branch>, search: string, pins: Pin[]): Row[] {
-  const connections = [...known.connections, THIS_MACHINE].filter(({ is_store }) => !search || !is_store);
+  const connections = [...known.connections, THIS_MACHINE].filter((each) => !search || hasTables(each));
   const rows: Row[] = [];
 
   const addBelow = (owner: ConnectionRow | NodeRow, knownOffline: boolean, pinned: BrowseNode[] = []) => {
@@ -79,6 +82,11 @@ export function rowsOf(known: Connections, branches: Map<string, Branch>, search
       branch: branches.get(id),
     };
     rows.push(row);
+    if (isWebApi(connection)) {
+      const place = { id: `${id} request`, parent: id, level: 2, position: 1, siblings: 1 };
+      if (row.branch) rows.push({ type: "request", ...place, source: row.source });
+      return;
+    }
     const own = pins.filter((pin) => !search && connection.has_folders && pin.connection === connection.name);
     addBelow(row, false, own.map(folderOf));
   });
@@ -96,15 +104,18 @@ export function isInStore(row: ConnectionRow | NodeRow): boolean {
   return row.type === "connection" ? row.connection.is_store : row.node.kind === "folder" || row.node.kind === "file";
 }
 
+export const isApi = (row: Row) => row.type === "connection" && isWebApi(row.connection);
+
 /** A store's files, a catalog and its schemas have none to refresh. They can only be listed again. */
 export function hasMetadata(row: ConnectionRow | NodeRow): boolean {
+  if (isApi(row)) return false;
   return !isInStore(row) && !(row.type === "node" && (row.node.kind === "catalog" || row.catalog !== undefined));
 }
 
-export const isOpen = (row: Row) => row.type !== "note" && row.branch !== undefined;
+export const isOpen = (row: Row) => "branch" in row && row.branch !== undefined;
 
 export function toggle(row: Row) {
-  if (row.type === "note" || !canOpen(row)) return;
+  if (!("branch" in row) || !canOpen(row)) return;
   if (row.branch) closeBranch(row.id);
   else openBranch(row.id, row.source);
 }
@@ -118,10 +129,11 @@ export function tableOf(row: Row): Table | undefined {
   return { connection: row.source.connection, path: row.node.path };
 }
 
-/** Makes the step that reads a table, a schema, a file or a folder. */
+/** Makes the step that reads a table, a schema, a file, a folder or a web API. */
 export function readerOf(row: Row): StepFactory | undefined {
   const table = tableOf(row);
   if (table) return stepFor(table);
+  if (row.type === "request" || isApi(row)) return requestStep(row.source.connection);
   if (row.type !== "node") return undefined;
   const { kind, name, path } = row.node;
   const [{ connection }, { catalog }] = [row.source, row];

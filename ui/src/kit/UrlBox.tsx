@@ -1,13 +1,13 @@
 import { Link } from "lucide-react";
 import { useState } from "react";
 import { asApiError } from "../api/call";
-import type { ConnectionForm, Problem } from "../api/generated";
-import { Button } from "../kit/Button";
-import { ProblemList } from "../kit/ProblemList";
-import { TextInput } from "../kit/TextInput";
+import type { Problem } from "../api/generated";
+import { Button } from "./Button";
+import { ProblemList } from "./ProblemList";
+import { TextInput } from "./TextInput";
 
 /** A URL is taken apart into the form, and then forgotten, since it may hold a password. */
-export function useUrl(takeApart: (url: string) => Promise<ConnectionForm>) {
+export function useUrl<T>(takeApart: (url: string) => Promise<T>) {
   const [text, setText] = useState("");
   const [problems, setProblems] = useState<Problem[]>([]);
   const type = (typed: string, found: Problem[] = []) => {
@@ -15,7 +15,7 @@ export function useUrl(takeApart: (url: string) => Promise<ConnectionForm>) {
     setProblems(found);
   };
   /** Gives nothing if the URL is refused. */
-  const fill = async (url = text): Promise<ConnectionForm | undefined> => {
+  const fill = async (url = text): Promise<T | undefined> => {
     try {
       const form = await takeApart(url.trim());
       type("");
@@ -28,18 +28,18 @@ export function useUrl(takeApart: (url: string) => Promise<ConnectionForm>) {
   return { text, problems, isWaiting: text.trim() !== "", type, fill };
 }
 
-type Props = { example: string | undefined; url: ReturnType<typeof useUrl> };
+type Props = { label: string; placeholder: string; url: ReturnType<typeof useUrl<unknown>> };
 
-export function UrlBox({ example, url }: Props) {
+export function UrlBox({ label, placeholder, url }: Props) {
   return (
     <div className="stack">
       <div className="row">
         <div className="adorned start grow">
           <Link />
           <TextInput
-            aria-label="URL"
+            aria-label={label}
             aria-invalid={url.problems.length > 0}
-            placeholder={example ? `Paste a URL, such as ${example}` : "Paste a URL"}
+            placeholder={placeholder}
             value={url.text}
             onChange={(text) => url.type(text)}
             onPaste={(event) => {
