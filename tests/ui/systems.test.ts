@@ -19,12 +19,13 @@ test("every step, and each of the other systems, has its own icon and is added f
     jdbc: `jdbc:h2:tcp://127.0.0.1:${port}/shop`,
     mongodb: `mongodb://127.0.0.1:${port}/shop`,
     salesforce: `salesforce://127.0.0.1:${port}?client_id=app&client_secret=\${env:SECRET}`,
+    api: `https://127.0.0.1:${port}/v1`,
   };
   await editor.showTab("Connections");
   for (const [kind, url] of Object.entries(urls)) {
     await editor.button("New connection").click();
     await page.evaluate((text) => navigator.clipboard.writeText(text), url);
-    await dialog.getByLabel("URL", { exact: true }).press("ControlOrMeta+v");
+    await dialog.getByPlaceholder("Paste a URL").press("ControlOrMeta+v");
     await expect.poll(() => dialog.getByLabel("Connection name").inputValue()).toBe(kind);
     await editor.button("Add connection").click();
     await editor.treeItem(kind).locator(".step-icon > svg:not(.lucide-database)").waitFor();

@@ -72,6 +72,13 @@ export async function startMongodb(): Promise<string> {
   return `mongodb://127.0.0.1:${port}/shop`;
 }
 
+/** A real PostgreSQL on loopback, whose log can be followed. Gives the URL by which a user reaches it. */
+export async function startPostgres(): Promise<(user: string) => string> {
+  const port = await freePort();
+  await startServer("postgres", port);
+  return (user) => `postgres://${user}@127.0.0.1:${port}/postgres?sslmode=disable`;
+}
+
 /** A real mail server on loopback. */
 export async function startSmtp() {
   const port = await freePort();
