@@ -153,8 +153,9 @@ test("a run that fails for want of paging offers it", async () => {
   ];
   const editor = await openJob(steps, (sandbox) => sandbox.tutti("connection", "add", "shop", api.url));
   await editor.button("Run").click();
-  await editor.showTab("Problems");
-  await editor.results.getByRole("button", { name: "Use the suggested “Paging”" }).click();
+  await expectText(editor.step("things"), "Failed");
+  await editor.select("things");
+  await editor.settings.getByRole("button", { name: "Use the suggested “Paging”" }).click();
   await expect.poll(() => editor.storedSettings("things")).toMatchObject({ paging: { kind: "cursor" } });
 });
 
