@@ -91,7 +91,7 @@ def killed_runs(project):
 def a_script(project):
     tutti(project, "init")
     step = {"id": "s", "type": "SHELL_SCRIPT", "script": "echo %JOB_NAME%"}
-    assert "s | job" in tutti(project, "run", job(project, {**step, "interpreter": "cmd"}), "--format", "text")
+    assert "s | job" in tutti(project, "run", job(project, {**step, "interpreter": "cmd"}))
     assert "powershell" in tutti(project, "run", job(project, step), code=1)
 
 

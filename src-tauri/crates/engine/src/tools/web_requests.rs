@@ -25,14 +25,22 @@ pub struct PastedStep {
 }
 
 pub fn read_pasted_request(project: &Project, text: &str) -> Result<PastedStep, Problem> {
-    let PastedRequest { connection: values, mut settings } = read_pasted(text)?;
+    let pasted = read_pasted(text)?;
+    let (has_secret, PastedRequest { connection: values, mut settings, .. }) = (pasted.has_secret(), pasted);
     let whole = format!("{}{}", values["url"], settings["path"].as_str().unwrap_or_default());
     let rest = |url: &str| {
         whole
             .strip_prefix(url.split('?').next()?.trim_end_matches('/'))
             .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
     };
-    let known = project.connections().list()?.into_iter().filter_map(|known| Some((rest(&known.url)?, known.name)));
+    // A connection that signs in nowhere would lose the pasted secret.
+    let signs_in = |name: &str| {
+        project.connections().get(name).and_then(|known| ConnectionForm::of(&known)).is_ok_and(|form| {
+            form.has_secret || ["token", "api_key", "user", "client_id"].iter().any(|key| form.values.contains_key(*key))
+        })
+    };
+    let known = project.connections().list()?.into_iter().filter(|known| !has_secret || signs_in(&known.name));
+    let known = known.filter_map(|known| Some((rest(&known.url)?, known.name)));
     let Some((path, name)) = known.min_by_key(|(path, _)| path.len()) else {
         let connection = Some(ConnectionForm { kind: Vendor::Web.name().into(), values, has_secret: false });
         return Ok(PastedStep { settings, connection });

@@ -13,9 +13,9 @@ use crate::{Access, Binder, Bound, Done, Info, Layer, Peer, Scheduling, StepCont
 
 /// Loads many tables of a schema, each into a table of the same name.
 ///
-/// A table with a watermark is loaded incrementally, one with a filter is merged, and any other is reloaded. Each has
-/// its own status: one that fails fails the step, and the others still finish. The advanced settings apply to all
-/// tables, and a table can have its own.
+/// A table with a watermark is loaded incrementally, one with a filter is merged, and any other is reloaded, unless
+/// the source's log is followed. Each has its own status: one that fails fails the step, and the others still finish.
+/// The advanced settings apply to all tables, and a table can have its own.
 #[derive(Deserialize, JsonSchema)]
 pub struct SchemaLoader {
     /// The connection to read from.

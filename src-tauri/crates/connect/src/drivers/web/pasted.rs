@@ -23,31 +23,72 @@ const SKIPPED: [&str; 12] = [
     "--referer",
 ];
 
+#[derive(Default)]
 pub struct PastedRequest {
     /// The fields of the connection's form.
     pub connection: IndexMap<String, String>,
     pub settings: Settings,
+    /// Each with the option that names its place, its name and its value.
+    keys: Vec<(&'static str, String, String)>,
 }
 
 fn is_secret(name: &str) -> bool {
+    const NAMES: [&str; 8] = ["authorization", "cookie", "key", "appid", "sig", "pwd", "pass", "sessionid"];
+    const ENDINGS: [&str; 12] = [
+        "apikey", "accesskey", "authkey", "secretkey", "privatekey", "subscriptionkey", "auth", "token", "secret",
+        "password", "passwd", "signature",
+    ];
     let name = name.to_lowercase().replace(['-', '_'], "");
-    ["authorization", "cookie", "key", "appid"].contains(&name.as_str())
-        || ["apikey", "token", "secret", "subscriptionkey"].iter().any(|ending| name.ends_with(ending))
-            && !name.contains("page")
-            && !name.contains("next")
+    let is_paging = ["page", "next", "continu", "sync"].iter().any(|word| name.contains(word));
+    NAMES.contains(&name.as_str()) || ENDINGS.iter().any(|ending| name.ends_with(ending)) && !is_paging
+}
+
+/// The name of a field that holds a secret, in JSON or in a form's fields.
+fn secret_in(body: &str) -> Option<String> {
+    fn within(value: &Value) -> Option<String> {
+        match value {
+            Value::Array(all) => all.iter().find_map(within),
+            // In a body, `key` is far more often a filter's.
+            Value::Object(all) => all.iter().find_map(|(name, value)| {
+                if value.is_string() && name != "key" && is_secret(name) { Some(name.clone()) } else { within(value) }
+            }),
+            _ => None,
+        }
+    }
+    let fields = || body.split('&').filter_map(|pair| pair.split_once('=')).map(|(name, value)| (decoded(name), value));
+    within(&serde_json::from_str(body).unwrap_or_else(|_| Value::from_iter(fields())))
 }
 
 impl PastedRequest {
     fn put(&mut self, group: &str, name: &str, value: &str) {
-        let mut set = |key: &str, value: &str| drop(self.connection.insert(key.into(), value.into()));
         match value.strip_prefix("Bearer ").filter(|_| name.eq_ignore_ascii_case("authorization")) {
-            Some(token) => set("token", token),
+            Some(token) => drop(self.connection.insert("token".into(), token.into())),
             None if is_secret(name) => {
-                set("api_key", value);
-                set(if group == "query" { "key_parameter" } else { "key_header" }, name);
+                let place = if group == "query" { "key_parameter" } else { "key_header" };
+                self.keys.push((place, name.into(), value.into()));
             }
             None => self.settings.entry(group.to_owned()).or_insert(json!({}))[name] = value.into(),
         }
+    }
+
+    /// A connection holds one key. A browser adds its cookies to any request, so they give way to another secret.
+    fn choose_key(&mut self) -> Result<(), Problem> {
+        let mut keys = std::mem::take(&mut self.keys);
+        if keys.len() > 1 || self.has_secret() {
+            keys.retain(|(_, name, _)| !name.eq_ignore_ascii_case("cookie"));
+        }
+        if let [(_, first, _), (_, second, _), ..] = keys.as_slice() {
+            return Err(Problem::error(format!("Both {first} and {second} look like keys, and a connection holds one."))
+                .cure("Paste it with only the one that the API needs."));
+        }
+        for (place, name, value) in keys {
+            self.connection.extend([("api_key".into(), value), (place.into(), name)]);
+        }
+        Ok(())
+    }
+
+    pub fn has_secret(&self) -> bool {
+        ["token", "api_key", "password"].iter().any(|key| self.connection.contains_key(*key))
     }
 
     fn put_query(&mut self, query: &str) {
@@ -73,7 +114,7 @@ pub fn read_pasted(text: &str) -> Result<PastedRequest, Problem> {
     let words = if text.starts_with("curl") { shlex::split(&text) } else { Some(vec![String::new(), text]) };
     let mut words =
         words.ok_or_else(|| Problem::error("The command has a quote that is never closed."))?.into_iter().skip(1);
-    let mut pasted = PastedRequest { connection: IndexMap::new(), settings: Settings::new() };
+    let mut pasted = PastedRequest::default();
     let (mut url, mut method, mut data, mut is_get) = (None, None, Vec::new(), false);
     while let Some(word) = words.next() {
         let (option, attached) = match word.split_at_checked(2) {
@@ -121,6 +162,15 @@ pub fn read_pasted(text: &str) -> Result<PastedRequest, Problem> {
         pasted.put_query(&std::mem::take(&mut data).join("&"));
     }
     let method = method.or((!data.is_empty()).then(|| "post".into())).filter(|method| method != "get");
+    if let Some(other) = method.as_ref().filter(|method| *method != "post") {
+        return Err(Problem::error(format!("The request is a {}, and a REST step only reads.", other.to_uppercase()))
+            .cure("Paste a GET or a POST."));
+    }
+    if let Some(name) = secret_in(&data.join("&")) {
+        return Err(Problem::error(format!("The body's field {name} looks like a secret, which would be stored with the job."))
+            .cure("Take it out, and paste again. Give secrets to the connection, which also signs in by OAuth 2."));
+    }
+    pasted.choose_key()?;
     pasted.settings.extend(method.map(|method| ("method".to_owned(), Value::from(method))));
     pasted.settings.extend((!data.is_empty()).then(|| ("body".to_owned(), data.join("&").into())));
     Ok(pasted)
@@ -133,7 +183,7 @@ mod tests {
     #[test]
     fn secrets_go_to_the_connection_and_the_rest_to_the_step() {
         let command = "curl -sS -X POST 'https://h.test/v1/a%20b?state=all&api_key=k1' \\\n -H 'Authorization: Bearer t1' -H 'X-Version: 2' --data-raw '{\"a\": 1}'";
-        let PastedRequest { connection, settings } = read_pasted(command).unwrap();
+        let PastedRequest { connection, settings, .. } = read_pasted(command).unwrap();
         assert_eq!(
             json!(connection),
             json!({"token": "t1", "url": "https://h.test", "api_key": "k1", "key_parameter": "api_key"})
@@ -146,5 +196,22 @@ mod tests {
             json!(read_pasted("https://h.test/x?t=1&t=2").unwrap().settings),
             json!({"path": "/x?t=2", "query": {"t": "1"}})
         );
+    }
+
+    #[test]
+    fn no_secret_stays_in_the_step() {
+        for secret in ["-H 'X-Auth-Key: s3'", "-H 'X-Password: s3'", "-G -d access_key=s3", "-b a=b -H 'X-Auth: s3'"] {
+            let pasted = read_pasted(&format!("curl https://h.test/x {secret}")).unwrap();
+            assert_eq!((pasted.connection["api_key"].as_str(), json!(pasted.settings)), ("s3", json!({"path": "/x"})));
+        }
+        for (rest, cause) in [
+            ("-d 'a=1&client_secret=s3'", "client_secret"),
+            (r#"--json '{"login": {"password": "s3"}}'"#, "password"),
+            ("-H 'X-Auth: a' -G -d sig=b", "X-Auth and sig"),
+            ("-X DELETE", "DELETE"),
+        ] {
+            let problem = read_pasted(&format!("curl https://h.test/x {rest}")).err().unwrap();
+            assert!(problem.message.contains(cause), "{problem}");
+        }
     }
 }
