@@ -122,6 +122,7 @@ test_servers() {
   export TUTTI_MYSQL=$cache/mysql/bin/mysqld TUTTI_POWERSHELL=$cache/powershell/bin/pwsh POWERSHELL_TELEMETRY_OPTOUT=1
   other_sources
   web_apis
+  real_dbt
   file_stores
   stand_ins
   spark
@@ -144,6 +145,19 @@ web_apis() {
     "$TUTTI_WEB_APIS/bin/python" -m pip install --quiet --disable-pip-version-check "${wanted[0]}"
     npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$TUTTI_WEB_APIS" "${wanted[@]:1}"
     echo "${wanted[*]}" >"$TUTTI_WEB_APIS/installed"
+  fi
+}
+
+# It builds the project that is imported, and the one that is exported.
+real_dbt() {
+  packages python3-venv
+  local wanted=(dbt-core==1.11.17 dbt-duckdb==1.12.0 duckdb==1.5.5)
+  export TUTTI_DBT=$cache/dbt/bin/dbt
+  if ! grep -qsx "${wanted[*]}" "$cache/dbt/installed"; then
+    say "Installing ${wanted[*]} into $cache"
+    python3 -m venv --clear "$cache/dbt"
+    "$cache/dbt/bin/python" -m pip install --quiet --disable-pip-version-check "${wanted[@]}"
+    echo "${wanted[*]}" >"$cache/dbt/installed"
   fi
 }
 

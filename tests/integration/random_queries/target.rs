@@ -108,6 +108,7 @@ impl Target {
                 variables: &Variables::default(),
                 inputs: &inputs,
                 tables: &tables,
+                source: None,
                 rewrite: None,
             }
             .query(sql);

@@ -170,6 +170,20 @@ export type ColumnRef = { job: string, step: string, column: string,
  */
 table: string | null, };
 
+export type Comparison = { 
+/**
+ * A table's name, or a query's line.
+ */
+subject: string, 
+/**
+ * The original's.
+ */
+rows: number, is_same: boolean, 
+/**
+ * Some of the rows that only the original has, and that only the job has.
+ */
+missing: Rows, unexpected: Rows, };
+
 export type ComponentInfo = { name: string, description: string | null, inputs: number, };
 
 export type ConnectionDraft = { name: string, kind: string, values: { [key in string]: string }, 
@@ -221,6 +235,12 @@ is_database: boolean,
  * It has files.
  */
 is_store: boolean, example: string, fields: Array<ConnectionField>, };
+
+export type ConvertedSql = { 
+/**
+ * It is not saved, and its layout lacks the new steps.
+ */
+job: Job, steps: Array<string>, report: Array<Problem>, };
 
 export type Copied = { 
 /**
@@ -396,6 +416,12 @@ export type ExportBundle = {
  */
 jobs: Array<JobToRun>, path: string, };
 
+export type ExportDbt = { folder: string, 
+/**
+ * The one that most jobs run on, if there is none.
+ */
+connection: string | null, };
+
 export type ExportJob = { job: Job, 
 /**
  * A relative one starts at the project's folder.
@@ -494,11 +520,31 @@ table: string, };
 
 export type ImportBundle = { path: string, dry_run: boolean, };
 
+export type ImportDbt = { 
+/**
+ * That of `manifest.json`.
+ */
+path: string, connection: string, 
+/**
+ * The manifest's, if there is none.
+ */
+dialect: string | null, };
+
 export type ImportFiles = { 
 /**
  * Files, or folders of them.
  */
 paths: Array<string>, replace_connections: boolean, };
+
+export type ImportSql = { 
+/**
+ * That of the job.
+ */
+name: string, sql: string, connection: string, 
+/**
+ * The connection's, if there is none.
+ */
+dialect: string | null, verify: boolean, token: string, };
 
 export type Imported = { jobs: Array<string>, warnings: Array<Problem>, };
 
@@ -515,6 +561,10 @@ export type Job = { name: string, description?: string, tags: Array<string>,
  * Kept as written, like `alerts`. See [`crate::schedule`].
  */
 schedule?: JsonValue, alerts?: JsonValue, connection: string, 
+/**
+ * The platform in whose SQL its expressions and queries are written, if they are not in Tutti's.
+ */
+dialect?: string, 
 /**
  * The period that the load window is cut to. By default a day.
  */
@@ -674,6 +724,16 @@ export type MetadataChange = { connection: string, table: string,
  */
 column: string | null, change: ChangeKind, before: string | null, after: string | null, };
 
+export type Migrated = { 
+/**
+ * Of the jobs that are stored, or of the files that are written.
+ */
+names: Array<string>, 
+/**
+ * What needs a person, and in notes what has stayed SQL.
+ */
+report: Array<Problem>, comparisons: Array<Comparison>, };
+
 export type Mismatch = { 
 /**
  * Counted from 1.
@@ -729,6 +789,8 @@ upcoming: Array<Upcoming>,
  * Those that have ended, newest first.
  */
 recent: Array<RecentRun>, hindered: Array<JobWithIssue>, undelivered: Array<Undelivered>, };
+
+export type PasteSql = { job: Job, sql: string, token: string, };
 
 export type PasteSteps = { job: Job, text: string, 
 /**
@@ -1461,6 +1523,7 @@ export type Commands = {
   read_request: { request: PastedUrl; reply: PastedStep };
   step_for_file: { request: StepForFile; reply: Step };
   edit_job: { request: EditJob; reply: Job };
+  make_portable: { request: WholeJob; reply: Job };
   copy_steps: { request: CopySteps; reply: Copied };
   paste_steps: { request: PasteSteps; reply: Pasted };
   fixes: { request: StepOfJob; reply: Array<Fix> };
@@ -1488,6 +1551,9 @@ export type Commands = {
   preview: { request: Preview; reply: Rows };
   count_rows: { request: CountRows; reply: number };
   json_tree: { request: FindJsonTree; reply: JsonTree };
+  import_sql: { request: ImportSql; reply: Migrated };
+  paste_sql: { request: PasteSql; reply: ConvertedSql };
+  turn_into_steps: { request: CountRows; reply: ConvertedSql };
   first_reply: { request: CountRows; reply: FirstReply };
   drop_slot: { request: Named; reply: null };
   make_component: { request: MakeComponent; reply: Job };
@@ -1532,6 +1598,8 @@ export type Commands = {
   remove_engine: { request: Named; reply: null };
   call_engine: { request: CallEngine; reply: JsonValue };
   import_files: { request: ImportFiles; reply: Imported };
+  import_dbt: { request: ImportDbt; reply: Migrated };
+  export_dbt: { request: ExportDbt; reply: Migrated };
   export_job: { request: ExportJob; reply: null };
   export_project: { request: ExportProject; reply: Array<string> };
   use_environment: { request: UseEnvironment; reply: null };
@@ -1591,6 +1659,7 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   read_request: "designer",
   step_for_file: "designer",
   edit_job: "designer",
+  make_portable: "designer",
   copy_steps: "designer",
   paste_steps: "designer",
   fixes: "designer",
@@ -1618,6 +1687,9 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   preview: "designer",
   count_rows: "designer",
   json_tree: "designer",
+  import_sql: "designer",
+  paste_sql: "designer",
+  turn_into_steps: "designer",
   first_reply: "designer",
   drop_slot: "designer",
   make_component: "designer",
@@ -1662,6 +1734,8 @@ export const ACCESS: Record<keyof Commands, Role | "local"> = {
   remove_engine: "local",
   call_engine: "local",
   import_files: "local",
+  import_dbt: "local",
+  export_dbt: "local",
   export_job: "local",
   export_project: "local",
   use_environment: "local",

@@ -1,4 +1,5 @@
 import {
+  ArrowDownWideNarrow,
   Archive,
   Bookmark,
   Box,
@@ -100,6 +101,7 @@ const ICONS: Record<string, LucideIcon> = {
   "log-in": LogIn,
   merge: Merge,
   "panel-top": PanelTop,
+  "arrow-down-wide-narrow": ArrowDownWideNarrow,
   "pencil-line": PencilLine,
   puzzle: Puzzle,
   repeat: Repeat,

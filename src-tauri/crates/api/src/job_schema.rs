@@ -55,6 +55,7 @@ pub fn job_schema() -> Value {
         "properties": {
             "version": {"const": tutti_model::FORMAT_VERSION},
             "name": text, "description": text, "connection": text, "cycle": text, "tags": list,
+            "dialect": {"enum": tutti_sql::Platform::ALL.map(tutti_sql::Platform::name)},
             "schedule": {"type": ["string", "object"]},
             "alerts": {"type": ["array", "object"]},
             "max_parallel": {"type": "integer", "minimum": 1},

@@ -61,14 +61,16 @@ macro_rules! requests {
 
 requests! {
     Nothing, ListSteps, ListRuns, ListSlots, ListWatermarks, DescribeSchedule, TrendRequest, Limited, CancelPreview, PastedUrl,
-        ProjectVariables, Catalogs, BackUp, CreateProject, OpenProject, ImportFiles, ImportBundle, ExportProject, CopyFile
+        ProjectVariables, Catalogs, BackUp, CreateProject, OpenProject, ImportFiles, ImportBundle, ExportProject, CopyFile,
+        ImportDbt, ExportDbt
         => |_| Scope::default();
     Named, GetRevision, CreateJob, RenameJob, DeleteJob, RollBack, JobTests, RemoveTest, TestAlert, AddUser, EnvironmentInfo,
-        AddConnection, ConnectionDraft, NewConnectionName, TrustHost, VerifyConnection, StoreFile, SaveEngine
+        AddConnection, ConnectionDraft, NewConnectionName, TrustHost, VerifyConnection, StoreFile, SaveEngine, ImportSql
         => |own| about(&own.name);
     WholeJob, StepOfJob, JobSql, LineageRequest, NewStep, SaveJob, Preview, CountRows, TestStep, SampleJob, RunTests, RefreshJob,
         StepForTable, StepForFiles, StepForFile, StepForSchema, ListTrainings, EditJob, CopySteps, PasteSteps, TryExpression,
-        SuggestJoins, PlatformGaps, ChoicesRequest, DdlRequest, ExportJob, StepForComponent, MakeComponent, FindJsonTree
+        SuggestJoins, PlatformGaps, ChoicesRequest, DdlRequest, ExportJob, StepForComponent, MakeComponent, FindJsonTree,
+        PasteSql
         => |own| carrying(&own.job);
     BrowsePath, SearchTables, PreviewTable, QueryRequest, IncidentRows => |own| about(&own.connection);
     OneRun, RunEventsRequest => |own| about(&own.run);

@@ -11,7 +11,7 @@ use tutti_api::*;
 
 use crate::args::{Cli, Command, Format, JobArgs, Overrides, SlotCommand};
 use crate::output::{self, print_list, print_rows, say};
-use crate::{connections, engine, run, team, trust, watermarks};
+use crate::{connections, engine, migration, run, team, trust, watermarks};
 
 /// Opens the project, unless the command has no need of it.
 fn client<'a>(api: &'a Api, cli: &Cli) -> Reply<Client<'a>> {
@@ -54,6 +54,11 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
         }
         Command::Connection(command) => connections::execute(api, command, format)?,
         Command::Environment(command) => team::environment(api, command, format)?,
+        Command::Import { paths, sql, dry_run: false, .. }
+            if sql.verify || paths.iter().any(|path| migration::is_foreign(path)) =>
+        {
+            return migration::import(api, paths, &sql, format);
+        }
         Command::Import { paths, dry_run, .. }
             if dry_run || paths.iter().any(|path| path.to_string_lossy().ends_with(".bundle.json")) =>
         {
@@ -68,7 +73,9 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
             output::report(&imported.warnings);
             imported.jobs.iter().for_each(|name| say(&format!("Imported {name}.")));
         }
-        Command::Export { folder } => {
+        Command::MakePortable { job, dry_run } => migration::make_portable(api, job, dry_run)?,
+        Command::Export { folder, kind: Some(_), connection } => migration::export(api, folder, connection)?,
+        Command::Export { folder, .. } => {
             let files = api.export_project(ExportProject { folder: folder.clone() })?;
             say(&format!("Wrote {} files to {}.", files.len(), folder.display()));
         }

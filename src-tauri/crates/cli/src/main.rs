@@ -5,6 +5,7 @@ mod backfill;
 mod commands;
 mod connections;
 mod engine;
+mod migration;
 mod output;
 mod progress;
 mod run;

@@ -27,6 +27,10 @@ pub struct Job {
     #[ts(optional)]
     pub alerts: Option<Value>,
     pub connection: String,
+    /// The platform in whose SQL its expressions and queries are written, if they are not in Tutti's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub dialect: Option<String>,
     /// The period that the load window is cut to. By default a day.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -91,6 +95,7 @@ impl Job {
             schedule: None,
             alerts: None,
             connection: LOCAL_CONNECTION.to_owned(),
+            dialect: None,
             cycle: None,
             max_parallel: None,
             variables: IndexMap::new(),

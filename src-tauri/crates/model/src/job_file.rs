@@ -12,7 +12,7 @@ use crate::{Group, Job, LOCAL_CONNECTION, Note, Problem, Step, names};
 /// The `version` of job and project files that this release writes.
 pub const FORMAT_VERSION: u64 = 1;
 
-const JOB_KEYS: [&str; 14] = [
+const JOB_KEYS: [&str; 15] = [
     "version",
     "name",
     "description",
@@ -20,6 +20,7 @@ const JOB_KEYS: [&str; 14] = [
     "schedule",
     "alerts",
     "connection",
+    "dialect",
     "cycle",
     "max_parallel",
     "variables",
@@ -43,6 +44,7 @@ impl Job {
             schedule: fields.any("schedule"),
             alerts: fields.any("alerts"),
             connection: fields.text("connection").unwrap_or_else(|| LOCAL_CONNECTION.to_owned()),
+            dialect: fields.text("dialect"),
             cycle: fields.text("cycle"),
             max_parallel: fields.count("max_parallel"),
             variables: fields.variables("variables"),
@@ -85,6 +87,7 @@ impl Job {
             "schedule": self.schedule,
             "alerts": self.alerts,
             "connection": self.connection,
+            "dialect": self.dialect,
             "cycle": self.cycle,
             "max_parallel": self.max_parallel,
             "variables": self.variables,

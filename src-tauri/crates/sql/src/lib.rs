@@ -20,6 +20,7 @@ mod render;
 mod signature;
 pub mod staging;
 mod table;
+pub mod translation;
 mod vendor;
 mod vendor_ddl;
 mod walk;

@@ -6,7 +6,7 @@ use tutti_model::{DataType, Problem, TableName, Variables, names};
 use tutti_sql::bind::{self, Context, Scope};
 use tutti_sql::convert::{self, Place};
 use tutti_sql::extraction::Extraction;
-use tutti_sql::{Dialect, Expr, Op, Relation, Source, Table, TableKind};
+use tutti_sql::{Dialect, Expr, Op, Platform, Relation, Source, Table, TableKind};
 
 use crate::{Access, Catalog, ColumnReferences, FileSet, Files, WriteTarget};
 
@@ -31,6 +31,8 @@ pub struct Binder<'a> {
     /// Those that the step is inside of, from the outermost on.
     pub components: &'a [String],
     pub dialect: &'static dyn Dialect,
+    /// The job's `dialect`.
+    pub source: Option<Platform>,
     pub problems: Vec<Problem>,
     /// How the step fills its table, if it writes one.
     pub write_target: Option<WriteTarget>,
@@ -220,6 +222,7 @@ impl<'a> Binder<'a> {
         let context = Context {
             place: self.place(column),
             dialect: self.dialect,
+            source: self.source,
             variables: self.variables,
             inputs: self.inputs,
             tables: &tables,
@@ -234,6 +237,14 @@ impl<'a> Binder<'a> {
         read.take().iter().for_each(|name| self.note_table(None, name, false));
         bound.problems.into_iter().chain(doubts.into_inner()).for_each(|problem| self.report(setting, problem));
         bound.value
+    }
+
+    /// For SQL that the step has written itself, which is Tutti's whatever the job's dialect is.
+    pub(crate) fn own_sql<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let source = self.source.take();
+        let outcome = bind(self);
+        self.source = source;
+        outcome
     }
 
     pub(crate) fn expression(&mut self, setting: &str, column: &str, scope: &Scope, text: &str) -> Expr {
@@ -270,4 +281,9 @@ impl<'a> Binder<'a> {
         let Some(to) = to else { return value };
         self.ok(setting, convert::cast(value, to, self.place(column))).unwrap_or_else(|| broken().typed(to))
     }
+}
+
+/// The platform in whose SQL a job is written.
+pub fn dialect_of(job: &tutti_model::Job) -> Result<Option<Platform>, Problem> {
+    job.dialect.as_deref().map(str::parse).transpose().map_err(|problem: Problem| problem.at("dialect"))
 }

@@ -19,6 +19,7 @@ enum Goal<'a> {
     Record,
     Keep(&'a ColumnReferences<'a>),
     Replace(&'a str, &'a str),
+    Portable,
 }
 
 #[derive(Default)]
@@ -39,6 +40,11 @@ impl<'a> ColumnReferences<'a> {
     /// Puts `new` wherever `old` means no column.
     pub fn replacing(old: &'a str, new: &'a str) -> Self {
         ColumnReferences { goal: Goal::Replace(old, new), ..Self::default() }
+    }
+
+    /// Has SQL in the job's dialect become Tutti's.
+    pub fn portable() -> Self {
+        ColumnReferences { goal: Goal::Portable, ..Self::default() }
     }
 
     /// Whether both bindings have used the same columns in the same places.
@@ -80,6 +86,7 @@ impl<'a> ColumnReferences<'a> {
         let key = (setting.to_owned(), text.to_owned());
         let mut bound = match self.goal {
             Goal::Record => bind(Rewrite::Nothing),
+            Goal::Portable => bind(Rewrite::Portable),
             Goal::Keep(earlier) => bind(Rewrite::Keep(earlier.in_sql.borrow().get(&key).map_or(&[], Vec::as_slice))),
             Goal::Replace(old, new) => bind(Rewrite::Unknown { old, new }),
         };
@@ -94,7 +101,7 @@ impl<'a> ColumnReferences<'a> {
     pub(crate) fn follow(&self, setting: &str, name: &str, rows: &Relation) -> Option<String> {
         let (key, found) = ((setting.to_owned(), name.to_owned()), names::find(name, rows.names()).ok().flatten());
         let meant = match self.goal {
-            Goal::Record => found,
+            Goal::Record | Goal::Portable => found,
             Goal::Keep(earlier) => earlier.named.borrow().get(&key).copied(),
             Goal::Replace(old, new) => found.or(rows.names().position(|own| own == new && name == old)),
         }?;

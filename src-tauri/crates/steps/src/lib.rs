@@ -31,7 +31,7 @@ mod transforms;
 mod write;
 
 pub use access::{Access, Place};
-pub use binder::Binder;
+pub use binder::{Binder, dialect_of};
 pub use catalog::{Catalog, FileSet, Files, Peer, Scan, Stored};
 pub use column_references::ColumnReferences;
 pub use components::{StoredJobs, inputs_of};

@@ -84,6 +84,11 @@ pub fn rename(job: &mut Job, reference: Reference, old: &str, new: &str) -> bool
     is_changed
 }
 
+/// Whether it has SQL whose meaning depends on the job's dialect.
+pub fn has_expressions(step: &Step) -> bool {
+    !texts(step, &["expression", "sql"]).is_empty()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

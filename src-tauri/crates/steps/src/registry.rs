@@ -23,6 +23,7 @@ static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<transforms::union::Union>(),
         Entry::of::<transforms::minus::Minus>(),
         Entry::of::<transforms::dedupe::Dedupe>(),
+        Entry::of::<transforms::sort::Sort>(),
         Entry::of::<transforms::group_by::GroupBy>(),
         Entry::of::<transforms::window::Window>(),
         Entry::of::<transforms::pivot::Pivot>(),

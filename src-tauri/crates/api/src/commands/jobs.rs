@@ -29,7 +29,7 @@ pub struct CreateJob {
     pub copy_of: Option<String>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Serialize, Deserialize, TS)]
 pub struct SaveJob {
     pub job: Job,
     /// The save is a conflict if the stored job is at another revision. Without it, the save overwrites.

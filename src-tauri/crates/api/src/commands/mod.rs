@@ -9,6 +9,7 @@ mod data_files;
 mod editing;
 mod engines;
 mod jobs;
+mod migration;
 mod modelling;
 mod projects;
 mod quality;
@@ -52,6 +53,7 @@ pub use data_files::*;
 pub use editing::*;
 pub use engines::*;
 pub use jobs::*;
+pub use migration::*;
 pub use modelling::*;
 pub use projects::*;
 pub use quality::*;
@@ -179,6 +181,7 @@ commands! {
         read_request(PastedUrl) -> PastedStep;
         step_for_file(StepForFile) -> Step;
         edit_job(EditJob) -> Job;
+        make_portable(WholeJob) -> Job;
         copy_steps(CopySteps) -> Copied;
         paste_steps(PasteSteps) -> Pasted;
         fixes(StepOfJob) -> Vec<Fix>;
@@ -211,6 +214,9 @@ commands! {
         preview(Preview) -> Rows;
         count_rows(CountRows) -> u64;
         json_tree(FindJsonTree) -> JsonTree;
+        import_sql(ImportSql) -> Migrated;
+        paste_sql(PasteSql) -> ConvertedSql;
+        turn_into_steps(CountRows) -> ConvertedSql;
         first_reply(CountRows) -> FirstReply;
         drop_slot(Named) -> ();
         make_component(MakeComponent) -> Job;
@@ -267,6 +273,8 @@ commands! {
 
     Local, Acts {
         import_files(ImportFiles) -> Imported;
+        import_dbt(ImportDbt) -> Migrated;
+        export_dbt(ExportDbt) -> Migrated;
         export_job(ExportJob) -> ();
         export_project(ExportProject) -> Vec<String>;
         use_environment(UseEnvironment) -> ();

@@ -53,7 +53,7 @@ pub enum Command {
     /// Manages environments
     #[command(subcommand, alias = "env")]
     Environment(EnvironmentCommand),
-    /// Reads job files and project.yaml, or a bundle, into the project: all of them, or none
+    /// Reads job files and project.yaml, a bundle, SQL files, or dbt's manifest.json into the project
     Import {
         /// Files, or folders of them
         #[arg(required = true, value_name = "PATH")]
@@ -64,11 +64,26 @@ pub enum Command {
         /// Only show what a bundle would change
         #[arg(long)]
         dry_run: bool,
+        #[command(flatten)]
+        sql: SqlImport,
     },
     /// Writes the project's jobs and settings as files
     Export {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        /// Write the transforms as a dbt project instead
+        #[arg(long = "as", value_name = "KIND", value_parser = ["dbt"])]
+        kind: Option<String>,
+        /// The connection whose jobs go into the dbt project, if not the one that most jobs run on
+        #[arg(long, requires = "kind")]
+        connection: Option<String>,
+    },
+    /// Rewrites a stored job that has a dialect in Tutti's own SQL, and shows what changes
+    MakePortable {
+        job: String,
+        /// Only show what would change
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Lists the steps; as JSON, with the schema of their settings
     Steps {
@@ -426,4 +441,17 @@ pub struct DiffArgs {
     /// The most rows of each kind to print
     #[arg(long, default_value_t = 20, value_name = "N")]
     pub limit: usize,
+}
+
+#[derive(clap::Args)]
+pub struct SqlImport {
+    /// The connection that imported SQL or dbt models run on
+    #[arg(long, default_value = "local")]
+    pub connection: String,
+    /// The platform whose SQL they are written in, if not the connection's
+    #[arg(long)]
+    pub dialect: Option<String>,
+    /// Run a SQL file and its job on tables of their own, and compare the rows
+    #[arg(long)]
+    pub verify: bool,
 }

@@ -120,9 +120,12 @@ pub fn try_expression<'r>(
     let own = analysis.outputs.get(&step.id).map(|rows| &rows.body);
     let outputs = if let Some(Body::Select(select)) = own { &select.outputs[..] } else { &[] };
     let tables = |_: &TableName| Ok(Relation::unknown());
+    // What only the dialect's own platform has is a note here. The step's problems say if that is not enough.
+    let source = tutti_steps::dialect_of(job)?;
     let context = Context {
         place: Place { step: &step.id, column: None },
-        dialect: Platform::DuckDb.dialect(),
+        dialect: source.unwrap_or(Platform::DuckDb).dialect(),
+        source,
         variables: &variables,
         inputs: &inputs,
         tables: &tables,

@@ -128,7 +128,8 @@ impl<'a> Pass<'a> {
             let values =
                 Vec::from_iter(names.iter().map(|name| (variables.get(name), variables.pending().contains(*name))));
             let settings = serde_json::to_string(&step.settings).unwrap_or_default();
-            (&step.step_type, settings, &step.from, inputs, values, self.plan.platform.name()).hash(&mut hasher);
+            (&step.step_type, settings, &step.from, inputs, values, self.plan.platform, self.plan.source)
+                .hash(&mut hasher);
             hasher.finish()
         })
     }

@@ -29,7 +29,8 @@ pub fn copy_steps(mut job: Job, ids: &[String]) -> String {
     }
     let used: HashSet<&str> = job.steps.iter().flat_map(Step::possible_variables).collect();
     job.variables.retain(|name, _| used.contains(name.as_str()) && !variables::is_secret(name));
-    Job { steps: job.steps, layout: job.layout, variables: job.variables, ..Job::new("copied") }.to_yaml()
+    Job { steps: job.steps, layout: job.layout, variables: job.variables, dialect: job.dialect, ..Job::new("copied") }
+        .to_yaml()
 }
 
 fn has(job: &Job, id: &str) -> bool {
@@ -46,6 +47,14 @@ fn fresh_id(id: &str, is_taken: impl Fn(&str) -> bool) -> String {
 pub fn paste_steps(project: &Project, mut job: Job, text: &str, origin: Option<&Job>) -> Result<Pasted, Problem> {
     let no_steps = || Problem::error("The clipboard holds no steps.").cure("Copy steps, or the text of a job file.");
     let mut copied = Job::from_yaml(text, "copied").ok().filter(|own| !own.steps.is_empty()).ok_or_else(no_steps)?;
+    if job.steps.is_empty() {
+        job.dialect.clone_from(&copied.dialect);
+    }
+    if copied.dialect != job.dialect && copied.steps.iter().any(tutti_steps::references::has_expressions) {
+        let sql = |job: &Job| tutti_steps::dialect_of(job).map(|own| own.map_or("Tutti".into(), |own| own.to_string()));
+        let cause = format!("The steps are written in {}'s SQL, and this job in {}'s.", sql(&copied)?, sql(&job)?);
+        return Err(Problem::error(cause).cure("Choose Make portable in the settings of each job that has a dialect."));
+    }
     let ids = Vec::from_iter(copied.steps.iter().map(|step| step.id.clone()));
     let is_kept = |id: &String| ids.contains(id) || (origin.is_some() && has(&job, id));
     for step in &mut copied.steps {

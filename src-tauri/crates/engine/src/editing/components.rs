@@ -85,6 +85,7 @@ pub fn make_component(project: &Project, mut job: Job, ids: &[String], name: &st
     inner.iter_mut().for_each(|step| step.after.clear());
     let component = Job {
         connection: job.connection.clone(),
+        dialect: job.dialect.clone(),
         variables: variables::without_secrets(&own),
         layout: job.layout.clone().into_iter().filter(|(id, _)| ids.contains(id) || from.contains(id)).collect(),
         steps: from.iter().map(input).chain(inner).collect(),

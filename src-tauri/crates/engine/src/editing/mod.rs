@@ -5,6 +5,7 @@ pub mod clipboard;
 pub mod components;
 pub mod fixes;
 mod follow;
+pub mod portable;
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -63,6 +63,7 @@ impl Plan<'_> {
             jobs: self,
             components: &[],
             dialect: self.dialect(),
+            source: self.source,
             problems: Vec::new(),
             write_target: None,
             accesses: None,

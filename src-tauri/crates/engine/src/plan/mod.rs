@@ -49,6 +49,8 @@ pub struct Plan<'a> {
     pub scheduling: Vec<Scheduling>,
     /// The connection's, unless SQL is printed for another.
     pub platform: Platform,
+    /// The job's `dialect`.
+    pub source: Option<Platform>,
     /// As the job starts.
     pub variables: Variables,
     /// Those that every job has for itself: the project's, the time's and the connection's.
@@ -109,6 +111,7 @@ impl<'a> Plan<'a> {
             problems.push(problem.at("connection"));
             reach(tutti_model::LOCAL_CONNECTION)
         })?;
+        let source = tutti_steps::dialect_of(job).map_err(|problem| problems.push(problem)).unwrap_or_default();
         let cycle = job.cycle.as_deref().map(str::parse).transpose();
         let cycle = cycle
             .map_err(|problem: Problem| problems.push(problem.at("cycle")))
@@ -132,6 +135,7 @@ impl<'a> Plan<'a> {
             implied: Vec::new(),
             own_reads: HashMap::new(),
             platform,
+            source,
             links: Mutex::new(vec![link.clone()]),
             jobs: Mutex::default(),
             options: options.clone(),

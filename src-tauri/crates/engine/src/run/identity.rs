@@ -34,11 +34,13 @@ fn fingerprint(plan: &Plan, step: &Step) -> String {
     let mut settings = serde_json::Value::Object(plain.settings);
     settings.sort_all_objects();
     json!([step.step_type.to_uppercase(), step.disabled, settings, mentioned_values(plan, step)]).to_string()
+        + plan.source.map_or("", |source| source.name())
 }
 
 fn job_fingerprint(plan: &Plan, job: &Job) -> String {
     let steps = job.steps.iter().map(|step| json!([fingerprint(plan, step), step.from, step.after]));
-    digest(&json!([job.connection, job.variables, steps.collect::<Vec<_>>()]).to_string())
+    let all = json!([job.connection, job.variables, steps.collect::<Vec<_>>()]);
+    digest(&format!("{all}{}", job.dialect.as_deref().unwrap_or_default()))
 }
 
 /// By each step's position.

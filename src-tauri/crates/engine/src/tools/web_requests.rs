@@ -36,7 +36,8 @@ pub fn read_pasted_request(project: &Project, text: &str) -> Result<PastedStep, 
     // A connection that signs in nowhere would lose the pasted secret.
     let signs_in = |name: &str| {
         project.connections().get(name).and_then(|known| ConnectionForm::of(&known)).is_ok_and(|form| {
-            form.has_secret || ["token", "api_key", "user", "client_id"].iter().any(|key| form.values.contains_key(*key))
+            form.has_secret
+                || ["token", "api_key", "user", "client_id"].iter().any(|key| form.values.contains_key(*key))
         })
     };
     let known = project.connections().list()?.into_iter().filter(|known| !has_secret || signs_in(&known.name));

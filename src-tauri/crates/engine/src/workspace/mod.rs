@@ -2,4 +2,6 @@
 
 pub mod backup;
 pub mod bundle;
+pub mod dbt_export;
+pub mod import;
 pub mod sample;

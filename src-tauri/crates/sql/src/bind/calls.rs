@@ -23,13 +23,23 @@ pub(super) struct Arguments<'p> {
 impl Binder<'_> {
     pub(super) fn function(&mut self, call: &ast::Function, scope: &Scope) -> Result<Expr, Problem> {
         let name = call.name.to_string().to_lowercase();
+        self.call_of(catalog::find(&name).filter(|_| self.in_definition || !name.starts_with('_')), call, scope)
+    }
+
+    /// A function that is not `known` is the platform's own.
+    pub(super) fn call_of(
+        &mut self,
+        known: Option<&'static Function>,
+        call: &ast::Function,
+        scope: &Scope,
+    ) -> Result<Expr, Problem> {
+        let name = call.name.to_string().to_lowercase();
         // The parser takes a bare `user` or `current_date` for a call, but a column of that name comes first.
         if call.args == ast::FunctionArguments::None
             && let Ok(Some(column)) = scope.known(&name)
         {
             return Ok(column);
         }
-        let known = catalog::find(&name).filter(|_| self.in_definition || !name.starts_with('_'));
         let captured = scope.outer.map_or(0, |outer| outer.captured.borrow().len());
         let bound = match (known, plain_arguments(call)) {
             // With a seed, it is the platform's own.
@@ -46,7 +56,7 @@ impl Binder<'_> {
             (None, _) => self.native_call(call, scope)?,
         };
         match (&call.over, scope.outer) {
-            (Some(over), _) => self.window(bound, over, scope),
+            (Some(over), _) => self.as_typed(|binder| binder.window(bound, over, scope)),
             // An aggregate of nothing but the outer query's columns is that query's.
             (None, Some(outer))
                 if bound.has_aggregate
@@ -109,7 +119,9 @@ impl Binder<'_> {
                 Err(Problem::error(format!("{name} needs a window, and takes no DISTINCT or FILTER."))
                     .cure(format!("Write it like {}.", function.example.0)))
             }
-            Kind::Window | Kind::Aggregate => self.aggregate(function, args, call, &arguments, scope),
+            Kind::Window | Kind::Aggregate => {
+                self.as_typed(|binder| binder.aggregate(function, args, call, &arguments, scope))
+            }
         }
     }
 
@@ -149,6 +161,10 @@ impl Binder<'_> {
             Definition::Fixed(text) => (text.to_owned(), self.context.variables),
             Definition::Chosen(choose) => (choose(&args)?, &no_variables),
             Definition::Built(build) => return build(&args),
+            Definition::Primitive if function.name == "require_value" => {
+                let is_lost = Expr::all([args[0].clone().is_null(), args[1].clone().is_not_null()]);
+                return Ok(self.place().check(args[0].clone(), is_lost, &args[1], "cannot be converted", false));
+            }
             Definition::Primitive => {
                 if function.name.ends_with("trim") && args.len() == 1 {
                     args.push(Expr::text(" "));

@@ -11,7 +11,14 @@ use crate::{Expr, Op, convert, literal};
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, parsed: &Ast, scope: &Scope) -> Result<Expr, Problem> {
-        let value = self.nested(|binder| binder.form(parsed, scope)).map_err(|problem| self.at(problem, parsed))?;
+        if let Some((_, value)) = self.arguments.iter().rfind(|(known, _)| std::ptr::eq(*known, parsed)) {
+            return Ok(value.clone());
+        }
+        let value = self.nested(|binder| match binder.source() {
+            Some(source) => binder.translated(source, parsed, scope),
+            None => binder.form(parsed, scope),
+        });
+        let value = value.map_err(|problem| self.at(problem, parsed))?;
         if !self.in_definition {
             let (dialect, mut remarks) = (self.context.dialect, Vec::new());
             crate::walk::visit([&value], |part| {
@@ -34,11 +41,13 @@ impl Binder<'_> {
         parsed.into_iter().map(|parsed| self.expr(parsed, scope)).collect()
     }
 
-    fn form(&mut self, parsed: &Ast, scope: &Scope) -> Result<Expr, Problem> {
+    pub(super) fn form(&mut self, parsed: &Ast, scope: &Scope) -> Result<Expr, Problem> {
         let not_if = |negated: &bool, test: Expr| if *negated { test.negated() } else { test };
         Ok(match parsed {
             Ast::Nested(inner) => self.expr(inner, scope)?,
-            _ if is_interval(parsed) => duration(self.interval(parsed, scope)?.all_micros()?)?,
+            _ if is_interval(parsed) => {
+                duration(self.as_typed(|binder| binder.interval(parsed, scope))?.all_micros()?)?
+            }
             Ast::Identifier(name) => self.column(std::slice::from_ref(name), scope),
             Ast::CompoundIdentifier(parts) => self.column(parts, scope),
             Ast::Value(value) => value_literal(&value.value)?,

@@ -18,7 +18,7 @@ pub(super) struct Interval {
 }
 
 /// Whether an expression is an interval by its form.
-pub(super) fn is_interval(parsed: &Ast) -> bool {
+pub(crate) fn is_interval(parsed: &Ast) -> bool {
     match parsed {
         Ast::Interval(_) => true,
         Ast::Cast { expr, data_type: ast::DataType::Interval { .. }, .. } => matches!(**expr, Ast::Value(_)),

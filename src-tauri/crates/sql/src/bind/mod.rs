@@ -11,12 +11,14 @@ mod native;
 mod operators;
 mod parse;
 mod patterns;
+mod portable;
 mod query;
 mod references;
 mod scope;
 mod sets;
 mod subquery;
 mod table_functions;
+mod translated;
 mod types;
 mod window;
 
@@ -25,7 +27,9 @@ use std::ops::Range;
 
 pub use aggregate::marked_aggregate;
 pub use grouping::check_grouping;
+pub(crate) use interval::is_interval;
 pub use operators::compare;
+pub(crate) use parse::Portable;
 pub use references::{Reference, Rewrite};
 pub use scope::{Scope, reference};
 use sqlparser::ast;
@@ -34,7 +38,8 @@ use tutti_model::{DataType, Problem, TableName, Variables, limits};
 
 use self::parse::Text;
 use crate::convert::Place;
-use crate::{Dialect, Expr, Relation, Source};
+use crate::translation::{Parsed, Replacements};
+use crate::{Dialect, Expr, Platform, Relation, Source};
 
 /// What every expression of one step shares.
 #[derive(Clone, Copy)]
@@ -42,6 +47,8 @@ pub struct Context<'a> {
     pub place: Place<'a>,
     /// Only to report what the platform lacks or computes otherwise, and for its own functions.
     pub dialect: &'a dyn Dialect,
+    /// The platform whose SQL the text is, if it is not Tutti's.
+    pub source: Option<Platform>,
     pub variables: &'a Variables,
     /// What `$id` means in a `FROM`.
     pub inputs: &'a [Source],
@@ -71,6 +78,11 @@ struct Binder<'a> {
     /// The parts that the dialect has been asked about.
     reviewed: HashSet<Expr>,
     in_definition: bool,
+    /// What is being bound is a translation, and so Tutti's own SQL.
+    in_template: bool,
+    /// Those of the calls that are being translated, by their place in the parsed text.
+    arguments: Vec<(*const ast::Expr, Expr)>,
+    replacements: Replacements,
     depth: usize,
     /// How many sources have been given a number for a name.
     unnamed: usize,
@@ -100,20 +112,25 @@ impl Context<'_> {
         self.bind(sql, |parser| parser.parse_query(), |binder, parsed| binder.query(parsed, None))
     }
 
-    fn bind<P, T>(
+    fn bind<P: Parsed, T>(
         self,
         sql: &str,
-        parse: impl FnOnce(&mut sqlparser::parser::Parser) -> Result<P, sqlparser::parser::ParserError>,
+        parse: impl Fn(&mut sqlparser::parser::Parser) -> Result<P, sqlparser::parser::ParserError>,
         bind: impl FnOnce(&mut Binder, &P) -> Result<T, Problem>,
     ) -> Bound<T> {
         let (mut problems, mut references, mut edits) = (Vec::new(), Vec::new(), Vec::new());
-        let outcome = Text::new(sql, self.variables).and_then(|mut text| {
+        let outcome = Text::written_in(self.source, sql, self.variables).and_then(|mut text| {
             problems.append(&mut text.expanded.warnings);
-            let parsed = text.parse(parse)?;
+            let mut parsed = text.parse(&parse)?;
+            self.source.into_iter().for_each(|source| source.normalize(&mut parsed));
             let mut binder = Binder::new(self, &text);
             let outcome = bind(&mut binder, &parsed);
             problems.append(&mut binder.problems);
             (references, edits) = (binder.references, binder.edits);
+            if matches!(self.rewrite, Some(Rewrite::Portable)) && self.source.is_some() && outcome.is_ok() {
+                let portable = text.portable(parsed, &binder.replacements, &parse, self.variables)?;
+                edits.extend(portable.map(|text| (0..sql.len(), text)));
+            }
             outcome
         });
         let value = outcome.map_err(|problem| problems.push(problem)).ok();
@@ -136,6 +153,9 @@ impl<'a> Binder<'a> {
             windows: Vec::new(),
             reviewed: HashSet::new(),
             in_definition: false,
+            in_template: false,
+            arguments: Vec::new(),
+            replacements: Replacements::default(),
             depth: 0,
             unnamed: 0,
             references: Vec::new(),

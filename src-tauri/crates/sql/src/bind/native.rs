@@ -33,7 +33,13 @@ impl Template {
 
 impl Binder<'_> {
     pub(super) fn not_portable(&mut self, what: &str) {
-        self.problems.push(Problem::note(format!("{what} goes to the platform as typed, so it is not portable.")));
+        self.problems.push(match self.context.source.filter(|_| self.is_foreign()) {
+            Some(source) => {
+                Problem::error(format!("{what}, as it is used here, has no translation from {source}'s SQL."))
+                    .cure(format!("Write it with other functions, or run the job on {source}."))
+            }
+            None => Problem::note(format!("{what} goes to the platform as typed, so it is not portable.")),
+        });
     }
 
     pub(super) fn native_call(&mut self, call: &ast::Function, scope: &Scope) -> Result<Expr, Problem> {
@@ -45,11 +51,13 @@ impl Binder<'_> {
         self.not_portable(&format!("The function {name}"));
         if let Some(mut note) = self.problems.pop() {
             let nearest = names::nearest(&lower, catalog::functions().map(|function| function.name));
-            note.cure = nearest.filter(|nearest| *nearest != lower).map(|nearest| format!("Did you mean {nearest}?"));
+            let nearest = nearest.filter(|nearest| *nearest != lower && self.context.source.is_none());
+            note.cure = nearest.map(|nearest| format!("Did you mean {nearest}?")).or(note.cure.take());
             self.problems.push(self.located(note, ast::Spanned::span(&call.name)));
         }
         let (mut template, mut text) = (Template::default(), name);
-        let mut is_aggregate = catalog::is_native_aggregate(&lower);
+        let mut is_aggregate = catalog::is_native_aggregate(&lower)
+            || self.context.source.is_some_and(|source| source.translation().is_aggregate(&lower));
         for arguments in [&call.parameters, &call.args] {
             match arguments {
                 ast::FunctionArguments::None => {}
@@ -100,7 +108,9 @@ impl Binder<'_> {
             parts.push(match value {
                 // Some platforms take a bare unit, as in last_day(d, month).
                 ast::FunctionArgExpr::Expr(Ast::Identifier(word))
-                    if catalog::date_unit(&word.value).is_ok() && scope.known(&word.value)?.is_none() =>
+                    if (catalog::date_unit(&word.value).is_ok()
+                        || self.source().is_some_and(|source| source.translation().is_word(&word.value)))
+                        && scope.known(&word.value)?.is_none() =>
                 {
                     label + &word.value
                 }

@@ -7,9 +7,11 @@ use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 use tutti_model::variables::ExpandedSql;
 use tutti_model::{Problem, Variables, limits};
 
+use crate::{Platform, Vendor};
+
 /// The SQL that users write: standard, with backticks and `$id`.
 #[derive(Debug)]
-struct Portable;
+pub(crate) struct Portable;
 
 macro_rules! supported {
     ($($feature:ident),*) => { $(fn $feature(&self) -> bool { true })* };
@@ -80,6 +82,7 @@ fn is_operand(parser: &Parser) -> bool {
 pub struct Text<'a> {
     pub typed: &'a str,
     pub expanded: ExpandedSql,
+    pub source: Option<Platform>,
 }
 
 pub fn too_deep() -> Problem {
@@ -89,18 +92,26 @@ pub fn too_deep() -> Problem {
 
 impl<'a> Text<'a> {
     pub fn new(typed: &'a str, variables: &Variables) -> Result<Text<'a>, Problem> {
-        let expanded = variables.expand_sql(typed)?;
+        Text::written_in(None, typed, variables)
+    }
+
+    pub fn written_in(source: Option<Platform>, typed: &'a str, variables: &Variables) -> Result<Text<'a>, Problem> {
+        let expanded = variables
+            .expand_native(typed, source.map(|source| Vendor::Platform(source).syntax()).unwrap_or_default())?;
         if expanded.text.contains('\0') {
             return Err(Problem::error("The text has a NUL character.").cure("Remove it."));
         }
-        Ok(Text { typed, expanded })
+        Ok(Text { typed, expanded, source })
     }
 
     /// Parses all of the text, but for a final `;`.
     pub fn parse<T>(&self, parse: impl FnOnce(&mut Parser) -> Result<T, ParserError>) -> Result<T, Problem> {
-        let mut tokens = Tokenizer::new(&Portable, &self.expanded.text)
-            .tokenize_with_location()
-            .map_err(|error| self.syntax_error(&error.message, Some(error.location)))?;
+        let tokens = match self.source {
+            Some(source) => source.tokens(&self.expanded.text),
+            None => Tokenizer::new(&Portable, &self.expanded.text).tokenize_with_location(),
+        };
+        let mut tokens = tokens.map_err(|error| self.syntax_error(&error.message, Some(error.location)))?;
+        self.source.into_iter().for_each(|source| source.read_literals(&mut tokens));
         let is_free = |token: &Token| {
             matches!(token, Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_))
         };
@@ -121,8 +132,9 @@ impl<'a> Text<'a> {
         }
         mark_as_of_joins(&mut tokens);
         lift_null_treatments(&mut tokens);
-        let mut parser =
-            Parser::new(&Portable).with_recursion_limit(limits::EXPRESSION_DEPTH).with_tokens_with_locations(tokens);
+        let mut parser = Parser::new(self.source.map_or(&Portable, Platform::grammar))
+            .with_recursion_limit(limits::EXPRESSION_DEPTH)
+            .with_tokens_with_locations(tokens);
         let parsed = parse(&mut parser).map_err(|error| match error {
             ParserError::RecursionLimitExceeded => too_deep(),
             ParserError::TokenizerError(message) | ParserError::ParserError(message) => {
@@ -156,7 +168,11 @@ impl<'a> Text<'a> {
     }
 
     pub fn bytes(&self, span: Span) -> Option<Range<usize>> {
-        Some(balanced(&self.expanded.text, self.offset(span.start)?..self.offset(span.end)?))
+        Some(balanced(&self.expanded.text, self.offsets(span)?))
+    }
+
+    pub fn offsets(&self, span: Span) -> Option<Range<usize>> {
+        Some(self.offset(span.start)?..self.offset(span.end)?)
     }
 }
 

@@ -18,8 +18,10 @@ impl Binder<'_> {
         let (value, pattern) = (text(self.expr(operands[0], scope)?), text(self.expr(operands[1], scope)?));
         let Some(escape) = escape else { return Ok((value, pattern, None)) };
         match (pattern.as_literal(), self.expr(escape, scope)?.as_literal().and_then(|text| text.parse().ok())) {
-            (Some(_), Some(escape)) => Ok((value, pattern, Some(escape))),
-            _ => Err(Problem::error("ESCAPE needs one character, and a pattern that is written out.")),
+            (Some(_), Some(escape)) | (None, Some(escape @ '\\')) => Ok((value, pattern, Some(escape))),
+            _ => Err(Problem::error(
+                "ESCAPE needs one character, and for any but a backslash a pattern that is written out.",
+            )),
         }
     }
 
@@ -34,6 +36,7 @@ impl Binder<'_> {
         let (value, pattern, escape) = self.pattern_parts(operands, escape, scope)?;
         let pattern = match pattern.as_literal() {
             Some(pattern) => Expr::text(escaped_pattern(pattern, escape)),
+            None if escape.is_some() => pattern,
             None => Expr::call("replace", [pattern, Expr::text("\\"), Expr::text("\\\\")], DataType::TEXT),
         };
         // Beyond ASCII, each platform has its own idea of which letters are the same.

@@ -28,6 +28,8 @@ pub enum Rewrite<'a> {
     Keep(&'a [Reference]),
     /// That a name which means nothing becomes another.
     Unknown { old: &'a str, new: &'a str },
+    /// That a text in a platform's own SQL becomes Tutti's.
+    Portable,
 }
 
 /// A column as SQL can name it: with or without its source's alias.
@@ -83,7 +85,8 @@ impl Binder<'_> {
         let output = scope.outputs.iter().position(is_named);
         self.references.extend(signature.map(|signature| Reference { start: bytes.start, signature, output }));
         // A name that comes from a variable is not the text's to change.
-        if self.text.typed.get(bytes.clone()) != Some(&name.to_string()) {
+        if !self.text.typed.get(bytes.clone()).is_some_and(|typed| names::same_ignoring_case(typed, &name.to_string()))
+        {
             return None;
         }
         let (spelling, value) = match rewrite {
@@ -107,14 +110,16 @@ impl Binder<'_> {
             }
             _ => return None,
         };
+        let spelled =
+            |name: &str| self.context.source.map_or_else(|| reference(None, name), |source| source.reference(name));
         let text = match spelling {
             (Some(alias), name) if qualifier.is_none() => {
                 match self.context.inputs.iter().any(|own| *own.alias == *alias) {
-                    true => reference(Some(alias), name),
-                    false => format!("{}.{}", reference(None, alias), reference(None, name)),
+                    true => format!("${alias}.{}", spelled(name)),
+                    false => format!("{}.{}", spelled(alias), spelled(name)),
                 }
             }
-            (_, name) => reference(None, name),
+            (_, name) => spelled(name),
         };
         self.edits.push((bytes, text));
         Some((spelling.1.to_owned(), value))
@@ -155,6 +160,7 @@ mod tests {
             Context {
                 place: Place { step: "", column: None },
                 dialect: Platform::DuckDb.dialect(),
+                source: None,
                 variables: &Variables::default(),
                 inputs: &[input("a", names), input("b", ["total", "day"])],
                 tables: &|_: &TableName| Ok(Relation::unknown()),

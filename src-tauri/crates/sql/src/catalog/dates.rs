@@ -5,6 +5,21 @@ use crate::Expr;
 
 const UNITS: [&str; 8] = ["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
 
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
 /// The unit that a word names, in the singular or the plural.
 pub(crate) fn date_unit(word: &str) -> Result<&'static str, Problem> {
     let lower = word.to_lowercase();
@@ -34,6 +49,7 @@ pub fn dates() -> Vec<Function> {
         f("hour(t time) -> INTEGER", "The hour, 0 to 23.", "hour(TIMESTAMP '2024-03-01 10:20:30')", "10"),
         f("minute(t time) -> INTEGER", "The minute.", "minute(TIME '10:20:30')", "20"),
         f("second(t time) -> INTEGER", "The whole second.", "second(TIMESTAMP '2024-03-01 10:20:30.9')", "30"),
+        f("micros_of_second(t date) -> BIGINT", "The microseconds past the whole second.", "micros_of_second(TIMESTAMP '2024-03-01 10:20:30.25')", "250000").means("_micros_between(date_trunc('second', cast(t AS TIMESTAMP)), cast(t AS TIMESTAMP))"),
         f("month_name(t date) -> VARCHAR", "The month in English.", "month_name(DATE '2024-03-01')", "March").also(&["monthname"]).means("split_part('January February March April May June July August September October November December', ' ', month(t))"),
         f("day_name(t date) -> VARCHAR", "The weekday in English.", "day_name(DATE '2024-03-01')", "Friday").also(&["dayname"]).means("split_part('Monday Tuesday Wednesday Thursday Friday Saturday Sunday', ' ', day_of_week(t))"),
         f("date_part(part literal, t any) -> INTEGER", "A named part, as extract(part FROM t) gives it.", "date_part('month', DATE '2024-03-01')", "3").also(&["datepart"]).chosen(date_part),
@@ -45,8 +61,8 @@ pub fn dates() -> Vec<Function> {
         f("epoch(t date) -> BIGINT", "Whole seconds since 1970 began, in UTC.", "epoch(TIMESTAMP '1970-01-02 00:00:01')", "86401").means("_epoch(date_trunc('second', cast(t AS TIMESTAMP)))"),
         f("from_epoch(seconds number) -> TIMESTAMP", "The reverse of epoch.", "from_epoch(86401)", "1970-01-02T00:00:01").means("_add_seconds(TIMESTAMP '1970-01-01 00:00:00', cast(seconds AS BIGINT))"),
         f("format_date(t date, format literal) -> VARCHAR", "As text, with %Y %y %m %d %H %M %S %j %B %b %A %a.", "format_date(DATE '2024-03-01', '%d %b %Y')", "01 Mar 2024").chosen(format_date),
-        f("parse_date(s text, format literal) -> DATE", "Read from text with %Y %m %d; NULL if it does not match.", "parse_date('1/3/2024', '%d/%m/%Y')", "2024-03-01").chosen(|args| parse(args, DataType::Date)),
-        f("parse_timestamp(s text, format literal) -> TIMESTAMP", "Read from text with %Y %m %d %H %M %S; NULL if it does not match.", "parse_timestamp('01.03.2024 9:05', '%d.%m.%Y %H:%M')", "2024-03-01T09:05:00").chosen(|args| parse(args, DataType::Timestamp)),
+        f("parse_date(s text, format literal) -> DATE", "Read from text with %Y %m %b %B %d; NULL if it does not match.", "parse_date('1/3/2024', '%d/%m/%Y')", "2024-03-01").chosen(|args| parse(args, DataType::Date)),
+        f("parse_timestamp(s text, format literal) -> TIMESTAMP", "Read from text with %Y %m %b %B %d %H %M %S; NULL if it does not match.", "parse_timestamp('01.03.2024 9:05', '%d.%m.%Y %H:%M')", "2024-03-01T09:05:00").chosen(|args| parse(args, DataType::Timestamp)),
         Function::hidden("_date_trunc(unit unit, t date) -> same"),
         Function::hidden("_add_months(t date, n int) -> same"),
         Function::hidden("_add_days(t date, n int) -> same"),
@@ -176,9 +192,17 @@ fn format_date(args: &[Expr]) -> Result<String, Problem> {
 
 /// Rearranges the text into ISO order, pads its single digits, and casts that.
 fn parse(args: &[Expr], to: DataType) -> Result<String, Problem> {
-    let (mut pattern, mut fields) = (String::from("^"), Vec::new());
-    for piece in pieces(word(args, 1), if to == DataType::Date { "Ymd" } else { "YmdHMS" })? {
+    let (mut pattern, mut fields, mut text) = (String::from("^"), Vec::new(), String::from("s"));
+    for piece in pieces(word(args, 1), if to == DataType::Date { "YmbBd" } else { "YmbBdHMS" })? {
         match piece {
+            Piece::Field('b' | 'B') => {
+                pattern.push_str("<([0-9]{2})>");
+                fields.push('m');
+                text = MONTHS.iter().zip(1..).fold(text, |text, (name, number)| {
+                    format!("regexp_replace({text}, '{}({})?', '<{number:02}>', 'i')", &name[..3], &name[3..])
+                        .replace("()?", "")
+                });
+            }
             Piece::Plain(letter) if letter.is_ascii_punctuation() => pattern.extend(['\\', letter]),
             Piece::Plain(letter) => pattern.push(letter),
             Piece::Field(field) => {
@@ -187,14 +211,19 @@ fn parse(args: &[Expr], to: DataType) -> Result<String, Problem> {
             }
         }
     }
-    if !"Ymd".chars().all(|field| fields.contains(&field)) || fields.len() > 9 {
-        return Err(Problem::error("The format needs %Y, %m and %d, each once."));
+    if !fields.contains(&'Y') || (fields.contains(&'d') && !fields.contains(&'m')) || fields.len() > 9 {
+        return Err(Problem::error("The format needs %Y, and a month if it has a day."));
     }
-    let group =
-        |field| fields.iter().position(|given| *given == field).map_or("00".into(), |at| format!("\\{}", at + 1));
+    let group = |field| {
+        fields
+            .iter()
+            .position(|given| *given == field)
+            .map_or(if "md".contains(field) { "01" } else { "00" }.into(), |at| format!("\\{}", at + 1))
+    };
     let iso = format!("{}--{}--{}  {}::{}::{}", group('Y'), group('m'), group('d'), group('H'), group('M'), group('S'));
     let pattern = quoted(&(pattern + "$"));
-    let ordered = format!("regexp_replace(CASE WHEN regexp_like(s, {pattern}) THEN s END, {pattern}, '{iso}:')");
+    let ordered =
+        format!("regexp_replace(CASE WHEN regexp_like({text}, {pattern}) THEN {text} END, {pattern}, '{iso}:')");
     // Each separator is doubled, so that the matches around neighbouring digits do not overlap.
     let padded = format!("regexp_replace({ordered}, '([- :])([0-9][- :])', '\\10\\2')");
     Ok(format!("try_cast(left(regexp_replace({padded}, '([- :])[- :]', '\\1'), 19) AS {to})"))

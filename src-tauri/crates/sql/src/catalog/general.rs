@@ -30,6 +30,7 @@ pub fn conditions() -> Vec<Function> {
         f("coalesce(values... same) -> same", "The first value that is not NULL.", "coalesce(NULL, 2, 3)", "2").also(&["ifnull", "nvl"]),
         f("nullif(x same, y same) -> same", "NULL if they are equal, else x.", "nullif('a', 'a') IS NULL", "true"),
         f("if(test boolean, yes same, no same) -> same", "One of two values; a NULL test counts as false.", "if(1 > 2, 'a', 'b')", "b").also(&["iff", "iif"]).means("CASE WHEN test THEN yes ELSE no END"),
+        f("require_value(result same, input any) -> same", "The result. If that is NULL and the input is not, the step fails and shows the input.", "require_value(parse_date('1.3.2024', '%d.%m.%Y'), '1.3.2024')", "2024-03-01"),
         f("greatest(values... same) -> same", "The greatest, skipping NULLs.", "greatest(1, NULL, 3)", "3"),
         f("least(values... same) -> same", "The least, skipping NULLs.", "least('b', 'B')", "B"),
     ]

@@ -11,6 +11,7 @@ pub fn text() -> Vec<Function> {
         f("octet_length(s text) -> BIGINT", "The number of bytes in UTF-8.", "octet_length('añb')", "4"),
         f("lower(s text) -> VARCHAR", "In lower case.", "lower('Hello')", "hello").also(&["lcase"]),
         f("upper(s text) -> VARCHAR", "In upper case.", "upper('Hello')", "HELLO").also(&["ucase"]),
+        f("title_case(s text) -> VARCHAR", "In lower case, with a capital at its start and after each space.", "title_case('ada o''NEIL-smith')", "Ada O'neil-smith"),
         f("trim(s text, characters? text) -> VARCHAR", "Without leading and trailing spaces, or the given characters.", "trim('  a b ')", "a b").also(&["btrim"]),
         f("ltrim(s text, characters? text) -> VARCHAR", "Without leading spaces, or the given characters.", "ltrim('00120', '0')", "120"),
         f("rtrim(s text, characters? text) -> VARCHAR", "Without trailing spaces, or the given characters.", "rtrim('a.-.', '-.')", "a"),
@@ -20,6 +21,7 @@ pub fn text() -> Vec<Function> {
         f("lpad(s text, n int, fill? text) -> VARCHAR", "Filled on the left to n characters, or cut to n.", "lpad('7', 3, '0')", "007").chosen(|args| Ok(format!("{} || left(s, n)", padding(args)))),
         f("rpad(s text, n int, fill? text) -> VARCHAR", "Filled on the right to n characters, or cut to n.", "rpad('ab', 5, 'xy')", "abxyx").chosen(|args| Ok(format!("left(s, n) || {}", padding(args)))),
         f("replace(s text, old text, new text) -> VARCHAR", "With every occurrence replaced.", "replace('a-b-c', '-', '+')", "a+b+c"),
+        f("replace_characters(s text, old literal, new literal) -> VARCHAR", "With each character of old replaced by that in its place in new, or removed if there is none.", "replace_characters('abc', 'abc', 'ba')", "ba").built(replace_characters),
         f("reverse(s text) -> VARCHAR", "The characters in reverse order.", "reverse('añb')", "bña"),
         f("repeat(s text, n int) -> VARCHAR", "Repeated n times.", "repeat('ab', 3)", "ababab").chosen(|args| Ok(format!("_repeat(s, {})", at_least("n", &args[1], 0)))),
         f("concat(values... text) -> VARCHAR", "Joined together, skipping NULLs.", "concat('a', NULL, 1)", "a1"),
@@ -48,6 +50,29 @@ fn substring(args: &[Expr]) -> Result<String, Problem> {
     };
     let length = args.get(2).map(|n| format!(", {}", at_least("n", n, 0))).unwrap_or_default();
     Ok(format!("_substring(s, {start}{length})"))
+}
+
+fn replace_characters(args: &[Expr]) -> Result<Expr, Problem> {
+    let [old, new] = [1, 2].map(|index| Vec::from_iter(args[index].as_literal().unwrap_or_default().chars()));
+    if old.len() > 100 {
+        return Err(Problem::error("replace_characters takes up to 100 characters.").cure("Use it twice."));
+    }
+    let (mut first, mut then) = (Vec::new(), Vec::new());
+    for (index, letter) in old.iter().enumerate().filter(|(index, letter)| !old[..*index].contains(letter)) {
+        let wanted = String::from_iter(new.get(index));
+        // One that a later replacement would meet waits as a character for private use.
+        match char::from_u32(0xF8FF - index as u32)
+            .filter(|_| old[index + 1..].iter().any(|later| wanted.contains(*later)))
+        {
+            Some(waiting) => {
+                first.push((letter.to_string(), waiting.to_string()));
+                then.push((waiting.to_string(), wanted));
+            }
+            None => first.push((letter.to_string(), wanted)),
+        }
+    }
+    let replaced = |text, (old, new)| Expr::call("replace", [text, Expr::text(old), Expr::text(new)], DataType::TEXT);
+    Ok(first.into_iter().chain(then).fold(args[0].clone(), replaced))
 }
 
 fn padding(args: &[Expr]) -> String {

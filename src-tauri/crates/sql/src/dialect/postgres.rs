@@ -100,6 +100,7 @@ impl Dialect for Postgres {
             // The database's own collation may know only ASCII letters, or have the rules of one language.
             "upper" => "(upper({0} COLLATE \"und-x-icu\") COLLATE \"C\")",
             "lower" => "(lower(translate({0}, 'İΣ', 'iσ') COLLATE \"und-x-icu\") COLLATE \"C\")",
+            "title_case" => TITLE_CASE,
             "_lower" => "lower({0} COLLATE \"C\")",
             "_divide" => {
                 let places = decimal_digits(call).1 + 1;
@@ -332,3 +333,7 @@ impl Transactional for Postgres {
         [self.remove_all(table)].into_iter().chain(alter).collect()
     }
 }
+
+const TITLE_CASE: &str = "(CASE WHEN {0} = '' THEN '' ELSE (SELECT string_agg(upper(left(word, 1) COLLATE \"und-x-icu\") \
+    || lower(substr(word, 2) COLLATE \"und-x-icu\"), ' ' ORDER BY place) \
+    FROM unnest(string_to_array({0}, ' ')) WITH ORDINALITY AS words(word, place)) END COLLATE \"C\")";

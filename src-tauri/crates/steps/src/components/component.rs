@@ -41,6 +41,7 @@ impl StepType for Component {
         let Some(last) = binder.ok("job", last_step(&job, &graph, binder.inputs.len())) else {
             return Bound::unknown();
         };
+        let Some(dialect) = binder.ok("job", crate::dialect_of(&job)) else { return Bound::unknown() };
         let (variables, callers) =
             (self.variables(binder, &job), [binder.components, std::slice::from_ref(&job.name)].concat());
         let (mut rows, mut is_row_by_row, mut needs) = (IndexMap::<usize, (String, Relation)>::new(), true, Vec::new());
@@ -51,7 +52,7 @@ impl StepType for Component {
                 Some(rows.with_body(Body::Named(name.clone())).aliased(&job.steps[*input].id))
             };
             let inputs = Vec::from_iter(graph.inputs[index].iter().filter_map(source));
-            let mut inner = binder.within(&inputs, &variables, &callers);
+            let mut inner = Binder { source: dialect, ..binder.within(&inputs, &variables, &callers) };
             let position = super::inputs_of(&job).position(|input| input.id == step.id);
             let needed = position.and(Input::of(step)).map(|input| input.needed(&mut inner)).unwrap_or_default();
             let bound = position.is_none().then(|| bind_inner(step, &mut inner));

@@ -1,8 +1,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tutti_model::run::Reload;
 use tutti_model::{Problem, Rows, names};
 use tutti_sql::bind::Scope;
-use tutti_sql::{Output, Select};
+use tutti_sql::{Expr, Output, Select};
 
 use crate::step::StepType;
 use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
@@ -12,7 +13,7 @@ use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
 /// The other path is skipped. Neither is a failure, so watermarks are saved. A query that fails, or that gives anything
 /// but one such value, fails the step and takes neither path. A resume keeps the path that was taken.
 #[derive(Deserialize, JsonSchema)]
-#[schemars(extend("x-one-of" = ["condition", "sql"], "x-with" = {"connection": ["sql"]}))]
+#[schemars(extend("x-one-of" = ["condition", "sql", "exists"], "x-with" = {"connection": ["sql"], "missing": ["exists"], "unless_full_refresh": ["exists"]}))]
 pub struct Branch {
     /// An expression that means the same on every platform. It can use variables, and read tables in subqueries.
     #[schemars(extend("x-widget" = "expression", "x-example" = "day_of_week(current_date) = 7"))]
@@ -20,6 +21,18 @@ pub struct Branch {
     /// A query in the database's own SQL, which gives one row with true or false, or with 1 or 0.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
+    /// The value is true if all these tables or views exist.
+    #[serde(default)]
+    #[schemars(title = "Tables that exist")]
+    exists: Vec<String>,
+    /// It is true only if none of these exists.
+    #[serde(default)]
+    #[schemars(title = "Tables that are missing", extend("x-advanced" = true))]
+    missing: Vec<String>,
+    /// It is false in a run with a full refresh.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    unless_full_refresh: bool,
     /// The query's connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     connection: Option<String>,
@@ -62,9 +75,22 @@ impl StepType for Branch {
 
     fn bind(self, binder: &mut Binder) -> Bound {
         let [condition, sql] = [self.condition, self.sql].map(|text| text.filter(|text| !text.trim().is_empty()));
-        binder.exactly_one(&[("condition", condition.is_some()), ("sql", sql.is_some())]);
+        binder.exactly_one(&[
+            ("condition", condition.is_some()),
+            ("sql", sql.is_some()),
+            ("exists", !self.exists.is_empty()),
+        ]);
+        let mut is_there = |setting: &str, text: &String| {
+            let name = binder.table_name(setting, text)?;
+            binder.ok(setting, binder.catalog.table(&name)).map(|table| table.exists())
+        };
+        let found = [("exists", &self.exists, true), ("missing", &self.missing, false)]
+            .map(|(setting, tables, wanted)| tables.iter().all(|table| is_there(setting, table) == Some(wanted)));
+        let is_refreshed = self.unless_full_refresh && *binder.reload == Reload::Everything;
+        let by_tables = (!self.exists.is_empty()).then(|| Expr::boolean(found == [true; 2] && !is_refreshed));
         let sql = sql.and_then(|sql| binder.typed_query(&self.connection, &sql));
-        let condition = condition.and_then(|text| binder.row_condition("condition", &Scope::default(), &text));
+        let condition =
+            condition.and_then(|text| binder.row_condition("condition", &Scope::default(), &text)).or(by_tables);
         super::doing(move |context| {
             let (setting, rows) = match (sql, condition) {
                 (Some(sql), _) => ("sql", sql.rows(context, 1)?),

@@ -88,7 +88,8 @@ impl StepType for GroupBy {
             };
             let default_name = column.as_ref().map_or(function.clone(), |column| format!("{function}_{column}"));
             let name = summary.name.as_ref().and_then(|name| binder.column_name(name)).unwrap_or(default_name);
-            let value = binder.template(&at("column"), &name, input.column(&column.unwrap_or_default()), &sql);
+            let values = input.column(&column.unwrap_or_default());
+            let value = binder.own_sql(|binder| binder.template(&at("column"), &name, values, &sql));
             outputs.push(Output::new(name, value));
         }
         // The marks point into SQL that the user never typed.

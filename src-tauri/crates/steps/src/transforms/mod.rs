@@ -13,6 +13,7 @@ pub mod minus;
 pub mod pivot;
 pub mod select;
 pub mod series;
+pub mod sort;
 pub mod sql_query;
 pub mod union;
 pub mod unpivot;

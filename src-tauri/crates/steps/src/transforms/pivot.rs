@@ -92,12 +92,11 @@ impl StepType for Pivot {
         let (pivot, value) =
             (row_value(binder, "pivot", &input, &self.pivot), row_value(binder, "value", &input, &self.value));
         let is_name = self.aggregate.trim().chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-        let cell = binder.template(
-            "aggregate",
-            "",
-            value,
-            &if is_name { format!("{}($COLUMN)", self.aggregate.trim()) } else { self.aggregate },
-        );
+        let name = self.aggregate.trim();
+        let cell = match is_name.then(|| format!("{name}($COLUMN)")) {
+            Some(call) => binder.own_sql(|binder| binder.template("aggregate", "", value, &call)),
+            None => binder.template("aggregate", "", value, &self.aggregate),
+        };
         if cell.has_window || (!cell.has_aggregate && !binder.problems.iter().any(Problem::is_error)) {
             binder.report(
                 "aggregate",

@@ -88,7 +88,7 @@ fn end(binder: &mut Binder, setting: &str, text: &str) -> Expr {
 
 fn formula(binder: &mut Binder, rows: &Source, text: &str) -> Expr {
     let scope = Scope::of(std::slice::from_ref(rows));
-    binder.expression("every", "", &scope, text)
+    binder.own_sql(|binder| binder.expression("every", "", &scope, text))
 }
 
 impl StepType for Series {

@@ -17,7 +17,7 @@ pub struct SqlQuery {
 
 impl StepType for SqlQuery {
     const INFO: Info = super::info("SQL_QUERY", "SQL Query", "square-code", (0, None));
-    const KEYWORDS: &str = "select, sort, order by, limit, query, cte";
+    const KEYWORDS: &str = "select, query, cte";
     const ALIASES: &[&str] = &["SQLQUERY"];
     const SUBTITLE: &str = "sql";
 

@@ -128,7 +128,7 @@ fn clause(words: &str, keys: &[String]) -> String {
 
 impl StepType for Window {
     const INFO: Info = super::info("WINDOW", "Window", "panel-top", super::ONE_INPUT);
-    const KEYWORDS: &str = "sort, order, rank, row number, running total, moving average, lag, lead, top";
+    const KEYWORDS: &str = "rank, row number, running total, moving average, lag, lead, over";
     const SUBTITLE: &str = "functions";
 
     fn bind(self, binder: &mut Binder) -> Bound {
@@ -175,7 +175,10 @@ impl StepType for Window {
             let name = computed.name.as_ref().and_then(|name| binder.column_name(name)).unwrap_or(usual);
             let sql = format!("{call} OVER ({partition} {})", window.unwrap_or_default());
             let scope = Scope { merged: &columns.named, ..Scope::of(std::slice::from_ref(&input)) };
-            outputs.push(Output::new(&name, binder.expression(&at("function"), &name, &scope, &sql)));
+            outputs.push(Output::new(
+                &name,
+                binder.own_sql(|binder| binder.expression(&at("function"), &name, &scope, &sql)),
+            ));
         }
         // The marks point into SQL that the user never typed.
         binder.problems.iter_mut().for_each(Problem::unmark);

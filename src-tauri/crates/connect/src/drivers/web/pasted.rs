@@ -35,8 +35,18 @@ pub struct PastedRequest {
 fn is_secret(name: &str) -> bool {
     const NAMES: [&str; 8] = ["authorization", "cookie", "key", "appid", "sig", "pwd", "pass", "sessionid"];
     const ENDINGS: [&str; 12] = [
-        "apikey", "accesskey", "authkey", "secretkey", "privatekey", "subscriptionkey", "auth", "token", "secret",
-        "password", "passwd", "signature",
+        "apikey",
+        "accesskey",
+        "authkey",
+        "secretkey",
+        "privatekey",
+        "subscriptionkey",
+        "auth",
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "signature",
     ];
     let name = name.to_lowercase().replace(['-', '_'], "");
     let is_paging = ["page", "next", "continu", "sync"].iter().any(|word| name.contains(word));
@@ -78,8 +88,10 @@ impl PastedRequest {
             keys.retain(|(_, name, _)| !name.eq_ignore_ascii_case("cookie"));
         }
         if let [(_, first, _), (_, second, _), ..] = keys.as_slice() {
-            return Err(Problem::error(format!("Both {first} and {second} look like keys, and a connection holds one."))
-                .cure("Paste it with only the one that the API needs."));
+            return Err(Problem::error(format!(
+                "Both {first} and {second} look like keys, and a connection holds one."
+            ))
+            .cure("Paste it with only the one that the API needs."));
         }
         for (place, name, value) in keys {
             self.connection.extend([("api_key".into(), value), (place.into(), name)]);
@@ -167,8 +179,10 @@ pub fn read_pasted(text: &str) -> Result<PastedRequest, Problem> {
             .cure("Paste a GET or a POST."));
     }
     if let Some(name) = secret_in(&data.join("&")) {
-        return Err(Problem::error(format!("The body's field {name} looks like a secret, which would be stored with the job."))
-            .cure("Take it out, and paste again. Give secrets to the connection, which also signs in by OAuth 2."));
+        return Err(Problem::error(format!(
+            "The body's field {name} looks like a secret, which would be stored with the job."
+        ))
+        .cure("Take it out, and paste again. Give secrets to the connection, which also signs in by OAuth 2."));
     }
     pasted.choose_key()?;
     pasted.settings.extend(method.map(|method| ("method".to_owned(), Value::from(method))));
@@ -211,7 +225,7 @@ mod tests {
             ("-X DELETE", "DELETE"),
         ] {
             let problem = read_pasted(&format!("curl https://h.test/x {rest}")).err().unwrap();
-            assert!(problem.message.contains(cause), "{problem}");
+            assert!(problem.cause.contains(cause), "{problem}");
         }
     }
 }

@@ -90,6 +90,9 @@ fn text(name: &str, call: &Expr) -> Option<Template> {
         "octet_length" => "toInt64(length({0}))",
         "lower" => "lowerUTF8(translateUTF8({0}, 'İΣ', 'iσ'))",
         "upper" => "upperUTF8({0})",
+        "title_case" => {
+            "if(isNull({0}), NULL, arrayStringConcat(arrayMap(word -> concat(upperUTF8(substringUTF8(word, 1, 1)), lowerUTF8(substringUTF8(word, 2))), splitByChar(' ', assumeNotNull({0}))), ' '))"
+        }
         "trim" | "ltrim" | "rtrim" => return Some(trim(name, call)),
         "_substring" => "substringUTF8({args})",
         "replace" => "replaceAll({0}, {1}, {2})",

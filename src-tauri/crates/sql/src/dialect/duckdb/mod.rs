@@ -102,6 +102,9 @@ impl Dialect for DuckDb {
             }
             "_divide" => return Some(Division::of(call).whole().into()),
             "upper" => UPPER,
+            "title_case" => {
+                "array_to_string(list_transform(string_split({0}, ' '), lambda word: upper(word[1]) || lower(word[2:])), ' ')"
+            }
             "like" => "{0} LIKE {1} ESCAPE '\\'",
             "ilike" => "{0} ILIKE {1} ESCAPE '\\'",
             "octet_length" => "strlen({0})",

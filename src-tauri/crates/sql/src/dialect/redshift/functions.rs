@@ -61,6 +61,10 @@ pub fn spelling(name: &str, call: &Expr) -> Option<Template> {
                     return Some(format!("{}(CAST({{0}} AS {}){places})", &name[1..], widest(&call.args[0])).into());
                 }
                 "upper" => UPPER,
+                // Its words also start after punctuation. There a mark takes the capital.
+                "title_case" => {
+                    "regexp_replace(initcap(regexp_replace({0}, '([[:punct:]])', '\\\\1zqxjzqxj')), '[Zz]qxjzqxj', '')"
+                }
                 "_div" => "({0} / {1})",
                 "_log10" => "log({0})",
                 "_round" if call.is(DataType::is_float) => ROUND_FLOAT,

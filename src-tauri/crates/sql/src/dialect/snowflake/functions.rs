@@ -46,6 +46,7 @@ pub fn spelling(name: &str, call: &Expr) -> Option<Template> {
             }
             "random" => "(bitand(random(), 9007199254740991) / 9007199254740992e0)",
             "lower" => LOWER,
+            "title_case" => "initcap({0}, ' ')",
             "_div" => "CAST(({0} - {0} % {1}) / {1} AS BIGINT)",
             "_log10" => "log(10, {0})",
             "is_nan" => "({0} = CAST('NaN' AS DOUBLE))",

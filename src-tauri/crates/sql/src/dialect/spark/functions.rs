@@ -76,6 +76,7 @@ fn numbers(name: &str, call: &Expr) -> Option<Template> {
 fn text(name: &str) -> Option<Template> {
     Some(Template::Borrowed(match name {
         "lower" => LOWER,
+        "title_case" => "initcap({0})",
         "trim" => "trim(BOTH {1} FROM {0})",
         "ltrim" => "trim(LEADING {1} FROM {0})",
         "rtrim" => "trim(TRAILING {1} FROM {0})",

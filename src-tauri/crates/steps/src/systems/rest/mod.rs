@@ -108,7 +108,8 @@ impl StepType for Rest {
 
     fn bind(mut self, binder: &mut Binder) -> Bound {
         // Left empty, it is reported as missing, and must not stand for the job's own.
-        let peer = Some(&self.connection).filter(|name| !name.trim().is_empty()).and_then(|name| binder.peer(Some(name)));
+        let peer =
+            Some(&self.connection).filter(|name| !name.trim().is_empty()).and_then(|name| binder.peer(Some(name)));
         let Some(peer) = peer else { return Bound::unknown() };
         if peer.vendor != Vendor::Web {
             let problem = Problem::error(format!("The connection {} is to {}.", peer.name, peer.vendor));

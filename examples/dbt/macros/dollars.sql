@@ -1,0 +1,1 @@
+{% macro dollars(cents) %}({{ cents }} / 100){% endmacro %}
