@@ -77,6 +77,7 @@ fn samples(param: &str, platform: Platform) -> Vec<String> {
         "number" => "x;f;i",
         "number2" => "x2;f2;i2",
         "scalar" => "digits;x",
+        "numeral" => "digits",
         "bool" => "b",
         "date" => "d",
         "date2" => "d2",
@@ -144,7 +145,10 @@ fn calls(rule: &Rule, platform: Platform) -> Vec<String> {
         let text = match name {
             "extract" => format!("extract({} FROM {})", args[0], args[1]),
             "count" if args.is_empty() => "count(*)".into(),
-            "current_date" | "current_timestamp" | "localtimestamp" | "sysdate" => name.into(),
+            "current_date" | "current_timestamp" | "localtimestamp" => name.into(),
+            // PostgreSQL's own result for an apostrophe depends on the database's collation.
+            "initcap" if platform == Platform::Postgres => "initcap(replace(s, chr(39), ' '))".into(),
+            _ if name.starts_with("jsonb_") => format!("{name}({})", args.join(", ").replace("JSON", "JSONB")),
             "quantileExactInclusive" => format!("{name}({})({})", args[0], args[1]),
             _ if name.starts_with("percentile_") => format!("{name}({}) WITHIN GROUP (ORDER BY f)", args[0]),
             _ if let Some(array) = name.strip_suffix("[]") => {
@@ -157,6 +161,8 @@ fn calls(rule: &Rule, platform: Platform) -> Vec<String> {
         match () {
             // Their order is not fixed, and their length is.
             _ if is_joined => format!("length({text})"),
+            _ if platform == Platform::Spark && params == ["date", "date2"] => format!("{text} > INTERVAL '1' DAY"),
+            _ if rule.is_aggregate() && params.contains(&"duration") => format!("extract(day FROM {text})"),
             _ if name == "ntile" && platform == Platform::ClickHouse => {
                 format!("{text} OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)")
             }
@@ -211,7 +217,8 @@ fn are_same(one: &Option<String>, other: &Option<String>) -> bool {
     let plain = |text: &str| match text {
         "true" => "1".to_owned(),
         "false" => "0".to_owned(),
-        _ if text.starts_with('{') => text.parse::<Value>().map_or(text.to_owned(), |json| json.to_string()),
+        _ if text.starts_with('{') => serde_json::from_str::<BTreeMap<String, Value>>(text)
+            .map_or(text.to_owned(), |json| json!(json).to_string()),
         _ if text.len() > 18 && text.as_bytes()[10] == b'T' => {
             text.trim_end_matches('Z').trim_end_matches("+00:00").to_owned()
         }

@@ -153,7 +153,7 @@ fn other_rows_fail_the_command() {
         &["other rows for the query at line 1"],
     );
     assert_mentions(
-        &project.tutti(&["import", "luck.sql", "--verify", "--dialect", "snowflake"], 1).err,
+        &project.tutti(&["import", "luck.sql", "--verify", "--dialect", "snowflake"], 2).err,
         &["cannot run on DuckDB"],
     );
 }

@@ -45,9 +45,7 @@ impl Binder<'_> {
         let not_if = |negated: &bool, test: Expr| if *negated { test.negated() } else { test };
         Ok(match parsed {
             Ast::Nested(inner) => self.expr(inner, scope)?,
-            _ if is_interval(parsed) => {
-                duration(self.as_typed(|binder| binder.interval(parsed, scope))?.all_micros()?)?
-            }
+            _ if is_interval(parsed) => duration(self.whole_interval(parsed, scope)?.all_micros()?)?,
             Ast::Identifier(name) => self.column(std::slice::from_ref(name), scope),
             Ast::CompoundIdentifier(parts) => self.column(parts, scope),
             Ast::Value(value) => value_literal(&value.value)?,

@@ -80,6 +80,8 @@ struct Binder<'a> {
     in_definition: bool,
     /// What is being bound is a translation, and so Tutti's own SQL.
     in_template: bool,
+    /// That translation has an interval of the user's, whose factors are not.
+    has_typed_interval: bool,
     /// Those of the calls that are being translated, by their place in the parsed text.
     arguments: Vec<(*const ast::Expr, Expr)>,
     replacements: Replacements,
@@ -154,6 +156,7 @@ impl<'a> Binder<'a> {
             reviewed: HashSet::new(),
             in_definition: false,
             in_template: false,
+            has_typed_interval: false,
             arguments: Vec::new(),
             replacements: Replacements::default(),
             depth: 0,

@@ -97,7 +97,7 @@ impl Binder<'_> {
             let duration = self.expr(interval, scope)?;
             return self.arithmetic(name, value, duration);
         }
-        let interval = self.as_typed(|binder| binder.interval(interval, scope))?;
+        let interval = self.whole_interval(interval, scope)?;
         self.moved(value, name, interval)
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use sqlparser::ast::{self, Expr as Ast};
 use tutti_model::Problem;
 
-use super::interval::is_interval;
+use super::interval::{Interval, is_interval};
 use super::{Binder, Scope};
 use crate::translation::{Call, Fit, Meaning, Template, substitute};
 use crate::{Expr, Platform};
@@ -32,6 +32,14 @@ impl Binder<'_> {
         let outcome = bind(self);
         self.in_template = before;
         outcome
+    }
+
+    pub(super) fn whole_interval(&mut self, parsed: &Ast, scope: &Scope) -> Result<Interval, Problem> {
+        if self.has_typed_interval {
+            self.as_typed(|binder| binder.interval(parsed, scope))
+        } else {
+            self.interval(parsed, scope)
+        }
     }
 
     pub(super) fn translated(&mut self, source: Platform, parsed: &Ast, scope: &Scope) -> Result<Expr, Problem> {
@@ -145,10 +153,11 @@ impl Binder<'_> {
             Ok(Ast::Identifier(ast::Ident::new(name)))
         })?;
         let (earlier, was) = (self.locals.len(), std::mem::replace(&mut self.in_template, true));
+        let had = std::mem::replace(&mut self.has_typed_interval, call.args.iter().any(|arg| is_interval(arg)));
         self.locals.extend(values);
         let value = self.nested(|binder| binder.form(&parsed, scope));
         self.locals.truncate(earlier);
-        self.in_template = was;
+        (self.in_template, self.has_typed_interval) = (was, had);
         value
     }
 }

@@ -55,9 +55,10 @@ impl<'p> Call<'p> {
         self
     }
 
-    /// The conversion of a value to text, in this family of types.
-    pub(super) fn to_text(value: &'p Ast, family: &str) -> Call<'p> {
-        Call { cast: Some(("VARCHAR".into(), false)), ..Call::new("::", [value]).with(1, string(family)) }
+    /// The conversion of a value to a timestamp, or to a family of text.
+    pub(super) fn converting(value: &'p Ast, family: &str) -> Call<'p> {
+        let spelled = if family == "timestamp" { "TIMESTAMP" } else { "VARCHAR" };
+        Call { cast: Some((spelled.into(), false)), ..Call::new("::", [value]).with(1, string(family)) }
     }
 
     fn of_function(function: &'p ast::Function) -> Option<Call<'p>> {

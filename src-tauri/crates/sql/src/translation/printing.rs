@@ -97,6 +97,12 @@ impl VisitorMut for Printer<'_> {
     }
 
     fn post_visit_expr(&mut self, value: &mut Ast) -> ControlFlow<Problem> {
+        // Platforms rank `||` differently among the other operators.
+        if let Ast::BinaryOp { left, op: ast::BinaryOperator::StringConcat, right } = value {
+            let is_other =
+                |side: &Ast| matches!(side, Ast::BinaryOp { op, .. } if *op != ast::BinaryOperator::StringConcat);
+            [left, right].into_iter().filter(|side| is_other(side)).for_each(|side| **side = Ast::Nested(side.clone()));
+        }
         if let Some((Some(template), _)) = self.open.pop() {
             let is_operand = self.open.last().is_some_and(|(_, is_operation)| *is_operation);
             match filled(template, value) {

@@ -49,7 +49,7 @@ fn kind(param: &str) -> &str {
 fn accepts(kind: &str) -> Option<fn(DataType) -> bool> {
     Some(match kind {
         "text" | "printed" | "written" | "required" | "scalar" | "duration" => |_| true,
-        "string" => DataType::is_text,
+        "string" | "numeral" => DataType::is_text,
         "int" => DataType::is_integer,
         "whole" | "seconds" => |given| given.digits().is_some_and(|(_, scale)| scale == 0),
         "decimal" => |given| matches!(given, DataType::Decimal(..)),
@@ -259,15 +259,13 @@ impl Translation {
         slot: &[Token],
     ) -> Result<Option<Vec<Token>>, Problem> {
         let families: &[&str] = match kind {
-            "moment" | "clock" if given.is_text() => {
-                return Ok(Some(template::around("cast(value AS TIMESTAMP)", slot)));
-            }
+            "moment" | "clock" if given.is_text() => &["timestamp"],
             "scalar" if given == DataType::Json => return Ok(Some(template::around("json_value(value, '$')", slot))),
             "printed" if !given.is_text() => &["printed", "string"],
             "text" | "written" | "required" if !given.is_text() => &["string"],
             _ => return Ok(Some(slot.to_vec())),
         };
-        for call in families.iter().map(|family| Call::to_text(arg, family)) {
+        for call in families.iter().map(|family| Call::converting(arg, family)) {
             for rule in self.rules_of("::") {
                 match rule.fit(self, &call, &mut |_| Ok(value.clone()))? {
                     Fit::Yes(Meaning::Template(template)) => return Ok(Some(template.with_first(slot))),
@@ -275,6 +273,9 @@ impl Translation {
                     _ => {}
                 }
             }
+        }
+        if families == ["timestamp"] {
+            return Ok(Some(template::around("cast(value AS TIMESTAMP)", slot)));
         }
         // Arrays and structures are read as JSON, and functions for text mean something else for them.
         Ok((!matches!(given, DataType::Json | DataType::Binary)).then(|| slot.to_vec()))

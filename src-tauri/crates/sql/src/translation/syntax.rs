@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use sqlparser::ast;
 use sqlparser::dialect::{self, Dialect};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError, Whitespace};
 
@@ -126,7 +127,32 @@ impl Platform {
                 _ => {}
             }
         }
+        self.plain_extracts(&mut tokens);
         Ok(tokens)
+    }
+
+    /// The parser knows only the standard words after `EXTRACT(`.
+    fn plain_extracts(self, tokens: &mut [TokenWithSpan]) {
+        let places = Vec::from_iter((0..tokens.len()).filter(|&at| !matches!(tokens[at].token, Token::Whitespace(_))));
+        for run in places.windows(4) {
+            let [Token::Word(call), Token::LParen, Token::Word(word), Token::Word(from)] =
+                [0, 1, 2, 3].map(|at| &tokens[run[at]].token)
+            else {
+                continue;
+            };
+            let unit = self.translation().units.get(word.value.to_lowercase().as_str());
+            match unit.filter(|_| [call.keyword, from.keyword] == [Keyword::EXTRACT, Keyword::FROM]) {
+                Some(unit) if self == Platform::Spark && crate::catalog::date_unit(unit).is_err() => {
+                    let words =
+                        [Token::make_word("date_part", None), Token::SingleQuotedString((*unit).into()), Token::Comma];
+                    [0, 2, 3].into_iter().zip(words).for_each(|(at, word)| tokens[run[at]].token = word);
+                }
+                Some(unit) if matches!(self, Platform::Redshift | Platform::Spark) => {
+                    tokens[run[2]].token = Token::make_keyword(unit)
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Gives each literal its value.

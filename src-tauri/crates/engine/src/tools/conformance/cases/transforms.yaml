@@ -127,6 +127,15 @@ dedupe keeps the same row everywhere:
     - {with: {order_by: position NULLS FIRST}, rows: [1|NULL|1, NULL|x|5]}
     - {with: {keys: []}, rows: [1|NULL|1, 1|B|3, 1|B|2, 1|a|4, NULL|x|5, NULL|y|6]}
 
+sort keeps the same rows everywhere:
+  snapshot: true
+  given: {src: {columns: "k int, name varchar", rows: "(2, 'b'), (NULL, 'n'), (2, 'a'), (1, 'z'), (3, 'B')"}}
+  steps: [{id: s, type: SORT, from: [src], order_by: k, limit: 2}]
+  rounds:
+    - rows: [1|z, 2|a]
+    - {with: {order_by: k DESC, offset: 3}, rows: [1|z, NULL|n]}
+    - {with: {order_by: "name", exclude: [name]}, rows: ["3", "2"]}
+
 select chooses, renames, reorders and casts:
   given: {src: {columns: "id int, \"a b\" varchar, other int", rows: "(1, '2.5', 9), (2, NULL, 9)"}}
   steps: [{id: s, type: SELECT, from: [src], columns: [{column: a b, name: price, type: "DECIMAL(4,2)"}, {column: id}]}]
