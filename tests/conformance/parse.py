@@ -6,9 +6,11 @@ from pathlib import Path
 
 from sqlfluff.core import FluffConfig, Linter
 
+# A Series step on Redshift nests its queries deeply.
+sys.setrecursionlimit(20_000)
 faults = []
 for dialect in sys.argv[1:]:
-    config = FluffConfig(overrides={"dialect": dialect, "templater": "raw", "large_file_skip_byte_limit": 0})
+    config = FluffConfig(overrides={"dialect": dialect, "templater": "raw", "large_file_skip_byte_limit": 0, "max_parse_depth": 2000})
     script = (Path(__file__).parent / "sql" / f"{dialect}.snap").read_text().split("---\n", 2)[2]
     # Snowflake's manual has this empty list, and sqlfluff's grammar lacks it.
     script = script.replace("NULL_IF = ()", "NULL_IF = ('')")
