@@ -107,7 +107,7 @@ test("steps are found by what people call them, and a control step runs after th
     editor.page.getByRole("region", { name: "Steps" }),
     {
       window: "Window",
-      sort: "Window",
+      sort: "Sort",
       rename: "Select",
       lookup: "Join",
       merge: "Join",

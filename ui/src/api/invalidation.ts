@@ -20,6 +20,8 @@ const STALE_AFTER = {
   save_engine: ["list_engines", "app_state"],
   remove_engine: ["list_engines"],
   import_files: ["list_jobs", "list_connections"],
+  import_sql: ["list_jobs"],
+  import_dbt: ["list_jobs"],
   make_component: ["list_jobs"],
   keep_in_git: ["poll_files"],
   change_watermark: ["list_watermarks"],

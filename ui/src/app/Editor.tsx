@@ -13,6 +13,7 @@ import { useActions } from "../kit/actions";
 import { notifyFailure } from "../kit/notices";
 import { Splitter } from "../kit/Splitter";
 import { RefreshDialog } from "../metadata/RefreshDialog";
+import { MovingDialogs } from "../moving/MovingDialogs";
 import { ComparisonDialogs } from "../revisions/ComparisonDialogs";
 import { RUN_ACTIONS } from "../runs/actions";
 import { closeTablePreview, resizePane, useIsShown, useLayout } from "../shell/layout";
@@ -86,6 +87,7 @@ export function Editor() {
         </div>
       </CanvasContext>
       <JobDialogs />
+      <MovingDialogs />
       <ComparisonDialogs />
       <ConnectionDialogs />
       <ProjectDialogs />

@@ -1,12 +1,13 @@
 import { currentJobs } from "../api/project";
 import { closeTab, openJob } from "../document/opening";
 import { save } from "../document/saving";
-import { currentJob, hasOpenJob, openJobName, select } from "../document/store";
+import { currentJob, hasOpenJob, jobIfOpen, openJobName, select } from "../document/store";
 import { openTabs } from "../document/tabs";
 import { revealSetting } from "../forms/reveal";
 import { deleteJob } from "../jobs/manage";
 import { exportJob, exportProject } from "../jobs/transfer";
 import { type Action, alsoInFields } from "../kit/actions";
+import { exportDbt } from "../moving/transfer";
 import { showRevisions } from "../revisions/actions";
 import { showDialog } from "../shell/dialogs";
 import { showPane } from "../shell/layout";
@@ -59,6 +60,20 @@ export const JOB_ACTIONS = alsoInFields([
     run: () => showDialog("importJobs", true),
   },
   {
+    id: "transfer.importSql",
+    label: "Import SQL…",
+    group: "File",
+    needs: "import_sql",
+    run: () => showDialog("moveIn", "sql"),
+  },
+  {
+    id: "transfer.importDbt",
+    label: "Import a dbt project…",
+    group: "File",
+    needs: "import_dbt",
+    run: () => showDialog("moveIn", "dbt"),
+  },
+  {
     id: "transfer.exportJob",
     label: "Export job…",
     group: "File",
@@ -73,6 +88,7 @@ export const JOB_ACTIONS = alsoInFields([
     needs: "export_project",
     run: exportProject,
   },
+  { id: "transfer.exportDbt", label: "Export as dbt project…", group: "File", needs: "export_dbt", run: exportDbt },
   { id: "tab.next", label: "Next tab", group: "View", shortcut: "Mod+PageDown", ...toTab(1) },
   { id: "tab.previous", label: "Previous tab", group: "View", shortcut: "Mod+PageUp", ...toTab(-1) },
   {
@@ -96,6 +112,14 @@ export const JOB_ACTIONS = alsoInFields([
       showSettings();
       void revealSetting({ step: null, setting: "schedule", span: null });
     }),
+  },
+  {
+    id: "job.portable",
+    label: "Make portable…",
+    group: "Job",
+    needs: "save_job",
+    isEnabled: () => !!jobIfOpen()?.dialect,
+    run: () => showDialog("makePortable", true),
   },
   {
     id: "job.revisions",

@@ -41,7 +41,7 @@ function contents(): { title: string; sections: CommandName[][]; labels: Partial
     return { title: "Arrow menu", sections, labels };
   }
   const sections: CommandName[][] = [
-    selection.steps.length === 1 ? ["openSubJob", "addStep", "connect", "disconnect"] : [],
+    selection.steps.length === 1 ? ["openSubJob", "turnIntoSteps", "addStep", "connect", "disconnect"] : [],
     selection.steps.length > 0 ? ["disable", "countRows"] : ["editNote"],
     ["group", "joinGroup", "renameGroup", "ungroup", "makeComponent"],
     ["cut", "copy", "duplicate", "remove"],

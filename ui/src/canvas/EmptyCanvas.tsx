@@ -28,7 +28,7 @@ export function EmptyCanvas() {
     <div className="canvas-hint">
       <EmptyState icon={MousePointerClick} title="Drag a step here to begin" action={actions}>
         Start with one that reads data. You can also drop a data file here, or a table from Connections, or paste steps
-        from another job, or a web API's URL.
+        from another job, SQL, or a web API's URL.
       </EmptyState>
     </div>
   );

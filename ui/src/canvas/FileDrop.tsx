@@ -45,7 +45,7 @@ export function FileDrop() {
     <div className="canvas-drop">
       <p className="canvas-bar">
         <FileInput />
-        Drop to read the file. A copy goes into the project's data folder.
+        Drop to read the file. A copy goes into the project's data folder, and SQL becomes steps.
       </p>
     </div>
   );

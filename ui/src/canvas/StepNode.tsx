@@ -1,4 +1,5 @@
 import { Handle, type NodeProps, Position } from "@xyflow/react";
+import { MessageSquareText } from "lucide-react";
 import { memo } from "react";
 import type { Problem } from "../api/generated";
 import { stepInfo } from "../api/registry";
@@ -50,6 +51,7 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
     inputs.length > 0 && `takes rows from ${inputs.join(" and ")}`,
     open.length > 0 && counted(open.length, "open input"),
     step.after.length > 0 && `runs after ${step.after.map(aliasOf).join(" and ")}`,
+    step.note && "has a note",
     problems.length > 0 && counted(problems.length, "problem"),
     traced && `on the path with ${traced.join(" and ")}`,
     run && `last run ${run.status}${isOutdated ? " before an edit" : ""}`,
@@ -79,6 +81,7 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
         <div className="step-title truncate">{title}</div>
         <div className="step-subtitle truncate">{off ? `${off} · ${kind}` : (summary ?? kind)}</div>
       </div>
+      {step.note && !traced && <NoteBadge note={step.note} />}
       {traced && <PathBadge columns={traced} />}
       <ProblemBadge problems={problems} />
       <StepOutcome state={run} warnings={warnings} isOutdated={isOutdated} />
@@ -87,6 +90,16 @@ export const StepNode = memo(function StepNode({ id: node, data: { step }, selec
     </div>
   );
 }, looksSame);
+
+function NoteBadge({ note }: { note: string }) {
+  return (
+    <Tip text={note} side="top">
+      <span className="step-badge step-note" role="img" aria-label={`Note: ${note}`}>
+        <MessageSquareText />
+      </span>
+    </Tip>
+  );
+}
 
 function ProblemBadge({ problems }: { problems: Problem[] }) {
   const severity = worstSeverity(problems);

@@ -27,6 +27,7 @@ import {
   Ungroup,
   Unlink,
   WandSparkles,
+  Waypoints,
   Workflow,
   ZoomIn,
   ZoomOut,
@@ -37,6 +38,7 @@ import { currentAnalysis } from "../document/analysis";
 import { addGroup, addNote, groupOf, ungroup } from "../document/annotations";
 import { arrangeAll } from "../document/arrange";
 import { copyItems, cutItems, duplicate, pasteItems } from "../document/clipboard";
+import { isSql, isSqlQuery, pasteSql, turnIntoSteps } from "../document/converting";
 import { type Arrow, arrowOf, arrowsAt, arrowsOf } from "../document/graph";
 import { allItems, boundingBox, boxesOf, type Point, positionOf, rightOf } from "../document/layout";
 import { addPastedRequest, isRequest } from "../document/requests";
@@ -57,6 +59,7 @@ import { formatShortcut } from "../kit/keys";
 import { notifyFailure } from "../kit/notices";
 import { showDialog } from "../shell/dialogs";
 import { canSwitch, otherBranch } from "./arrows";
+import { showConverted } from "./converted";
 import { chooseFile } from "./files";
 import { nextArrow } from "./navigation";
 import { groupNode, noteNode } from "./nodes";
@@ -153,13 +156,14 @@ async function showAdded(verb: string, adding: Promise<boolean>) {
   announce(`${verb} ${counted(sizeOf(currentSelection()), "item")}`);
 }
 
-/** Steps, or a request to a web API. Without `given`, it reads the clipboard. */
+/** Steps, SQL, or a request to a web API. Without `given`, it reads the clipboard. */
 export async function paste(point?: XYPosition, given?: string) {
   const where = point ?? screenMiddle();
   try {
     // Outside the queue of edits, since the system may first ask for permission.
     const text = given ?? (await navigator.clipboard.readText());
     if (isRequest(text)) await addPastedRequest(text, (make) => placeStep(make, { at: centredOn(where) }));
+    else if (isSql(text)) await showConverted(pasteSql(text, toCanvas(where)));
     else await showAdded("Pasted", pasteItems({ middle: toCanvas(where), fallback: !point }, text));
   } catch (error) {
     notifyFailure("Nothing was pasted", error);
@@ -364,6 +368,13 @@ const commands = {
       ungroup(currentSelection().steps);
       announce("Ungrouped");
     },
+  },
+  turnIntoSteps: {
+    label: "Turn into steps",
+    group: "Job",
+    icon: Waypoints,
+    isEnabled: () => isSqlQuery(currentStep()),
+    run: () => void showConverted(turnIntoSteps(currentStep()!.id)),
   },
   makeComponent: {
     label: "Make a component…",

@@ -1,11 +1,14 @@
-// Data files that are dropped on the canvas, or chosen for it.
+// Data files and SQL files that are dropped on the canvas, or chosen for it.
 import type { XYPosition } from "@xyflow/react";
 import { call } from "../api/call";
 import { isDesktop, pickPath } from "../api/desktop";
 import type { StepFactory } from "../document/adding";
-import { notifyFailure } from "../kit/notices";
+import { pasteSql } from "../document/converting";
+import { trackOpenJob } from "../document/store";
+import { notify, notifyFailure } from "../kit/notices";
+import { showConverted } from "./converted";
 import { placeStep } from "./placing";
-import { centredOn } from "./viewport";
+import { centredOn, toCanvas } from "./viewport";
 
 const PIECE_BYTES = 2 * 1024 * 1024;
 
@@ -34,16 +37,33 @@ function stepFor(path: Promise<string>): StepFactory {
 
 const copy = async (path: string) => (await call("copy_file", { path })).path;
 
+const isSqlFile = (file: File | string) => /\.sql$/i.test(typeof file === "string" ? file : file.name);
+
+async function addSqlFile(file: File | string, point: XYPosition) {
+  // No command reads a file's text, so a path is of no use.
+  if (typeof file === "string") return notify("A SQL file cannot be read here", "Paste its text, or choose Import SQL.");
+  const stillOpen = trackOpenJob();
+  const sql = await file.text().catch((error: unknown) => notifyFailure(`${file.name} could not be read`, error));
+  if (typeof sql === "string" && stillOpen()) await showConverted(pasteSql(sql, toCanvas(point)));
+}
+
 /** Each is a browser's file, or a path on this machine. */
 export function addFiles(files: (File | string)[], point: XYPosition) {
   const at = centredOn(point);
-  for (const file of files) void placeStep(stepFor(typeof file === "string" ? copy(file) : store(file)), { at });
+  for (const file of files) {
+    if (isSqlFile(file)) void addSqlFile(file, point);
+    else void placeStep(stepFor(typeof file === "string" ? copy(file) : store(file)), { at });
+  }
 }
 
 export function chooseFile(point: XYPosition) {
   if (isDesktop) {
     pickPath("file").then(
-      (path) => (path === null ? undefined : placeStep(stepFor(Promise.resolve(path)), { at: centredOn(point) })),
+      (path) => {
+        if (path === null) return;
+        if (isSqlFile(path)) void addSqlFile(path, point);
+        else void placeStep(stepFor(Promise.resolve(path)), { at: centredOn(point) });
+      },
       (error: unknown) => notifyFailure("The dialog could not be opened", error),
     );
   } else {

@@ -59,6 +59,8 @@ function affected(before: Job, now: Job): Set<string> {
   );
 }
 
+const OF_ALL_ROWS = ["connection", "dialect", "variables", "cycle"] as const;
+
 /** Drops each count once it may be wrong. Gives the function that ends this. */
 export function watchRowCounts(): () => void {
   const forgetAll = () => forget(() => true);
@@ -66,9 +68,7 @@ export function watchRowCounts(): () => void {
     useSession.subscribe((now, before) => now.dataVersion !== before.dataVersion && forgetAll()),
     useDocument.subscribe(({ job }, { job: before }) => {
       if (job === before || currentCanvas().rowCounts.size === 0) return;
-      if (!job || !before || job.connection !== before.connection || job.variables !== before.variables) {
-        return forgetAll();
-      }
+      if (!job || !before || OF_ALL_ROWS.some((key) => job[key] !== before[key])) return forgetAll();
       const stale = affected(before, job);
       forget((step) => stale.has(step));
     }),

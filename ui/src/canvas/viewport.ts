@@ -149,6 +149,16 @@ export function bringIntoView(items: Items) {
   if (dx || dy) void mounted.flow.setViewport({ ...view, x: view.x - dx * view.zoom, y: view.y - dy * view.zoom });
 }
 
+/** As `bringIntoView`, but zooms out for what would not fit. */
+export function showWhole(items: Items) {
+  const box = boundingBox(boxesOf(currentJob(), items));
+  if (!mounted || !box) return;
+  const { width, height } = screenBox();
+  const whole = getViewportForBounds(box, width, height, ZOOM.least, ZOOM.most, `${MARGIN}px`);
+  if (whole.zoom < mounted.flow.getZoom()) void mounted.flow.setViewport(whole);
+  else bringIntoView(items);
+}
+
 /** Selects something, and shows it large enough to read, in the middle of what is not `covered` on the right. */
 export function goTo(items: Items, covered: number) {
   select(items);

@@ -22,7 +22,7 @@ type AnalysisState = {
 const TYPING_PAUSE_MS = 200;
 /** In steps. */
 const WORTH_LEAVING_OUT = 50;
-const OF_ALL_STEPS = ["variables", "connection", "cycle", "max_parallel", "schedule", "alerts"] as const;
+const OF_ALL_STEPS = ["variables", "connection", "dialect", "cycle", "max_parallel", "schedule", "alerts"] as const;
 const NO_PROBLEMS: Problem[] = [];
 const UNKNOWN: AnalysisState = {
   known: false,

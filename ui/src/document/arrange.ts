@@ -2,13 +2,17 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Group, Job, Note, Step } from "../api/generated";
 import { groupBy } from "../kit/format";
-import { arrowsOf } from "./graph";
+import { type Arrow, arrowsOf } from "./graph";
 import {
+  allItems,
   boundingBox,
   type Box,
   boxesOf,
+  clearance,
   frameOf,
   GAP,
+  middleOf,
+  moved,
   noteBox,
   overlap,
   type Point,
@@ -19,6 +23,8 @@ import {
 
 /** Beyond this, untangling the arrows takes longer than a job may take to open. */
 const MAX_LAYERED = 120;
+/** A job with more columns than this is too small to read when all of it shows. */
+const MAX_COLUMNS = 8;
 
 function layered(steps: Step[], groups: Group[]): Map<string, Point> {
   const graph = new Graph({ compound: groups.length > 0 }).setGraph({ rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y });
@@ -65,8 +71,44 @@ function inColumns(steps: Step[]): Map<string, Point> {
   return new Map([...cells].map(([id, [column, row]]) => [id, [column * (width + GAP.x), row * (height + GAP.y)]]));
 }
 
+/**
+ * Breaks a wide layout into lines, as a script has them. A line ends where rows end in a step, and nothing leads on
+ * but that step's arrows of order.
+ */
+function inLines(steps: Step[], points: Map<string, Point>): Map<string, Point> {
+  const [xOf, yOf] = [(id: string) => points.get(id)![0], (id: string) => points.get(id)![1]];
+  const columns = [...new Set(steps.map(({ id }) => xOf(id)))].sort((one, other) => one - other);
+  if (columns.length <= MAX_COLUMNS) return points;
+  const arrows = arrowsOf(steps);
+  const leaving = (x: number) => arrows.filter(({ source, target }) => xOf(source) <= x && xOf(target) > x);
+  const endsLine = (x: number) => {
+    const [last, ...others] = steps.filter(({ id }) => xOf(id) === x);
+    const isOrder = ({ source, kind }: Arrow) => kind === "after" && source === last!.id;
+    return others.length === 0 && last!.from.length > 0 && leaving(x).every(isOrder);
+  };
+  const ends = columns.filter((x) => x === columns.at(-1) || endsLine(x));
+
+  const placed = new Map<string, Point>();
+  let [start, bottom] = [-Infinity, 0];
+  for (const end of ends) {
+    const line = steps.map(({ id }) => id).filter((id) => xOf(id) > start && xOf(id) <= end);
+    const [left, top] = [Math.min(...line.map(xOf)), Math.min(...line.map(yOf))];
+    // An arrow turns back half way between the heights of its ends, which must be between the lines.
+    const offsets = leaving(start).map(({ source, target }) => yOf(target) - top - (bottom - placed.get(source)![1]));
+    const y = bottom + STEP_SIZE.height + GAP.y + Math.max(0, ...offsets.map(Math.abs));
+    for (const id of line) placed.set(id, [xOf(id) - left, yOf(id) - top + y]);
+    [start, bottom] = [end, Math.max(...line.map(yOf)) - top + y];
+  }
+  return placed;
+}
+
+function pointsOf(steps: Step[], groups: Group[]): Map<string, Point> {
+  if (groups.length > 0) return layered(steps, groups);
+  return steps.length > MAX_LAYERED ? inColumns(steps) : inLines(steps, layered(steps, groups));
+}
+
 function arrange(steps: Step[], groups: Group[], [left, top]: Point): Job["layout"] {
-  const points = [...(steps.length > MAX_LAYERED && groups.length === 0 ? inColumns(steps) : layered(steps, groups))];
+  const points = [...pointsOf(steps, groups)];
   const by: Point = [left - Math.min(...points.map(([, [x]]) => x)), top - Math.min(...points.map(([, [, y]]) => y))];
   return Object.fromEntries(points.map(([id, point]) => [id, shifted(point, by)]));
 }
@@ -104,4 +146,42 @@ export function placeMissing(job: Job): Job {
   // Keeping groups together means untangling, which a large job leaves to Tidy up.
   const groups = missing.length > MAX_LAYERED ? [] : (job.groups ?? []);
   return { ...job, layout: { ...job.layout, ...arrange(missing, groups, corner) } };
+}
+
+/** A job of only these steps, laid out among themselves. */
+function blockOf(job: Job, ids: string[]): Job {
+  const steps = job.steps.filter(({ id }) => ids.includes(id));
+  return { ...job, steps, notes: [], groups: [], layout: arrange(steps, [], [0, 0]) };
+}
+
+/** Moves a block `by` so much, and then down until it covers none of the job's other steps and notes. */
+function withBlock(job: Job, block: Job, by: Point): Job {
+  const items = allItems(block);
+  const others = { ...job, steps: job.steps.filter(({ id }) => !items.steps.includes(id)) };
+  const near = moved(block, items, by);
+  return { ...job, layout: { ...job.layout, ...moved(near, items, [0, clearance(others, boxesOf(near))]).layout } };
+}
+
+/** Lays out new steps round a point, or below it. Nothing else moves. */
+export function placeAround(job: Job, ids: string[], [x, y]: Point): Job {
+  const block = blockOf(job, ids);
+  const [left, top] = middleOf(boundingBox(boxesOf(block))!);
+  return withBlock(job, block, [x - left, y - top]);
+}
+
+/** Lays out the steps that replace `old`, of which the last has its id. What lay to its right makes room. */
+export function placeInstead(job: Job, ids: string[], old: string): Job {
+  const [x, y] = positionOf(job.layout, old) ?? [0, 0];
+  const block = blockOf(job, [...ids, old]);
+  const isRight = (point: Point | undefined) => point !== undefined && point[0] >= x + STEP_SIZE.width;
+  const { steps, notes } = allItems(job);
+  const right = {
+    steps: steps.filter((id) => isRight(positionOf(job.layout, id))),
+    notes: notes.filter((index) => isRight(job.notes?.[index]?.at)),
+  };
+  const roomy = moved(job, right, [boundingBox(boxesOf(block))!.width - STEP_SIZE.width, 0]);
+  const groups = job.groups?.map((group) =>
+    group.steps.includes(old) ? { ...group, steps: [...new Set([...group.steps, ...ids])] } : group,
+  );
+  return withBlock({ ...roomy, groups }, block, [x, y - (positionOf(block.layout, old)?.[1] ?? 0)]);
 }

@@ -83,7 +83,7 @@ export function downstream(job: Job, ids: string[]): Set<string> {
 /** Changes whenever the rows that leave a step might, and not when a step is moved or annotated. */
 export function fingerprint(job: Job, id: string): string {
   const steps = upstream(job, id).map((step) => [step.id, step.type, step.from, step.settings, !!step.disabled]);
-  return JSON.stringify([job.connection, job.variables, job.cycle, steps]);
+  return JSON.stringify([job.connection, job.dialect, job.variables, job.cycle, steps]);
 }
 
 /** The step that differs between two versions of a job, if it is the only one and has kept its id. */

@@ -1,12 +1,13 @@
 import { X } from "lucide-react";
 import { use } from "react";
-import { chosenOption, fits, isWithin, optionsOf } from "../document/schema";
+import { chosenOption, fits, isWithin, optionsOf, type Schema } from "../document/schema";
 import { Button, IconButton } from "../kit/Button";
 import { CatalogField } from "./CatalogField";
 import { ChangesField, isChangeSource } from "./ChangesField";
 import { isNameSet, NamesField, PairsField } from "./collections";
 import { ColumnName } from "./ColumnName";
 import { type FieldProps, ListWidgets, useProblemsWithin } from "./context";
+import { DialectHint } from "./DialectHint";
 import { EmptiableList } from "./EmptiableList";
 import { JsonArrayField } from "./JsonArrayField";
 import { JsonFieldsField } from "./JsonFieldsField";
@@ -90,6 +91,12 @@ function innerPaths({ schema, value, path }: FieldProps): string[] {
   return Array.isArray(value) ? value.map((_, index) => `${path}[${index}]`) : [];
 }
 
+/** An expression or a query, or a list whose entries have one. */
+const hasDialect = (schema: Schema) =>
+  [schema, schema.items, ...Object.values(schema.items?.properties ?? {})].some((each) =>
+    ["expression", "sql"].includes(each?.["x-widget"] ?? ""),
+  );
+
 export function Field(props: FieldProps) {
   const { schema, path, label, value, required, onChange } = props;
   const inner = innerPaths(props);
@@ -108,7 +115,7 @@ export function Field(props: FieldProps) {
         .join(" ")}
       required={required && value === undefined}
       inline={schema.type === "boolean" && fits(schema, value)}
-      action={remove}
+      action={hasDialect(schema) ? <DialectHint /> : remove}
       problems={problems}
     >
       {schema.properties ? (

@@ -3,7 +3,10 @@ import {
   BookOpen,
   ChevronsUpDown,
   Download,
+  FileCode,
   Folder,
+  FolderInput,
+  FolderOutput,
   FolderPlus,
   GitBranch,
   GitCompareArrows,
@@ -73,7 +76,10 @@ export function ProjectMenu() {
       <ActionItem id="quality.diff" icon={GitCompareArrows} />
       <MenuSeparator />
       <ActionItem id="transfer.import" icon={Upload} />
+      <ActionItem id="transfer.importSql" icon={FileCode} />
+      <ActionItem id="transfer.importDbt" icon={FolderInput} />
       <ActionItem id="transfer.exportProject" icon={Download} />
+      <ActionItem id="transfer.exportDbt" icon={FolderOutput} />
       <ActionItem id="bundle.import" icon={PackageOpen} />
       <ActionItem id="bundle.exportAll" icon={Package} />
     </Menu>

@@ -10,7 +10,7 @@ export type SettingChange = { title: string; before: Line[]; after: Line[] };
 export type StepChange = { step: Step; change: Change; settings: SettingChange[] };
 export type Difference = { job: SettingChange[]; steps: StepChange[]; moved: boolean };
 
-const TITLES: Record<string, string> = { from: "Inputs", after: "Runs after" };
+const TITLES: Record<string, string> = { from: "Inputs", after: "Runs after", dialect: "SQL dialect" };
 
 function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;

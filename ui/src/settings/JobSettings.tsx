@@ -1,9 +1,10 @@
-import { Pipette, RefreshCw, Workflow } from "lucide-react";
+import { Languages, Pipette, RefreshCw, Workflow } from "lucide-react";
 import { useMay } from "../api/access";
 import { BUILT_IN } from "../api/connections";
 import type { Job } from "../api/generated";
 import { useJobs } from "../api/project";
 import { useProblems } from "../document/analysis";
+import { DIALECTS } from "../document/dialects";
 import { switchConnection, usePlatformSwitch } from "../document/platformSwitch";
 import { isWithin } from "../document/schema";
 import { edit } from "../document/store";
@@ -18,6 +19,7 @@ import { Notice } from "../kit/Notice";
 import { PairsEditor } from "../kit/PairsEditor";
 import { ProblemList } from "../kit/ProblemList";
 import { Section } from "../kit/Section";
+import { Select } from "../kit/Select";
 import { TextInput } from "../kit/TextInput";
 import { showDialog } from "../shell/dialogs";
 import { PlatformSelect } from "./PlatformSelect";
@@ -25,7 +27,7 @@ import { AlertFields } from "./schedule/AlertFields";
 import { ScheduleFields } from "./schedule/ScheduleFields";
 import { alertsOf, scheduleOf } from "./schedule/shortForms";
 
-const WITH_FIELDS = ["connection", "variables", "cycle", "max_parallel", "schedule", "alerts"];
+const WITH_FIELDS = ["connection", "dialect", "variables", "cycle", "max_parallel", "schedule", "alerts"];
 
 export function JobSettings({ job }: { job: Job }) {
   const problems = useProblems(null);
@@ -84,6 +86,27 @@ export function JobSettings({ job }: { job: Job }) {
               <div>
                 <Button small icon={Pipette} onClick={() => runAction("rehearsal.sample")}>
                   Sample for a rehearsal…
+                </Button>
+              </div>
+            )}
+          </Labelled>
+          <Labelled
+            label="SQL dialect"
+            path="dialect"
+            help="How the job's expressions and queries are read. Changing it rewrites nothing, so those that are there may then mean something else."
+            problems={at("dialect")}
+          >
+            <Select
+              aria-label="SQL dialect"
+              aria-invalid={at("dialect").some(({ severity }) => severity === "error")}
+              value={job.dialect ?? ""}
+              options={[{ value: "", label: "Tutti's portable SQL" }, ...DIALECTS]}
+              onChange={(dialect) => change({ dialect: dialect || undefined })}
+            />
+            {job.dialect && (
+              <div>
+                <Button small icon={Languages} onClick={() => runAction("job.portable")}>
+                  Make portable…
                 </Button>
               </div>
             )}

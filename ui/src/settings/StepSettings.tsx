@@ -1,7 +1,9 @@
+import { Waypoints } from "lucide-react";
 import { useMay } from "../api/access";
 import type { Step } from "../api/generated";
 import { stepInfo } from "../api/registry";
 import { useProblems } from "../document/analysis";
+import { isSqlQuery } from "../document/converting";
 import { updateStep } from "../document/graph";
 import { isObject, isWithin, type Schema } from "../document/schema";
 import { edit } from "../document/store";
@@ -14,6 +16,8 @@ import { ObjectFields, visibleKeys } from "../forms/ObjectFields";
 import { usePlatforms } from "../forms/platforms";
 import { advancedOptions, RUN_OPTIONS, RunOption } from "../forms/RunOptions";
 import { Suggestions } from "../forms/Suggestions";
+import { runAction } from "../kit/actions";
+import { Button } from "../kit/Button";
 import { ProblemList } from "../kit/ProblemList";
 import { Section } from "../kit/Section";
 import { TextInput } from "../kit/TextInput";
@@ -98,6 +102,13 @@ export function StepSettings({ step }: { step: Step }) {
                 fields: rare.map((name) => <RunOption key={name} name={name} />),
               }}
             />
+          )}
+          {isSqlQuery(step) && (
+            <div>
+              <Button small icon={Waypoints} onClick={() => runAction("canvas.turnIntoSteps")}>
+                Turn into steps
+              </Button>
+            </div>
           )}
         </fieldset>
         {info?.output && <OutputColumnList id={step.id} />}

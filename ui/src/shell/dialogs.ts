@@ -1,7 +1,7 @@
 // The dialogs that are open. Any feature may ask for one, and the feature that owns it draws it.
 import { create } from "zustand";
 import type { Purpose } from "../api/connections";
-import type { ConnectionForm, Job, RunDetails } from "../api/generated";
+import type { Comparison, ConnectionForm, Job, Problem, RunDetails } from "../api/generated";
 import type { Table } from "../api/tables";
 
 export type JobNaming = { action: "new" } | { action: "rename" | "duplicate"; job: string };
@@ -23,6 +23,9 @@ export type PushPull = { direction: "push" | "pull"; engine: string; job: string
 
 export type Version = { job: Job; title: string };
 
+/** What came of turning SQL into steps, or jobs into a dbt project. */
+export type SqlReport = { title: string; description: string; problems: Problem[]; comparisons?: Comparison[] };
+
 /** The catalogs whose entries have a name and a form. */
 export type EntryCatalog = "control_tests" | "metrics";
 export type CatalogTab = EntryCatalog | "personal";
@@ -31,6 +34,10 @@ export type CatalogTab = EntryCatalog | "personal";
 type Dialogs = {
   jobName: JobNaming;
   importJobs: true;
+  moveIn: "sql" | "dbt";
+  converting: { cancel: () => void };
+  sqlReport: SqlReport;
+  makePortable: true;
   comparison: { kind: "revisions"; name: string } | { kind: "pair"; before: Version; after: Version };
   connection: NewConnection | EditedConnection | { action: "rename" | "duplicate" | "verify" | "browse"; name: string };
   refreshMetadata: RefreshTarget;

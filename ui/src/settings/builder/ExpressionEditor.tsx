@@ -4,6 +4,7 @@ import { parentOf, valueAt } from "../../document/paths";
 import type { Schema } from "../../document/schema";
 import { useChoices, useProblemsWithin, useSetSetting, useStep } from "../../forms/context";
 import { Control } from "../../forms/Field";
+import { DialectHint } from "../../forms/DialectHint";
 import { Labelled } from "../../forms/Labelled";
 import { RowMenu } from "../../forms/RowMenu";
 import { showDialog } from "../../shell/dialogs";
@@ -71,7 +72,7 @@ export function ExpressionEditor({
         </div>
       )}
       {/* An expression that is yet to be written is not scolded for it. */}
-      <Labelled label={label} help={schema.description} problems={text ? problems : NONE}>
+      <Labelled label={label} help={schema.description} action={<DialectHint />} problems={text ? problems : NONE}>
         <SqlEditor
           ref={editor}
           tall
