@@ -41,7 +41,7 @@ const isSqlFile = (file: File | string) => /\.sql$/i.test(typeof file === "strin
 
 async function addSqlFile(file: File | string, point: XYPosition) {
   // No command reads a file's text, so a path is of no use.
-  if (typeof file === "string") return notify("A SQL file cannot be read here", "Paste its text, or choose Import SQL.");
+  if (typeof file === "string") return notify("The SQL file was not read", "Paste its text, or choose Import SQL.");
   const stillOpen = trackOpenJob();
   const sql = await file.text().catch((error: unknown) => notifyFailure(`${file.name} could not be read`, error));
   if (typeof sql === "string" && stillOpen()) await showConverted(pasteSql(sql, toCanvas(point)));

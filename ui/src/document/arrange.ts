@@ -71,14 +71,34 @@ function inColumns(steps: Step[]): Map<string, Point> {
   return new Map([...cells].map(([id, [column, row]]) => [id, [column * (width + GAP.x), row * (height + GAP.y)]]));
 }
 
+function isOnePiece(steps: Step[]): boolean {
+  const arrows = arrowsOf(steps);
+  const reached = new Set(steps.slice(0, 1).map(({ id }) => id));
+  for (const id of reached) {
+    for (const { source, target } of arrows) if (source === id || target === id) reached.add(source).add(target);
+  }
+  return reached.size === steps.length;
+}
+
+/** Mirrors a flow in which most first inputs lie below the second. That crosses no more arrows than before. */
+function upright(steps: Step[], points: Map<string, Point>): Map<string, Point> {
+  const own = new Map(steps.map(({ id }) => [id, points.get(id)!]));
+  const leanings = steps.map(({ from }) => {
+    const [first, second] = from.map((id) => own.get(id));
+    return first && second ? Math.sign(first[1] - second[1]) : 0;
+  });
+  if (leanings.reduce((sum, each) => sum + each, 0) <= 0 || !isOnePiece(steps)) return own;
+  return new Map([...own].map(([id, [x, y]]) => [id, [x, -y]]));
+}
+
 /**
  * Breaks a wide layout into lines, as a script has them. A line ends where rows end in a step, and nothing leads on
  * but that step's arrows of order.
  */
 function inLines(steps: Step[], points: Map<string, Point>): Map<string, Point> {
-  const [xOf, yOf] = [(id: string) => points.get(id)![0], (id: string) => points.get(id)![1]];
+  const xOf = (id: string) => points.get(id)![0];
   const columns = [...new Set(steps.map(({ id }) => xOf(id)))].sort((one, other) => one - other);
-  if (columns.length <= MAX_COLUMNS) return points;
+  if (columns.length <= MAX_COLUMNS) return upright(steps, points);
   const arrows = arrowsOf(steps);
   const leaving = (x: number) => arrows.filter(({ source, target }) => xOf(source) <= x && xOf(target) > x);
   const endsLine = (x: number) => {
@@ -91,10 +111,13 @@ function inLines(steps: Step[], points: Map<string, Point>): Map<string, Point> 
   const placed = new Map<string, Point>();
   let [start, bottom] = [-Infinity, 0];
   for (const end of ends) {
-    const line = steps.map(({ id }) => id).filter((id) => xOf(id) > start && xOf(id) <= end);
+    const members = steps.filter(({ id }) => xOf(id) > start && xOf(id) <= end);
+    const turned = upright(members, points);
+    const [line, yOf] = [[...turned.keys()], (id: string) => turned.get(id)![1]];
     const [left, top] = [Math.min(...line.map(xOf)), Math.min(...line.map(yOf))];
     // An arrow turns back half way between the heights of its ends, which must be between the lines.
-    const offsets = leaving(start).map(({ source, target }) => yOf(target) - top - (bottom - placed.get(source)![1]));
+    const entering = leaving(start).filter(({ target }) => turned.has(target));
+    const offsets = entering.map(({ source, target }) => yOf(target) - top - (bottom - placed.get(source)![1]));
     const y = bottom + STEP_SIZE.height + GAP.y + Math.max(0, ...offsets.map(Math.abs));
     for (const id of line) placed.set(id, [xOf(id) - left, yOf(id) - top + y]);
     [start, bottom] = [end, Math.max(...line.map(yOf)) - top + y];

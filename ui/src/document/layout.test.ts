@@ -51,6 +51,18 @@ test.each([7, 300])("a tidied tree of %i steps runs from left to right, with not
   expect([boxes.length, backwards, covered]).toEqual([count, [], []]);
 });
 
+test("a long script has a line for each statement, and a join's first input is above its second", () => {
+  const statement = (at: number) => [
+    ...["a", "b"].map((name) => step(name + at, { after: at > 0 ? [`write${at - 1}`] : [] })),
+    step(`join${at}`, { from: [`a${at}`, `b${at}`] }),
+    step(`write${at}`, { from: [`join${at}`] }),
+  ];
+  const { layout } = placeMissing(job([0, 1, 2].flatMap(statement)));
+  const sources = ["a0", "b0", "a1", "b1", "a2", "b2"].map((id) => layout[id]!);
+  expect(sources.map(([x]) => x)).toEqual([0, 0, 0, 0, 0, 0]);
+  expect(sources.toSorted((one, other) => one[1] - other[1])).toEqual(sources);
+});
+
 test("steps without a place go below the others, which stay", () => {
   const { layout } = placeMissing(job([step("a"), step("b")], { layout: { a: [30, 500] } }));
   expect(layout).toEqual({ a: [30, 500], b: [30, 600] });

@@ -68,7 +68,7 @@ export function ObjectFields({ extra, ...props }: FieldProps & { extra?: Extra }
     (key) => schema["x-modes"]?.some((mode) => mode.key === key) && properties[key]?.type === "boolean",
   );
   const paths = keys.filter((key) => properties[key]?.["x-path"] && fits(properties[key], object[key]));
-  const advanced = keys.filter((key) => properties[key]?.["x-advanced"]);
+  const advanced = keys.filter((key) => properties[key]?.["x-advanced"] && !hidden.includes(key));
   const changed = advanced.filter((key) => key in object).length + (extra?.changed ?? 0);
   const rare = [...advanced, ...(extra?.keys ?? [])];
   const roles = roleKeys(schema, object);

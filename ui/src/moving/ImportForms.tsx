@@ -86,7 +86,7 @@ function ImportForm({ title, description, unsetDialect, isReady, runsToEnd, send
           </div>
           {options}
         </div>
-        <div className="dialog-outcome" role="status" aria-label="Outcome" tabIndex={problems.length > 0 ? 0 : undefined}>
+        <div className="dialog-outcome" role="status" aria-label="Outcome" tabIndex={problems.length > 0 ? 0 : -1}>
           {busy && <Notice busy>Importing…</Notice>}
           <ProblemList located problems={problems} />
         </div>
@@ -140,7 +140,7 @@ export function SqlImport() {
           <Checkbox checked={verify} onChange={setVerify}>
             Compare the rows
           </Checkbox>
-          <p className="field-help">Runs the original's queries and the job's on the connection.</p>
+          <p className="field-help">Runs both the SQL and the job on the connection, on tables of their own.</p>
         </div>
       }
     >

@@ -9,7 +9,7 @@ import { counted } from "../kit/format";
 import { askForPath, notify } from "../kit/notices";
 import { showDialog } from "../shell/dialogs";
 
-/** Opens the last job, which for dbt is the batch. Null if the user would rather keep changes that could not be saved. */
+/** Opens the last job, which for dbt is the batch. Null if the user would rather keep unsaved changes. */
 export async function importAndOpen(send: () => Promise<Migrated>): Promise<Migrated | null> {
   if (!(await mayLeave())) return null;
   const imported = await send();
