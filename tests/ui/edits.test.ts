@@ -183,7 +183,7 @@ test("a target says where it writes and what its empty fields mean, and has only
   await expectText(editor.settings.getByLabel("Destination"), "Writes main.folk on local (DuckDB)");
   await editor.settings.getByRole("button", { name: "More options" }).click();
   expect(await editor.setting("max_removed").getByRole("textbox").getAttribute("placeholder")).toMatch(/^No limit/);
-  await expectText(editor.setting("deletes").locator("option:checked"), "Ignore (default)");
+  await expectText(editor.setting("deletes").locator("option:checked"), "Ignore, or remove where a log is followed (default)");
   await expectCount(editor.setting("iam_role"), 0);
   await checkScreen(editor.page, "target-defaults");
 });

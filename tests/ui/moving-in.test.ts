@@ -134,11 +134,13 @@ test("a script is imported with its rows compared, and the project is exported f
   await editor.pick(/^Project:/, "Import SQL…");
   const choosing = page.waitForEvent("filechooser");
   await editor.button("Open a file…").click();
-  await (await choosing).setFiles(sandbox.write("best.sql", `CREATE TABLE best AS ${QUERY}`));
+  const script = `CREATE TABLE best AS ${QUERY};\nCREATE TABLE dice AS SELECT random() AS luck FROM orders`;
+  await (await choosing).setFiles(sandbox.write("best.sql", script));
   await dialog.getByLabel("Compare the rows").check();
   await checkScreen(page, "import-sql");
   await editor.button("Import").click();
   await expectText(dialog, "best: the same 2 rows");
+  await expectText(dialog, "dice: the rows differ");
   await checkScreen(page, "compared-rows");
   await editor.button("Close").click();
   await editor.step("paid").waitFor();

@@ -30,8 +30,11 @@ function layered(steps: Step[], groups: Group[]): Map<string, Point> {
   const graph = new Graph({ compound: groups.length > 0 }).setGraph({ rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y });
   const key = (id: string) => `step:${id}`;
   for (const { id } of steps) graph.setNode(key(id), { ...STEP_SIZE });
-  for (const { source, target } of arrowsOf(steps)) {
-    if (source !== target) graph.setEdge(key(source), key(target), {});
+  // What follows a step such as a Branch stays next to it, or its arrows would pass behind one another's steps.
+  const takesRows = new Set(steps.filter(({ from }) => from.length > 0).map(({ id }) => id));
+  for (const { source, target, kind } of arrowsOf(steps)) {
+    const weight = kind === "after" && !takesRows.has(source) ? 2 : 1;
+    if (source !== target) graph.setEdge(key(source), key(target), { weight });
   }
   groups.forEach((group, index) => {
     const members = group.steps.map(key).filter((member) => graph.hasNode(member));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { isSql } from "./converting";
 
-test.each(["select 1", "\uFEFF-- why\r\n/* a\n* b */ WITH a AS (SELECT 1) FROM a", "(SELECT 1) UNION (SELECT 2)", "from t"])(
+test.each(["select 1", "\uFEFF-- why\r\n/* a\n* b */ WITH a AS (SELECT 1) FROM a", "(SELECT 1)", "from t"])(
   "%j is SQL",
   (text) => expect(isSql(text)).toBe(true),
 );

@@ -12,6 +12,7 @@ import { edit, select, trackOpenJob } from "./store";
 
 /** A quicker answer needs no dialog. */
 const PATIENCE_MS = 400;
+const REPORT_HELP = "A warning needs a look, and a note says what has stayed SQL.";
 
 const LEAD = /^(?:[\s(;]|--[^\n]*|\/\*[^]*?\*\/)*/;
 const FIRST_WORD =
@@ -66,7 +67,7 @@ async function convert({ send, place, failure }: Conversion): Promise<boolean> {
   const title = steps.length > 0 ? `The SQL became ${counted(steps.length, "step")}` : "No step was made";
   const dialect = !hadDialect && job.dialect && `The job's SQL dialect is now ${dialectLabel(job.dialect)}.`;
   if (report.length > 0) {
-    const description = [dialect, "A warning needs a look, and a note says what has stayed SQL."].filter(Boolean).join(" ");
+    const description = [dialect, REPORT_HELP].filter(Boolean).join(" ");
     showDialog("sqlReport", { title, description, problems: report });
   } else if (steps.length === 0) notify(title, "The job is as it was.");
   else if (dialect) notify(title, dialect);
