@@ -217,18 +217,32 @@ impl<'a> Input<'a> {
         self.file.iter().try_for_each(|counted| check_expansion(counted.file.1.get(), self.unpacked))
     }
 
+    /// Reads until so many bytes are at hand, or the file ends.
+    pub fn read_ahead(&mut self, length: usize, line: u64) -> Result<(), Problem> {
+        while !self.is_at_end && self.bytes().len() < length {
+            self.refill(line)?;
+        }
+        Ok(())
+    }
+
+    pub fn is_decoded(&self) -> bool {
+        self.encoding.is_some_and(|encoding| encoding != UTF_8)
+    }
+
     /// Checks that the next `length` bytes are text.
     pub fn check_text(&self, length: usize, line: u64) -> Result<(), Problem> {
-        let bytes = &self.buffer[self.start..self.start + length];
-        // Bytes that the encoding lacks have become U+FFFD.
-        let is_decoded = self.encoding.is_some_and(|encoding| encoding != UTF_8);
-        if bytes.is_ascii() || std::str::from_utf8(bytes).is_ok_and(|text| !(is_decoded && text.contains('\u{fffd}'))) {
+        if is_text(&self.bytes()[..length], self.is_decoded()) {
             return Ok(());
         }
         Err(Problem::error(format!("Line {line} has bytes that do not belong to the file's encoding."))
             .cure("Save the file as UTF-8, or set encoding.")
             .at("encoding"))
     }
+}
+
+/// In decoded text, bytes that the encoding lacks have become U+FFFD.
+pub(crate) fn is_text(bytes: &[u8], is_decoded: bool) -> bool {
+    bytes.is_ascii() || std::str::from_utf8(bytes).is_ok_and(|text| !(is_decoded && text.contains('\u{fffd}')))
 }
 
 /// From words only: the library would take the £ of £5 for a Polish letter.

@@ -63,6 +63,14 @@ trait Sink {
     fn cell(&mut self, column: usize, cell: Cell) -> Result<(), Problem>;
 
     fn end_row(&mut self) -> Result<ControlFlow<()>, Problem>;
+
+    /// What is known of each column, if the sink needs only the rows that add to that.
+    fn evidence(&self) -> Option<(&[(String, values::Evidence)], &values::Rules)> {
+        None
+    }
+
+    /// Counts rows that added nothing.
+    fn add_rows(&mut self, _rows: u64) {}
 }
 
 #[cfg(test)]

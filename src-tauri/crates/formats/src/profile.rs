@@ -45,6 +45,8 @@ struct Profiler<'a> {
     positions: HashMap<String, usize>,
     rows: u64,
     most_rows: u64,
+    /// Those that were given. In JSON a key that is left out is none.
+    cells: u64,
     /// The type of a column that has none declared, if its values do not decide.
     usual_type: Option<DataType>,
 }
@@ -68,6 +70,7 @@ impl Sink for Profiler<'_> {
 
     #[inline]
     fn cell(&mut self, column: usize, cell: Cell) -> Result<(), Problem> {
+        self.cells += 1;
         let (name, evidence) = &mut self.columns[column];
         evidence.observe(cell, &self.rules).map_err(|misfit| {
             Problem::error(format!("The column {} {misfit}.", names::show(name)))
@@ -79,13 +82,30 @@ impl Sink for Profiler<'_> {
         self.rows += 1;
         Ok(if self.rows < self.most_rows { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }
+
+    fn evidence(&self) -> Option<(&[(String, Evidence)], &Rules)> {
+        (self.most_rows == u64::MAX).then_some((&self.columns, &self.rules))
+    }
+
+    fn add_rows(&mut self, rows: u64) {
+        self.rows += rows;
+    }
 }
 
 impl Profiler<'_> {
     fn file(&mut self, file: &mut TextFile, bad_rows: &mut Vec<BadRow>, watch: Watch) -> Result<Findings, Problem> {
         self.usual_type = (file.part.format == FileFormat::Text).then_some(DataType::TEXT);
         file.find_footer(self.options, self.most_rows, watch)?;
-        file.read(self.options, self, bad_rows, watch)
+        let findings = file.read(self.options, self, bad_rows, watch)?;
+        let (columns, is_json) = (self.columns.len(), matches!(file.part.format, FileFormat::Json | FileFormat::Jsonl));
+        if is_json && columns > limits::SPARSE_COLUMNS && self.cells * 100 < self.rows * columns as u64 {
+            let cause = format!(
+                "Its rows have {columns} different keys, and each row has under 1% of them. As columns they would be nearly all NULL."
+            );
+            let cure = "Keep each row whole, as JSON. If each is on a line of its own, set format to text, and take the keys that you need with a Flatten step.";
+            return Err(file.about(Problem::error(cause).cure(cure).suggesting("format", "text")));
+        }
+        Ok(findings)
     }
 }
 
@@ -97,6 +117,7 @@ pub fn profile(files: &[Part], options: &ReadOptions, most_rows: u64, watch: Wat
         columns: Vec::new(),
         positions: HashMap::new(),
         rows: 0,
+        cells: 0,
         most_rows,
         usual_type: None,
     };

@@ -15,6 +15,8 @@ pub const EXPRESSION_WORDS: usize = 20_000;
 pub const GROUPING_SETS: usize = 4_096;
 pub const STATEMENT_BYTES: usize = 16 << 20;
 pub const COLUMNS: usize = 10_000;
+/// The different keys of a JSON file whose rows each have under 1% of them.
+pub const SPARSE_COLUMNS: usize = 2_000;
 /// One row of a text file.
 pub const ROW_BYTES: usize = 64 << 20;
 pub const JSON_DEPTH: usize = 100;

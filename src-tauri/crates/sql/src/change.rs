@@ -15,6 +15,8 @@ pub struct Change {
     pub remove: Removal,
     /// Rows with these keys take the other columns from here. No key occurs twice.
     pub update: Option<KeyedRows>,
+    /// Each of the update's keys is known to have just one row in the table.
+    pub updates_single_rows: bool,
     /// Columns that it lacks get their defaults.
     pub insert: Option<Relation>,
 }
@@ -84,7 +86,14 @@ impl KeyedRows {
 impl Change {
     /// One that changes no row.
     pub fn keep(table: &Table) -> Change {
-        Change { table: table.clone(), old_columns: None, remove: Removal::Nothing, update: None, insert: None }
+        Change {
+            table: table.clone(),
+            old_columns: None,
+            remove: Removal::Nothing,
+            update: None,
+            updates_single_rows: false,
+            insert: None,
+        }
     }
 
     pub fn append(table: &Table, rows: Relation) -> Change {

@@ -209,6 +209,27 @@ impl Relation {
             && select.from.iter().all(|from| from.relation.is_row_by_row())
     }
 
+    /// If these are all the rows of a table, unchanged: that table, and its column for each of these.
+    pub(crate) fn copied_columns(&self, steps: &dyn Fn(&str) -> Option<Relation>) -> Option<(TableName, Vec<Column>)> {
+        let select = match &self.body {
+            _ if self.open => return None,
+            Body::Table { name, is_view: false } => return Some(((**name).clone(), self.columns.to_vec())),
+            Body::Step(id) => return steps(id).filter(|rows| rows.names().eq(self.names()))?.copied_columns(steps),
+            Body::Select(select) => select,
+            _ => return None,
+        };
+        let from = select.from.as_ref()?;
+        (**select == from.select(select.outputs.clone())).then_some(())?;
+        let (table, columns) = from.relation.copied_columns(steps)?;
+        let picked = |output: &Output| {
+            let Op::Column { name, .. } = &output.expr.op else { return None };
+            from.relation.names().position(|own| own == name).map(|position| columns[position].clone())
+        };
+        let picked =
+            if select.outputs.is_empty() { Some(columns.clone()) } else { select.outputs.iter().map(picked).collect() };
+        Some((table, picked.filter(|picked: &Vec<Column>| picked.len() == self.columns.len())?))
+    }
+
     /// Whether this only names stored data, so that reading it twice costs no more than copying it.
     pub fn is_stored(&self) -> bool {
         match &self.body {

@@ -46,6 +46,17 @@ pub trait Driver: Database {
         sent: Sent,
     ) -> Result<u64, Problem>;
 
+    /// The same, with these rows for its [`Publication::direct_load`].
+    fn commit_loading(
+        &mut self,
+        _publication: &Publication,
+        _recorder: Option<CommitRecorder>,
+        _sent: Sent,
+        _batches: Batches,
+    ) -> Result<u64, Problem> {
+        Err(Problem::error("This platform loads only work tables."))
+    }
+
     /// Fills a work table by the platform's bulk path.
     fn load(
         &mut self,
@@ -63,6 +74,9 @@ pub trait Driver: Database {
 
     /// Gives its batches to the statement that names the feed, where the dialect has streams.
     fn offer(&mut self, _feed: Option<Feed>) {}
+
+    /// Has the next queries spill to disk early, where they run in this process.
+    fn save_memory(&mut self, _is_on: bool) {}
 
     /// Has each statement that reads files fail if one of these has changed, where the platform reads them itself.
     fn watch(&mut self, _files: WatchedFiles) {}

@@ -8,6 +8,7 @@ mod record;
 mod refusals;
 mod review;
 mod rows;
+mod skim;
 
 use std::collections::HashSet;
 
@@ -144,9 +145,14 @@ pub(crate) fn read(
         || reader.record.is_irregular;
     let mut is_pending = !findings.has_header;
     let mut rows = Rows::new((&reader, &layout), &names, options, sink, &mut findings);
-    let mut is_whole = true;
+    // Where skimming gains little, more and more rows are read before it is tried again.
+    let (mut is_whole, mut pause, mut paused) = (true, 1, 0);
     while is_whole && (std::mem::take(&mut is_pending) || reader.advance()?) && reader.line < footer_line {
         is_whole = rows.take(&mut reader)?.is_continue();
+        paused += 1;
+        if paused >= pause {
+            (pause, paused) = (if rows.skim(&mut reader)? < 16 { (pause * 2).min(256) } else { 1 }, 0);
+        }
     }
     rows.finish(is_whole).map(|()| findings)
 }

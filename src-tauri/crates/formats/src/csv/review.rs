@@ -121,14 +121,19 @@ impl<'a> Review<'a> {
 
     /// False for nearly every row of data, which is then not judged.
     #[inline]
-    pub fn stands_out(&self, row: &Reader) -> bool {
+    pub fn stands_out<'f>(&self, field: impl Fn(usize) -> &'f [u8]) -> bool {
         let is_odd = |field: &[u8]| match field.first() {
             None | Some(b'0'..=b'9') => false,
             Some(first) => !self.usual_starts[usize::from(*first)] || label(field) != Label::None,
         };
-        self.typed.is_some_and(|at| is_odd(row.field(at)))
-            || self.filled.iter().any(|at| row.field(*at).is_empty())
-            || self.text.is_some_and(|at| row.field(at).ends_with(b":") || label(row.field(at)) != Label::None)
+        self.typed.is_some_and(|at| is_odd(field(at)))
+            || self.filled.iter().any(|at| field(*at).is_empty())
+            || self.text.is_some_and(|at| field(at).ends_with(b":") || label(field(at)) != Label::None)
+    }
+
+    /// From now on it learns only from rows that stand out.
+    pub fn is_settled(&self) -> bool {
+        self.rows > SUMMED_ROWS
     }
 
     pub fn starts_typed(&self) -> bool {

@@ -12,6 +12,7 @@ use super::reader::Reader;
 use super::record::Ending;
 use super::refusals::{self, Suspect};
 use super::review::{Doubt, Oddity, Review};
+use super::skim::{Ordinary, repeats_header};
 use crate::sheet::marks;
 use crate::{Cell, CellKind, Sink};
 
@@ -109,6 +110,37 @@ impl<'r, S: Sink> Rows<'r, S> {
         Ok(ControlFlow::Continue(()))
     }
 
+    /// Passes over the ordinary rows that come next, if the sink only profiles them. Gives their number.
+    pub fn skim(&mut self, reader: &mut Reader) -> Result<u64, Problem> {
+        let (dialect, keeps) = (self.layout.dialect(), self.options.non_data_rows == NonDataRows::Keep);
+        let is_steady = (keeps || self.review.is_settled())
+            && self.first.is_some()
+            && self.suspect.is_none()
+            && !self.follows_gap
+            && self.empty_rows + self.to_skip == 0;
+        let is_plain = dialect.is_standard()
+            && matches!(self.ending, Ending::Lf | Ending::CrLf)
+            && self.layout.short_width.is_none()
+            && self.findings.footer_line == u64::MAX
+            && !self.is_spaced
+            && !reader.input.is_sheet();
+        let Some((known, rules)) = self.sink.evidence().filter(|_| is_steady && is_plain) else { return Ok(0) };
+        let column = |column: &usize| (known[*column].1.form(rules), &known[*column].1);
+        let ordinary = Ordinary {
+            dialect,
+            ending: self.ending,
+            is_irregular: self.findings.is_irregular,
+            header: &self.header,
+            review: (!keeps).then_some(&self.review),
+            columns: self.findings.columns.iter().map(column).collect(),
+            rules,
+        };
+        let passed = ordinary.pass(reader)?;
+        self.findings.longest_row = self.findings.longest_row.max(passed.longest_row);
+        self.sink.add_rows(passed.rows);
+        Ok(passed.rows)
+    }
+
     /// `is_whole` if the file has no more rows.
     pub fn finish(self, is_whole: bool) -> Result<(), Problem> {
         if let Some(suspect) = self.suspect.filter(|_| is_whole) {
@@ -141,24 +173,19 @@ impl<'r, S: Sink> Rows<'r, S> {
             return Ok(None);
         }
         let lead = row.field(0);
-        // Files that were joined keep their byte order marks.
-        let is_name = |(at, name): (usize, &Vec<u8>)| {
-            row.field(at).strip_prefix("\u{feff}".as_bytes()).unwrap_or(row.field(at)).eq_ignore_ascii_case(name)
-        };
+
         let is_rule = |at: usize| {
             row.field(at).is_empty() == self.header.get(at).is_none_or(Vec::is_empty) && is_dashes(row.field(at))
         };
         let is_below_header = self.first.is_none() && !self.header.is_empty();
         Ok(match lead.first() {
-            _ if !self.header.is_empty() && self.header.iter().enumerate().all(is_name) => {
-                match self.layout.first_row {
-                    FirstRow::Names if self.width > 1 || self.layout.table().is_some_and(|table| table.is_typed(0)) => {
-                        Some("repeats the header")
-                    }
-                    _ if self.width == 1 => None,
-                    _ => return Err(refusals::repeated_first_row(row.line)),
+            _ if repeats_header(&self.header, |at| row.field(at)) => match self.layout.first_row {
+                FirstRow::Names if self.width > 1 || self.layout.table().is_some_and(|table| table.is_typed(0)) => {
+                    Some("repeats the header")
                 }
-            }
+                _ if self.width == 1 => None,
+                _ => return Err(refusals::repeated_first_row(row.line)),
+            },
             Some(b'#') if row.input.is_sheet() => (lead == marks::TOTALS).then_some("is the table's row of totals"),
             Some(b'#')
                 if (row.text().starts_with(b"# ") || self.review.starts_typed()) && self.misshapen(row).is_some() =>
@@ -228,7 +255,7 @@ impl<'r, S: Sink> Rows<'r, S> {
                 return Ok(false);
             }
         }
-        let stands_out = follows_gap || self.suspect.is_some() || self.review.stands_out(row);
+        let stands_out = follows_gap || self.suspect.is_some() || self.review.stands_out(|at| row.field(at));
         match stands_out.then(|| self.review.judge(row, follows_gap || self.suspect.is_some())).flatten() {
             None => {
                 self.suspect = None;

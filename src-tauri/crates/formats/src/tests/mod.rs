@@ -1,4 +1,5 @@
 mod saved;
+mod skimming;
 mod tables;
 mod workbooks;
 

@@ -1,5 +1,6 @@
 //! What a column's values could all be. Each value rules readings out, and what is left gives the type.
 
+mod form;
 mod look;
 mod moment;
 mod number;
@@ -10,6 +11,7 @@ mod verdict;
 use tutti_model::files::ReadOptions;
 use tutti_model::{DataType, Problem, names};
 
+pub(crate) use self::form::Form;
 pub use self::look::plain_type;
 pub(crate) use self::look::{Look, amounts, is_common_name};
 use self::moment::{DateFormat, Moment, Order};
@@ -58,7 +60,7 @@ impl Rules {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Evidence {
     possible: u8,
     declared: Option<DataType>,
@@ -145,6 +147,16 @@ impl Evidence {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether to observe this cell would change nothing.
+    #[inline(never)]
+    pub fn knows(&self, cell: Cell, rules: &Rules) -> bool {
+        if self.possible == 0 && self.declared.is_none() && self.has_values && !rules.is_null_text(cell) {
+            return true;
+        }
+        let mut after = self.clone();
+        after.observe(cell, rules).is_ok() && after == *self
     }
 
     /// For the types that are never detected.

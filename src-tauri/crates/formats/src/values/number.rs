@@ -2,7 +2,7 @@
 
 use tutti_model::DataType;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Number {
     whole: usize,
     scale: usize,
@@ -105,6 +105,11 @@ impl Number {
         self.has_groups |= other.has_groups;
         self.exceeds_bigint |= other.exceeds_bigint;
         self.exceeds_double |= other.exceeds_double;
+    }
+
+    /// The most before the decimal mark, and after it.
+    pub fn digits(self) -> (u32, u32) {
+        (self.whole as u32, self.scale as u32)
     }
 
     pub fn has_point(self) -> bool {

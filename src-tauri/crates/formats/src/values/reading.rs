@@ -5,7 +5,7 @@ use super::{Rules, boolean, is_nan, number, styled};
 use crate::{Cell, CellKind};
 
 /// How a column's cells become values.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reading {
     Text,
     Json,

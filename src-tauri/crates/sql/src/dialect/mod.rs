@@ -186,6 +186,10 @@ pub struct Features {
     pub writes_in_place: bool,
     /// `INSERT … SELECT` runs on one core where `CREATE TABLE … AS` runs on several.
     pub inserts_serially: bool,
+    /// Its bulk path works inside a transaction, so rows can go into a table without a work table. See [`DirectLoad`].
+    pub loads_directly: bool,
+    /// An update rewrites every block of a column that it touches, so it is quicker to delete rows and insert them.
+    pub reinserts_updates: bool,
     /// Steps in one statement, past which a work table keeps its planner quick.
     pub most_fused_steps: usize,
     /// It would take a field out of its document again wherever that is read.
@@ -226,6 +230,8 @@ impl Features {
         casts_check_range: false,
         writes_in_place: true,
         inserts_serially: false,
+        loads_directly: false,
+        reinserts_updates: false,
         most_fused_steps: 40,
         inlines_json: false,
         rewrites_partitions: true,
@@ -299,6 +305,20 @@ pub struct Publication {
     pub exchange: Option<Exchange>,
     /// Set, to their number of columns, if rows only stream in and so need little memory.
     pub plain_load: Option<usize>,
+    pub direct_load: Option<DirectLoad>,
+}
+
+/// An insert that only copies a table's columns. If that is a work table which is still to be loaded, its rows can go
+/// straight into the target instead.
+#[derive(Debug)]
+pub struct DirectLoad {
+    pub from: TableName,
+    /// Those of `from`, in the order in which `sql` takes them.
+    pub columns: Vec<Column>,
+    /// It takes the place of the atomic statement that counts.
+    pub sql: String,
+    /// Readers of the target wait until the transaction ends.
+    pub blocks_readers: bool,
 }
 
 impl Publication {

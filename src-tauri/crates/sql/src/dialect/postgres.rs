@@ -2,9 +2,9 @@ use tutti_model::{Column, DataType, Problem, TableName};
 
 use super::common::{ROUND_FLOAT, decimal_digits, longest_alternative, with_ligatures};
 use super::transactional::{self, Transactional, declared_type};
-use super::{Correlation, Dialect, Features, Fence, Publication, Statement, Template, Totals};
+use super::{Correlation, Dialect, DirectLoad, Features, Fence, Publication, Statement, Template, Totals};
 use crate::lower::windows;
-use crate::{Change, Expr, JoinKind, Reference, Renderer, Table, TableColumn, Window, convert};
+use crate::{Change, Expr, JoinKind, Reference, Renderer, Table, TableColumn, TableKind, Window, convert};
 
 pub struct Postgres;
 
@@ -13,6 +13,8 @@ pub mod traits {
     /// A foreign key, a trigger or a missing privilege rules out `TRUNCATE`.
     pub const NO_TRUNCATE: &str = "no_truncate";
     pub const HAS_VIEWS: &str = "has_views";
+    /// `COPY` would pass them by.
+    pub const HAS_RULES: &str = "has_rules";
 }
 
 impl Dialect for Postgres {
@@ -31,6 +33,7 @@ impl Dialect for Postgres {
             tries_json: Some("try_cast to JSON needs PostgreSQL 16 or later."),
             json: Some("CAST({0} AS JSONB)"),
             inserts_serially: true,
+            loads_directly: true,
             inlines_json: true,
             ..Features::STANDARD
         }
@@ -194,7 +197,10 @@ impl Dialect for Postgres {
     }
 
     fn publish(&self, change: &Change, renderer: &Renderer, _aside: &TableName) -> Result<Publication, Problem> {
-        transactional::publish(self, change, renderer)
+        Ok(Publication {
+            direct_load: self.direct_load(change, renderer),
+            ..transactional::publish(self, change, renderer)?
+        })
     }
 
     fn retypes_freely(&self, table: &Table) -> bool {
@@ -230,6 +236,33 @@ fn json(name: &str, call: &Expr) -> String {
 }
 
 impl Postgres {
+    /// Binary `COPY` converts nothing, so each column must have just the type of its rows.
+    fn direct_load(&self, change: &Change, renderer: &Renderer) -> Option<DirectLoad> {
+        const PLAIN: &str = "boolean|smallint|integer|bigint|real|double precision|numeric|text|character varying|date|\
+            time without time zone|timestamp without time zone|timestamp with time zone|bytea|uuid";
+        let (table, rows) = (&change.table, change.insert.as_ref()?);
+        let (from, columns) = rows.copied_columns(renderer.steps)?;
+        let is_plain = |native: &str| PLAIN.split('|').any(|plain| native.split('(').next() == Some(plain));
+        let takes = |(name, given): (&str, &Column)| {
+            let own = table.column(name).filter(|own| own.read.is_none() && own.write.is_none())?;
+            let (own_type, given_type) = (own.data_type?, given.data_type?);
+            let is_alike = own_type == given_type || own_type == DataType::TEXT && given_type.is_text();
+            (is_alike && (!table.exists() || own.native.as_deref().is_some_and(is_plain)))
+                .then(|| self.quote(own.stored_name()))
+        };
+        let names = rows.names().zip(&columns).map(takes).collect::<Option<Vec<String>>>()?;
+        let is_ordinary = table.kind == TableKind::Table
+            && !table.has_trait(traits::NO_TRUNCATE)
+            && !table.has_trait(traits::HAS_RULES)
+            && !change.changes_columns();
+        (!names.is_empty() && (is_ordinary || !table.exists())).then(|| DirectLoad {
+            sql: format!("COPY {} ({}) FROM STDIN (FORMAT binary)", self.table(&table.name), names.join(", ")),
+            blocks_readers: table.exists() && !change.only_appends(),
+            from,
+            columns,
+        })
+    }
+
     fn column_type(&self, column: &TableColumn) -> String {
         match declared_type(column) {
             declared @ (DataType::Varchar(Some(_)) | DataType::Json) => declared.to_string(),

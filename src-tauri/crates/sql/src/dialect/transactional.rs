@@ -117,8 +117,15 @@ pub(super) fn publish(
     let mut statements = Vec::new();
     if let Some(update) = &change.update {
         let (rows, matching) = matched(update)?;
-        let assignments = assignments(table, update, [&target, &changed], renderer)?;
-        statements.push(format!("UPDATE {name}{aliased}\nSET {assignments}\nFROM {rows}\nWHERE {matching}").into());
+        if dialect.features().reinserts_updates && can_reinsert(change, update) {
+            let (columns, query) = (update.rows.names().map(|name| dialect.quote(name)), renderer.query(&update.rows)?);
+            statements.push(format!("DELETE FROM {name}{aliased}\nUSING {rows}\nWHERE {matching}").into());
+            statements
+                .push(format!("INSERT INTO {name} ({})\n{}", Vec::from_iter(columns).join(", "), query.text).into());
+        } else {
+            let assignments = assignments(table, update, [&target, &changed], renderer)?;
+            statements.push(format!("UPDATE {name}{aliased}\nSET {assignments}\nFROM {rows}\nWHERE {matching}").into());
+        }
     }
     if let Some(rows) = &change.insert {
         let columns: Vec<String> = rows.names().map(|name| dialect.quote(table.stored_name(name))).collect();
@@ -145,6 +152,16 @@ pub(super) fn publish(
     statements.extend(table.columns.iter().filter(is_given).filter_map(advance).map(Statement::from));
     publication.atomic.extend(statements);
     Ok(publication)
+}
+
+/// Whether to delete the updated rows and insert them leaves the same table as to update them.
+fn can_reinsert(change: &Change, update: &KeyedRows) -> bool {
+    let is_given_as_stored = |column: &TableColumn| {
+        update.rows.names().any(|name| name == column.stored_name()) && column.read.is_none() && column.write.is_none()
+    };
+    change.updates_single_rows
+        && change.table.references.is_empty()
+        && change.table.columns.iter().all(is_given_as_stored)
 }
 
 /// Whether the new type is of the old one's family, and holds its values.

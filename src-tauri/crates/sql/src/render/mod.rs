@@ -43,7 +43,8 @@ pub struct Query {
 }
 
 impl Query {
-    pub(crate) fn only_streams(&self) -> bool {
+    /// Its rows come from files or a stream, one after another.
+    pub fn only_streams(&self) -> bool {
         !self.is_heavy && !self.is_opaque && self.tables.is_empty()
     }
 

@@ -19,6 +19,14 @@ pub(super) enum Absent {
     Among(Staged),
 }
 
+/// A table that was loaded without keys may have several versions of a row, and an update would overwrite them all.
+fn several_versions(key: &str) -> Problem {
+    Problem::error(format!("The table has several rows with the source's key {key}. Nothing was written."))
+        .cure("Set keys to an empty list to keep every version, or run once as a full refresh (--full-refresh) to keep only the latest.")
+        .at("keys")
+        .outside()
+}
+
 impl Plan {
     /// Of rows with one key the newest stays. With no delta to tell, they fail the load.
     pub(super) fn one_for_each_key(&self, queries: &dyn Queries, read: Staged) -> Result<Staged, Problem> {
@@ -102,12 +110,19 @@ impl Plan {
         let (input, stored) = (read.rows.aliased("input"), self.write.stored());
         let changing =
             Vec::from_iter(input.relation.names().map(str::to_owned).filter(|name| !self.keys.contains(name)));
-        let Differences { new, changed, mut keyed } =
-            write::differences(context, &input, &stored, &self.keys, &changing)?;
+        let alike = match self.watermark.as_ref().filter(|watermark| !watermark.is_ignored) {
+            Some(watermark) => watermark.as_new_as(context.queries, &stored, &input)?,
+            None => stored.clone(),
+        };
+        let Differences { new, changed, mut keyed, matched } =
+            write::differences(context, &input, [&stored, &alike], &self.keys, &changing)?;
         let mut changes =
             RowChanges { updated: changed.as_ref().map_or(0, |changed| changed.count), ..RowChanges::default() };
-        if let Some(changed) = changed.as_ref().filter(|changed| self.has_source_keys && changed.count > 0) {
-            self.refuse_versions(context.queries, &stored, &KeyedRows { rows: changed.rows.clone(), ..keyed.clone() })?;
+        let is_checked = changes.updated > 0 && (self.has_source_keys || self.write.reinserts_updates());
+        let repeated =
+            is_checked.then(|| write::repeated_key(context.queries, &matched, &self.keys)).transpose()?.flatten();
+        if let Some(key) = repeated.as_ref().filter(|_| self.has_source_keys) {
+            return Err(several_versions(key));
         }
         let mut updates: Vec<Staged> = changed.into_iter().collect();
         let mut change = Change { insert: new.may_have_rows().then_some(new.rows), ..self.write.change() };
@@ -173,6 +188,8 @@ impl Plan {
         }
         let mut parts: Vec<Relation> =
             updates.into_iter().filter(Staged::may_have_rows).map(|staged| staged.rows).collect();
+        // Rows that only gain or lose a mark have not been checked.
+        change.updates_single_rows = is_checked && repeated.is_none() && parts.len() == 1;
         let rows = if parts.len() > 1 { Some(Relation::set(SetKind::Union, true, parts)) } else { parts.pop() };
         change.update = rows.map(|rows| KeyedRows { rows, ..keyed });
         if self.follows_log() {
@@ -185,18 +202,6 @@ impl Plan {
             }
         }
         self.write.publish(context, change, changes)
-    }
-
-    /// A table that was loaded without keys may have several versions of a row, and an update would overwrite them all.
-    fn refuse_versions(&self, queries: &dyn Queries, stored: &Source, changed: &KeyedRows) -> Result<(), Problem> {
-        let rows = changed.rows.aliased("changed");
-        let matched = stored.select_all().join(JoinKind::Semi, &rows, changed.matching(stored, &rows)).finish();
-        write::repeated_key(queries, &matched.aliased("matched"), &self.keys)?.map_or(Ok(()), |key| {
-            Err(Problem::error(format!("The table has several rows with the source's key {key}. Nothing was written."))
-                .cure("Set keys to an empty list to keep every version, or run once as a full refresh (--full-refresh) to keep only the latest.")
-                .at("keys")
-                .outside())
-        })
     }
 
     /// The table's keys and its delta.

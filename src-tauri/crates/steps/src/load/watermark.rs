@@ -227,6 +227,16 @@ impl Watermark {
         Ok((newest.clone(), self.widened(newest.map(|newest| self.looked_back(newest)))))
     }
 
+    /// The stored rows whose delta is not before every one of the input. A platform can skip the blocks of the others.
+    pub fn as_new_as(&self, queries: &dyn Queries, stored: &Source, input: &Source) -> Result<Source, Problem> {
+        let least = Expr::aggregate("min", [input.column(&self.column)], self.data_type);
+        let least = first_cell(queries.fetch(&input.select(vec![Output::new("least", least)]).finish(), 1)?);
+        let least = self.stored_mark(&least).filter(|_| !self.data_type.is_float());
+        Ok(least.map_or(stored.clone(), |least| {
+            stored.select_all().filter(self.is_from(stored, Some(&least))).finish().aliased("recent")
+        }))
+    }
+
     /// Whether a row's delta is NULL, or at least the bound.
     pub fn is_from(&self, rows: &Source, bound: Option<&Mark>) -> Expr {
         let (delta, Some(bound)) = (rows.column(&self.column), bound) else { return Expr::boolean(true) };

@@ -29,6 +29,9 @@ pub trait Queries {
     /// Brings a few rows to the step. There are none when the SQL is only being printed.
     fn fetch(&self, rows: &Relation, limit: usize) -> Result<Rows, Problem>;
 
+    /// The same for a query that may as well spill to disk.
+    fn fetch_in_little_memory(&self, rows: &Relation, limit: usize) -> Result<Rows, Problem>;
+
     /// The first row of a query in the platform's own SQL.
     fn ask(&self, sql: &str) -> Result<Rows, Problem>;
 

@@ -70,12 +70,15 @@ pub fn upsert(
     if !write.table.exists() {
         return write.publish(context, Change::append(&write.table, staged.rows), RowChanges::default());
     }
-    let Differences { new, changed, keyed } = differences(context, &input, &write.stored(), keys, changing)?;
+    let stored = write.stored();
+    let Differences { new, changed, keyed, matched } = differences(context, &input, [&stored; 2], keys, changing)?;
     let changes = RowChanges { updated: changed.as_ref().map_or(0, |changed| changed.count), ..RowChanges::default() };
     let update = changed.filter(Staged::may_have_rows).map(|changed| KeyedRows { rows: changed.rows, ..keyed });
+    let updates_single_rows =
+        update.is_some() && write.reinserts_updates() && repeated_key(context.queries, &matched, keys)?.is_none();
     write.publish(
         context,
-        Change { update, insert: new.may_have_rows().then_some(new.rows), ..write.change() },
+        Change { update, updates_single_rows, insert: new.may_have_rows().then_some(new.rows), ..write.change() },
         changes,
     )
 }
@@ -86,13 +89,16 @@ pub struct Differences {
     pub changed: Option<Staged>,
     /// The input, and how its keys are matched.
     pub keyed: KeyedRows,
+    /// The keys of the stored rows that differ from the input's.
+    pub matched: Source,
 }
 
-/// The input's rows with new keys, and those that differ from the stored ones in a `changing` column.
+/// The input's rows with new keys, and those that differ from the stored ones in a `changing` column. `alike` are
+/// the stored rows that can equal one of the input.
 pub fn differences(
     context: &StepContext,
     input: &Source,
-    stored: &Source,
+    [stored, alike]: [&Source; 2],
     keys: &[String],
     changing: &[String],
 ) -> Result<Differences, Problem> {
@@ -102,13 +108,18 @@ pub fn differences(
         has_null_keys: has_null(context.queries, input, keys)?,
     };
     // Rows that the table has already, which are often nearly all, are set aside first.
-    let differing = input.select_all().join(JoinKind::Anti, stored, agree(&keyed, input, stored, changing));
+    let differing = input.select_all().join(JoinKind::Anti, alike, agree(&keyed, input, alike, changing));
     let input = context.queries.stage(&differing.finish(), Lifetime::Step)?.rows.aliased("input");
-    let is_match = keyed.matching(&input, stored);
+    // The one pass over all of the table's keys.
+    let matched =
+        stored.select(stored.outputs_named(keys)).join(JoinKind::Semi, &input, keyed.matching(stored, &input));
+    let matched = context.queries.stage(&matched.finish(), Lifetime::Step)?.rows.aliased("matched");
+    let is_match = keyed.matching(&input, &matched);
     let new = context
         .queries
-        .stage(&input.select_all().join(JoinKind::Anti, stored, is_match.clone()).finish(), Lifetime::Step)?;
-    let changed = input.select(input.outputs_named(&[keys, changing].concat())).join(JoinKind::Semi, stored, is_match);
+        .stage(&input.select_all().join(JoinKind::Anti, &matched, is_match.clone()).finish(), Lifetime::Step)?;
+    let changed =
+        input.select(input.outputs_named(&[keys, changing].concat())).join(JoinKind::Semi, &matched, is_match);
     let changed =
         if changing.is_empty() { None } else { Some(context.queries.stage(&changed.finish(), Lifetime::Step)?) };
     context.log.info(format!(
@@ -116,5 +127,5 @@ pub fn differences(
         new.count,
         changed.as_ref().map_or(0, |changed| changed.count)
     ));
-    Ok(Differences { new, changed, keyed })
+    Ok(Differences { new, changed, keyed, matched })
 }

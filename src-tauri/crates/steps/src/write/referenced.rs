@@ -29,7 +29,8 @@ pub fn by_difference(
             let keys = table.identifying(keys, &written);
             refuse_duplicates(context.queries, &input, &keys)?;
             let changing = Vec::from_iter(written.into_iter().filter(|name| !keys.contains(name)));
-            let Differences { new, changed, mut keyed } = differences(context, &input, &going, &keys, &changing)?;
+            let Differences { new, changed, mut keyed, .. } =
+                differences(context, &input, [&going; 2], &keys, &changing)?;
             keyed.has_null_keys |= has_null(context.queries, &going, &keys)?;
             changes.updated = changed.as_ref().map_or(0, |changed| changed.count);
             kept.update =

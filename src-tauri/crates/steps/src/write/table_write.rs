@@ -112,6 +112,11 @@ impl TableWrite {
         Ok(())
     }
 
+    /// The platform is quicker if it knows that each updated key has one row.
+    pub fn reinserts_updates(&self) -> bool {
+        self.dialect.features().reinserts_updates
+    }
+
     /// The table's rows before the write, as they are.
     pub fn old_rows(&self) -> Relation {
         self.old.relation()

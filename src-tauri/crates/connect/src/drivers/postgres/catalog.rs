@@ -170,13 +170,13 @@ impl Postgres {
         let held = self.texts(&format!(
             "SELECT NOT has_table_privilege({oid}, 'TRUNCATE') OR relkind = 'f' OR relhastriggers OR relrowsecurity,
                  EXISTS (SELECT FROM pg_depend WHERE refobjid = {oid} AND classid = 'pg_rewrite'::regclass),
-                 relhassubclass AND relkind = 'r'
+                 relhassubclass AND relkind = 'r', relhasrules AND relkind IN ('r', 'p')
              FROM pg_class WHERE oid = {oid}"
         ))?;
         let flagged = held
             .concat()
             .into_iter()
-            .zip([traits::NO_TRUNCATE, traits::HAS_VIEWS, Table::LOOSE_KEY])
+            .zip([traits::NO_TRUNCATE, traits::HAS_VIEWS, Table::LOOSE_KEY, traits::HAS_RULES])
             .filter(|(is_held, _)| is_held == "t");
         Ok(Table { traits: flagged.map(|(_, name)| name.to_owned()).collect(), ..table })
     }

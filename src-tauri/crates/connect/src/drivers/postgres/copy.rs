@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use futures_util::TryStreamExt;
 use sqlx::{Column as _, TypeInfo};
-use tutti_model::{Column, Problem, TableName};
+use tutti_model::{Column, Problem};
 
 use super::open::{Server, problem};
-use super::{Postgres, decode, dialect, encode};
+use super::{Postgres, decode, encode};
 use crate::batch::cells::BatchBuilder;
 use crate::batch::{BatchSink, Batches};
-use crate::traits::Database;
+use crate::traits::check_count;
 
 impl Postgres {
     pub(super) fn copy_out(&mut self, sql: &str, columns: &[Column], sink: BatchSink) -> Result<(), Problem> {
@@ -37,23 +37,27 @@ impl Postgres {
         outcome.inspect_err(|failure| watchdog.is_broken.set(watchdog.is_broken.get() || failure.outside || !is_over))
     }
 
-    pub(super) fn copy_in(&mut self, table: &TableName, columns: &[Column], batches: Batches) -> Result<u64, Problem> {
-        let name = dialect().table(table);
+    pub(super) fn copy_in(&mut self, sql: &str, columns: &[Column], batches: Batches) -> Result<u64, Problem> {
         let (connection, watchdog) = self.parts()?;
-        let mut copy = watchdog.wait(async {
-            connection.copy_in_raw(&format!("COPY {name} FROM STDIN (FORMAT binary)")).await.map_err(problem::<Server>)
-        })?;
-        let mut bytes = encode::HEADER.to_vec();
+        let mut copy = watchdog.wait(async { connection.copy_in_raw(sql).await.map_err(problem::<Server>) })?;
+        let (mut bytes, mut rows) = (encode::HEADER.to_vec(), 0);
         let mut flush = |bytes: &mut Vec<u8>| {
-            watchdog.wait(async { copy.send(std::mem::take(bytes)).await.map(drop).map_err(problem::<Server>) })
+            watchdog
+                .wait(async { copy.send(&bytes[..]).await.map(drop).map_err(problem::<Server>) })
+                .map(|()| bytes.clear())
         };
         let sent = batches(&mut |batch| {
+            rows += batch.num_rows() as u64;
             encode::rows(&batch, columns, &mut bytes)?;
             if bytes.len() >= 1 << 18 { flush(&mut bytes) } else { Ok(()) }.map(ControlFlow::Continue)
         });
         bytes.extend(encode::TRAILER);
-        sent.and_then(|()| flush(&mut bytes)).inspect_err(|_| watchdog.is_broken.set(true))?;
-        let rows = watchdog.wait(async { copy.finish().await.map_err(problem::<Server>) })?;
-        self.execute(&format!("ANALYZE {name}")).map(|_| rows)
+        if let Err(failure) = sent.and_then(|()| flush(&mut bytes)) {
+            // Unless the server has been told that the copy failed, the connection is of no more use.
+            let aborted = watchdog.wait(async { copy.abort("The rows broke off").await.map_err(problem::<Server>) });
+            watchdog.is_broken.set(watchdog.is_broken.get() || aborted.is_err());
+            return Err(failure);
+        }
+        check_count(rows, watchdog.wait(async { copy.finish().await.map_err(problem::<Server>) })?)
     }
 }

@@ -85,6 +85,26 @@ impl Postgres {
         }
     }
 
+    /// Does the work in a transaction, whose id is its receipt.
+    fn transact(
+        &mut self,
+        recorder: Option<CommitRecorder>,
+        work: impl FnOnce(&mut Postgres) -> Result<u64, Problem>,
+    ) -> Result<u64, Problem> {
+        let transaction =
+            self.begin().and_then(|()| self.value("SELECT txid_current()")).inspect_err(|_| drop(self.end(false)))?;
+        let outcome = work(self)
+            .and_then(|rows| self.watchdog.cancel.check().map(|()| rows))
+            .and_then(|rows| recorder.map_or(Ok(()), |recorder| (recorder.record)(&transaction)).map(|()| rows));
+        let ended = self.end(outcome.is_ok());
+        let rows = outcome?;
+        ended.map(|()| rows).or_else(|failure| match self.has_committed(&transaction) {
+            Some(true) => Ok(rows),
+            Some(false) => Err(failure),
+            None => Err(network::in_doubt(failure)),
+        })
+    }
+
     /// Asks, on new connections, what became of a transaction whose `COMMIT` got no answer.
     fn has_committed(&self, transaction: &str) -> Option<bool> {
         let ask = outcome_of(transaction.parse().ok()?);
@@ -188,17 +208,29 @@ impl Driver for Postgres {
         recorder: Option<CommitRecorder>,
         sent: crate::traits::Sent,
     ) -> Result<u64, Problem> {
-        let transaction =
-            self.begin().and_then(|()| self.value("SELECT txid_current()")).inspect_err(|_| drop(self.end(false)))?;
-        let outcome = crate::traits::execute_atomic(self, publication, recorder, sent)
-            .and_then(|rows| self.watchdog.cancel.check().map(|()| rows))
-            .and_then(|rows| recorder.map_or(Ok(()), |recorder| (recorder.record)(&transaction)).map(|()| rows));
-        let ended = self.end(outcome.is_ok());
-        let rows = outcome?;
-        ended.map(|()| rows).or_else(|failure| match self.has_committed(&transaction) {
-            Some(true) => Ok(rows),
-            Some(false) => Err(failure),
-            None => Err(network::in_doubt(failure)),
+        self.transact(recorder, |postgres| crate::traits::execute_atomic(postgres, publication, recorder, sent))
+    }
+
+    fn commit_loading(
+        &mut self,
+        publication: &Publication,
+        recorder: Option<CommitRecorder>,
+        sent: crate::traits::Sent,
+        batches: Batches,
+    ) -> Result<u64, Problem> {
+        self.transact(recorder, |postgres| {
+            let mut rows = 0;
+            for statement in &publication.atomic {
+                let direct = publication.direct_load.as_ref().filter(|_| statement.counts);
+                let sql = direct.map_or(&statement.sql, |direct| &direct.sql);
+                sent(sql);
+                match direct {
+                    Some(direct) => postgres.copy_in(sql, &direct.columns, batches).map(|copied| rows = copied),
+                    None => postgres.execute(sql).map(drop),
+                }
+                .map_err(|problem| problem.with_sql(sql))?;
+            }
+            recorder.map_or(Ok(()), |recorder| (recorder.count)(rows)).map(|()| rows)
         })
     }
 
@@ -209,7 +241,11 @@ impl Driver for Postgres {
         _loading: &Loading,
         batches: Batches,
     ) -> Result<u64, Problem> {
-        self.scoped(|postgres| postgres.copy_in(table, columns, batches))
+        let name = dialect().table(table);
+        self.scoped(|postgres| {
+            let rows = postgres.copy_in(&format!("COPY {name} FROM STDIN (FORMAT binary)"), columns, batches)?;
+            postgres.execute(&format!("ANALYZE {name}")).map(|_| rows)
+        })
     }
 
     fn work_table(&mut self, name: &str, is_private: bool) -> Result<TableName, Problem> {

@@ -150,6 +150,10 @@ impl SourceOps for Extractor<'_> {
     }
 
     fn stream(&self, extraction: &Extraction, consume: RowConsumer) -> Result<Done, Problem> {
+        if self.loader.defers(&extraction.columns, Lifetime::Step) {
+            return self
+                .read(extraction, |feed| self.loader.with_feed(feed, |table| consume(copied_rows(extraction, table))));
+        }
         if self.connection.dialect().stream("", &[]).is_none() {
             return consume(self.extract(extraction, 1, Lifetime::Step)?.rows);
         }

@@ -1,5 +1,6 @@
 //! Writes that take effect, each with a receipt.
 
+use tutti_connect::batch::Batches;
 use tutti_connect::traits::{CommitRecorder, Filled};
 use tutti_model::run::RowCounts;
 use tutti_model::{Cancel, Problem, TableName};
@@ -42,13 +43,18 @@ impl<'a> LiveTables<'a> {
         LiveTables { execution, log, cancel, locks, connection, temporary, publisher, commits, records, folder }
     }
 
-    fn commit(&self, publication: &Publication, prepared: u64) -> Result<u64, Problem> {
+    fn commit(&self, publication: &Publication, prepared: u64, batches: Option<Batches>) -> Result<u64, Problem> {
         self.connection.with_driver(|driver| {
             self.commits.recorded(self.connection.name(), driver, |driver, recorder| {
                 let count = |rows| recorder.map_or(Ok(()), |recorder| (recorder.count)(prepared + rows));
                 count(0)?;
                 let recorder = recorder.map(|recorder| CommitRecorder { count: &count, ..recorder });
-                Ok(prepared + driver.commit(publication, recorder, &|sql| self.log.sql(sql))?)
+                let sent = &|sql: &str| self.log.sql(sql);
+                let rows = match batches {
+                    Some(batches) => driver.commit_loading(publication, recorder, sent, batches),
+                    None => driver.commit(publication, recorder, sent),
+                };
+                Ok(prepared + rows?)
             })
         })
     }
@@ -74,7 +80,9 @@ impl TableOps for LiveTables<'_> {
         let change = change.without_generated();
         let (table, may_have_new_columns) =
             (written_table(&change), !change.keeps_rows() || change.old_columns.is_some());
-        let published = self.publisher.publish(change, &|publication, prepared| self.commit(publication, prepared))?;
+        let published = self
+            .publisher
+            .publish(change, &|publication, prepared, batches| self.commit(publication, prepared, batches))?;
         if self.temporary.note_written(&table.name) {
             self.log.outputs().temporary = Some(table.name.name.clone());
         }

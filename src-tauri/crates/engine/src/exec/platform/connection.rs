@@ -1,15 +1,17 @@
 //! A session's connection to its platform, which opens when it is first needed.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tutti_connect::disk::WatchedFiles;
 use tutti_connect::duck::{Duck, Lease};
-use tutti_connect::traits::Driver;
-use tutti_model::{Cancel, Problem};
+use tutti_connect::traits::{Driver, Loading};
+use tutti_model::{Cancel, Column, Problem};
 use tutti_sql::dialect::Statement;
 use tutti_sql::{Dialect, Platform};
 
+use super::deferred::{DeferredLoads, RowReader};
 use crate::exec::state::execution::Execution;
 use crate::exec::state::logger::StepLogger;
 use crate::project::link::Link;
@@ -25,7 +27,8 @@ pub struct PlatformConnection<'a> {
     pub connects: bool,
     /// The files that its statements read where they are.
     pub watched: WatchedFiles,
-    driver: RefCell<Option<Box<dyn Driver>>>,
+    pub deferred: DeferredLoads,
+    driver: Rc<RefCell<Option<Box<dyn Driver>>>>,
 }
 
 impl<'a> PlatformConnection<'a> {
@@ -44,7 +47,8 @@ impl<'a> PlatformConnection<'a> {
             platform,
             connects,
             watched: WatchedFiles::default(),
-            driver: RefCell::default(),
+            deferred: DeferredLoads::default(),
+            driver: Rc::default(),
         }
     }
 
@@ -82,8 +86,35 @@ impl<'a> PlatformConnection<'a> {
         sql: &str,
         work: impl FnOnce(&mut (dyn Driver + 'static)) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
+        self.load_for(sql)?;
         self.log.sql(sql);
         if self.connects { self.with_driver(work).map_err(|problem| problem.with_sql(sql)) } else { Ok(T::default()) }
+    }
+
+    /// Loads the deferred work tables that the statement reads.
+    pub fn load_for(&self, sql: &str) -> Result<(), Problem> {
+        while let Some(mut load) = self.deferred.take_for(sql) {
+            self.execute(&load.create)?;
+            self.log.remark(&format!("Rows are bulk-loaded into {}.", load.table.name));
+            self.with_driver(|driver| {
+                driver.load(&load.table, &load.columns, &Loading::default(), &mut |sink| match load.shows_progress {
+                    true => self.log.with_progress(sink, &mut load.read),
+                    false => (load.read)(sink),
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    /// What runs a query here when another session wants its rows.
+    pub fn reader(&self, sql: String, columns: Vec<Column>) -> Result<RowReader, Problem> {
+        self.send(&sql, |_| Ok(()))?;
+        let driver = self.driver.clone();
+        Ok(Box::new(move |sink| {
+            let mut driver = driver.borrow_mut();
+            let driver = driver.as_mut().ok_or_else(|| Problem::error("The connection has been closed."))?;
+            driver.stream(&sql, &columns, sink).map_err(|problem| problem.with_sql(&sql))
+        }))
     }
 
     /// Gives the count of those that count.

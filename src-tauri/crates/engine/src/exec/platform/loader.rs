@@ -1,5 +1,7 @@
 //! Filling a work table by the platform's bulk path, which on a warehouse leads through a stage.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tutti_connect::batch::{BatchSink, Feed};
@@ -10,6 +12,7 @@ use tutti_sql::{Body, Platform, Relation, Renderer};
 use tutti_steps::{Lifetime, Queries, StepLog};
 
 use super::connection::PlatformConnection;
+use super::deferred::{DeferredLoad, RowReader};
 use super::diagnose::explain;
 use super::queries::QueryRunner;
 use super::work_tables::WorkTables;
@@ -42,6 +45,77 @@ impl BulkLoader<'_> {
             self.connection.execute(&dialect.create_work_table(&table, columns, None, is_private))?;
         }
         Ok(table)
+    }
+
+    /// Whether a load can wait, and perhaps go straight into its target.
+    pub fn defers(&self, columns: &[Column], lifetime: Lifetime) -> bool {
+        let loads_directly = self.connection.dialect().features().loads_directly;
+        loads_directly
+            && self.connection.connects
+            && self.execution.is_run()
+            && lifetime == Lifetime::Step
+            && !columns.is_empty()
+    }
+
+    /// A work table that is loaded once a statement reads it.
+    fn defer(
+        &self,
+        columns: &[Column],
+        read: RowReader,
+        is_quick: bool,
+        shows_progress: bool,
+    ) -> Result<TableName, Problem> {
+        let dialect = self.connection.dialect();
+        dialect.features().check_columns(columns).map_err(Problem::outside)?;
+        let table = self.work_tables.reserve(Lifetime::Step, true)?;
+        let (create, columns) = (dialect.create_work_table(&table, columns, None, true), columns.to_vec());
+        self.connection.deferred.add(DeferredLoad {
+            table: table.clone(),
+            columns,
+            create,
+            read,
+            is_quick,
+            shows_progress,
+        });
+        Ok(table)
+    }
+
+    /// Gives `consume` a work table that a feed fills, if it is read.
+    pub fn with_feed<T>(
+        &self,
+        feed: &Feed,
+        consume: impl FnOnce(&TableName) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let own = feed.clone();
+        let table = self.defer(feed.columns(), Box::new(move |sink| own.drain(sink)), false, false)?;
+        let outcome = consume(&table);
+        self.connection.deferred.forget(&table);
+        outcome
+    }
+
+    /// Gives `consume` the rows of another session's platform, on this one's.
+    pub fn with_rows_of<T>(
+        &self,
+        other: &QueryRunner,
+        rows: &Relation,
+        consume: impl FnOnce(Relation) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        if !self.defers(&rows.columns, Lifetime::Step) {
+            return consume(self.load_from(other, rows, Lifetime::Step)?);
+        }
+        let query = other.render(rows)?;
+        let is_quick = other.connection.platform == Platform::DuckDb && query.only_streams();
+        let (mut read, failure) =
+            (other.connection.reader(query.text, rows.columns.to_vec())?, Rc::new(Cell::new(None)));
+        // Its cause lies with the other session, so this one must not look for it.
+        let kept = failure.clone();
+        let read = move |sink: BatchSink| {
+            read(sink).inspect_err(|problem| kept.set(Some(problem.clone()))).map_err(Problem::outside)
+        };
+        let table = self.defer(&rows.columns, Box::new(read), is_quick, true)?;
+        let outcome = consume(Relation::table(table.clone(), rows.columns.clone()));
+        self.connection.deferred.forget(&table);
+        outcome.map_err(|problem| failure.take().map_or(problem, |failure| explain(other, failure, &[rows])))
     }
 
     /// Gets ready to load a table. While SQL is only printed, it shows the commands instead.
@@ -99,12 +173,19 @@ impl BulkLoader<'_> {
         if self.connection.platform == Platform::DuckDb {
             return Ok(files);
         }
+        let query = || Ok::<_, Problem>(Renderer::new(Platform::DuckDb.dialect(), &|_| None).query(&files)?.text);
+        if self.defers(&files.columns, self.step.lifetime.get()) {
+            let (mut reader, query) = (self.connection.file_engine()?, query()?);
+            let (columns, step) = (files.columns.clone(), self.log.step().to_owned());
+            let read =
+                move |sink: BatchSink| reader.stream(&query, &columns, sink).map_err(|problem| problem.in_step(&step));
+            return Ok(Relation::table(self.defer(&files.columns, Box::new(read), true, true)?, files.columns.clone()));
+        }
         let table = self.create(&files.columns, self.step.lifetime.get(), false)?;
         self.log.remark(&format!("The rows of {title} are bulk-loaded into {}.", table.name));
         let loading = self.prepare(&table, &files.columns, &Staging::default())?;
         let load = |driver: &mut (dyn Driver + 'static)| {
-            let query = Renderer::new(Platform::DuckDb.dialect(), &|_| None).query(&files)?.text;
-            let mut reader = self.connection.file_engine()?;
+            let (mut reader, query) = (self.connection.file_engine()?, query()?);
             driver.load(&table, &files.columns, &loading, &mut |sink| {
                 self.log.with_progress(sink, |sink| reader.stream(&query, &files.columns, sink))
             })

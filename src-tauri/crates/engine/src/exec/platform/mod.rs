@@ -1,6 +1,7 @@
 //! The platform's connection, work tables and queries.
 
 pub mod connection;
+pub mod deferred;
 pub mod diagnose;
 pub mod loader;
 pub mod queries;

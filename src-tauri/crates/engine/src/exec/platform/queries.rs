@@ -1,5 +1,6 @@
 //! Rendering relations, and computing them on the platform.
 
+use tutti_connect::traits::Driver;
 use tutti_model::{Cancel, Column, Problem, Rows};
 use tutti_sql::convert::raised_problem;
 use tutti_sql::{Body, Expr, Output, Query, Relation, Renderer, TableColumn};
@@ -74,6 +75,7 @@ impl QueryRunner<'_> {
             return Ok(rows);
         }
         let query = self.render(&rows)?;
+        self.connection.load_for(&query.text)?;
         let described = self
             .connection
             .with_driver(|driver| driver.describe(&query.text, &rows.columns))
@@ -113,6 +115,19 @@ impl Queries for QueryRunner<'_> {
             self.connection.send(text, |driver| driver.rows(text, &rows.columns, limit))
         })
         .map_err(|problem| explain(self, problem, &[rows]))
+    }
+
+    fn fetch_in_little_memory(&self, rows: &Relation, limit: usize) -> Result<Rows, Problem> {
+        let save = |is_on: bool| {
+            let set = |driver: &mut (dyn Driver + 'static)| {
+                driver.save_memory(is_on);
+                Ok(())
+            };
+            self.connection.connects.then(|| self.connection.with_driver(set)).transpose()
+        };
+        save(true)?;
+        let rows = self.fetch(rows, limit);
+        save(false).and(rows)
     }
 
     fn ask(&self, sql: &str) -> Result<Rows, Problem> {

@@ -85,7 +85,7 @@ pub struct PrintTables<'a> {
 
 impl TableOps for PrintTables<'_> {
     fn publish(&self, change: Change) -> Result<Published, Problem> {
-        self.publisher.publish(change.without_generated(), &|publication, _| {
+        self.publisher.publish(change.without_generated(), &|publication, _, _| {
             publication.atomic.iter().for_each(|statement| self.log.sql(&statement.sql));
             Ok(0)
         })

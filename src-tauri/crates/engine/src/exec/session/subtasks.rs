@@ -106,13 +106,15 @@ impl SubTasks for SubTaskRunner<'_> {
             if is_folder && cluster.is_none() {
                 other.parts.connection.use_file_engine()?;
             }
-            let input = subtask
-                .input
-                .map(|rows| other.parts.loader.load_from(own.queries, &rows, Lifetime::Step))
-                .transpose()?;
-            // A loop's round binds its source anew.
-            let attempt = || other.bind_and_do(input.clone(), bind);
-            let done = if subtask.is_repeated { with_wider_types(attempt) } else { attempt() }?;
+            let perform = |input: Option<Relation>| {
+                // A loop's round binds its source anew.
+                let attempt = || other.bind_and_do(input.clone(), bind);
+                if subtask.is_repeated { with_wider_types(attempt) } else { attempt() }
+            };
+            let done = match &subtask.input {
+                Some(rows) => other.parts.loader.with_rows_of(own.queries, rows, |rows| perform(Some(rows))),
+                None => perform(None),
+            }?;
             let output = match is_read {
                 true => own.loader.load_from(
                     other.parts.queries,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tutti_connect::batch::Batches;
+use tutti_connect::batch::{BatchSink, Batches};
 use tutti_connect::traits::check_count;
 use tutti_model::{Cancel, Problem, TableName};
 use tutti_sql::dialect::{Publication, Statement};
@@ -20,7 +20,8 @@ use crate::exec::state::logger::StepLogger;
 use crate::exec::state::step::StepState;
 
 /// Makes a publication's atomic statements take effect. It hears of the rows that were prepared, and gives all rows.
-pub type Commit<'a> = &'a dyn Fn(&Publication, u64) -> Result<u64, Problem>;
+/// The batches are those of its direct load, if that is to be used.
+pub type Commit<'a> = &'a dyn Fn(&Publication, u64, Option<Batches>) -> Result<u64, Problem>;
 
 pub struct Publisher<'a> {
     log: &'a StepLogger<'a>,
@@ -96,8 +97,19 @@ impl<'a> Publisher<'a> {
                 .chain(exchange.fill.iter().map(|statement| &statement.sql))
                 .for_each(|sql| self.log.sql(sql));
         }
+        let direct = self.connection.deferred.take_direct(publication).zip(publication.direct_load.as_ref());
+        publication.atomic.iter().try_for_each(|statement| self.connection.load_for(&statement.sql))?;
         has_transactions.then(|| self.log.sql("BEGIN"));
-        let outcome = commit(publication, prepared);
+        let outcome = match direct {
+            Some((mut load, direct)) => {
+                let batches = &mut |sink: BatchSink| match load.shows_progress {
+                    true => self.log.with_progress(sink, |sink| load.read_for(direct, sink)),
+                    false => load.read_for(direct, sink),
+                };
+                commit(publication, prepared, Some(batches))
+            }
+            None => commit(publication, prepared, None),
+        };
         let is_undone = outcome.as_ref().is_err_and(|problem| !problem.is_in_doubt);
         has_transactions.then(|| self.log.sql(if is_undone { "ROLLBACK" } else { "COMMIT" }));
         outcome

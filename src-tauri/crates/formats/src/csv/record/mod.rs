@@ -4,10 +4,14 @@ mod rewrite;
 
 use memchr::{memchr, memchr2};
 use tutti_model::files::Delimiter;
+use wide::u8x32;
 
 use super::dialect::Dialect;
 
 use crate::{Cell, CellKind};
+
+/// The bytes that are searched at once.
+const BLOCK: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -39,7 +43,6 @@ pub struct Record {
     /// What the fields are parts of, unless the dialect is standard.
     rewritten: Vec<u8>,
     delimiter: u8,
-    ends_field: [bool; 256],
 }
 
 pub enum Parsed {
@@ -57,8 +60,6 @@ impl Parsed {
 impl Record {
     pub fn new(dialect: Dialect) -> Record {
         let delimiter = if let Delimiter::Byte(byte) = dialect.delimiter { byte } else { b'\n' };
-        let mut ends_field = [false; 256];
-        [delimiter, b'\n', b'\r', b'"'].into_iter().for_each(|byte| ends_field[usize::from(byte)] = true);
         Record {
             fields: Vec::new(),
             length: 0,
@@ -69,7 +70,6 @@ impl Record {
             dialect,
             rewritten: Vec::new(),
             delimiter,
-            ends_field,
         }
     }
 
@@ -88,6 +88,14 @@ impl Record {
     pub fn cells<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = Cell<'a>> {
         let bytes = if self.is_standard { bytes } else { &self.rewritten };
         self.fields.iter().map(|field| Cell { kind: field.kind, bytes: &bytes[field.start..field.end] })
+    }
+
+    /// Each cell of a standard record, with all the bytes from its start on.
+    #[inline]
+    pub fn cells_and_rests<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = (Cell<'a>, &'a [u8])> {
+        self.fields
+            .iter()
+            .map(|field| (Cell { kind: field.kind, bytes: &bytes[field.start..field.end] }, &bytes[field.start..]))
     }
 
     /// Empty if the record has none at this position.
@@ -121,25 +129,42 @@ impl Record {
                 .rewrite(bytes, is_at_end)
                 .map_or_else(|outcome| outcome, |end| self.end(bytes, end, is_at_end));
         }
-        let mut at = 0;
+        let (mut start, mut block) = (0, 0);
+        let mut marks = self.marks(bytes);
         loop {
-            let start = at;
-            while at < bytes.len() && !self.ends_field[usize::from(bytes[at])] {
-                at += 1;
+            while marks == 0 {
+                block += BLOCK;
+                marks = self.marks(&bytes[block..]);
             }
+            let mut at = block + marks.trailing_zeros() as usize;
+            marks &= marks - 1;
             if bytes.get(at) == Some(&b'"') {
                 match self.with_quote(bytes, start, at, is_at_end) {
                     Ok(end) => at = end,
                     Err(outcome) => return outcome,
                 }
+                block = bytes.len().min(at + 1);
+                marks = self.marks(&bytes[block..]);
             } else {
                 self.push(Field { start, end: at, kind: if at == start { CellKind::Null } else { CellKind::Bare } });
             }
             if bytes.get(at).is_none_or(|byte| matches!(byte, b'\n' | b'\r')) {
                 return self.end(bytes, at, is_at_end);
             }
-            at += 1;
+            start = at + 1;
         }
+    }
+
+    /// A bit for each of the first bytes that is a delimiter, a line break or a quote, or lies past the end.
+    #[inline]
+    fn marks(&self, bytes: &[u8]) -> u32 {
+        let block = u8x32::new(bytes.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [b'\n'; BLOCK];
+            padded[..bytes.len()].copy_from_slice(bytes);
+            padded
+        }));
+        let is = |byte: u8| block.simd_eq(u8x32::splat(byte));
+        (is(self.delimiter) | is(b'\n') | is(b'\r') | is(b'"')).to_bitmask()
     }
 
     fn end(&mut self, bytes: &[u8], at: usize, is_at_end: bool) -> Parsed {

@@ -32,6 +32,7 @@ impl Dialect for DuckDb {
             fence: Some(Fence { around: |query| format!("{query}\nOFFSET 0"), most_repeated: 1_000 }),
             totals: Totals::Standard,
             repeats_ctes: false,
+            reinserts_updates: true,
             ..Features::STANDARD
         }
     }
