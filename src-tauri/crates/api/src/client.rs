@@ -21,7 +21,7 @@ pub(crate) fn send<T: DeserializeOwned>(
     cancel: &Cancel,
 ) -> Reply<T> {
     if !command.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
-        return Err(Problem::error("That is no command.").into());
+        return Err(Problem::error("That is not a command.").into());
     }
     let unreachable = |problem: Problem| ApiError {
         code: if problem.is_outage { ErrorCode::Unreachable } else { ErrorCode::Cancelled },
@@ -31,7 +31,7 @@ pub(crate) fn send<T: DeserializeOwned>(
     let foreign = |error| {
         ApiError::from(
             Problem::error(format!("The engine's answer cannot be read: {error}."))
-                .cure("Use the same version of Tutti on both.")
+                .cure("Use the same version of Tutti on both this machine and the engine.")
                 .outside(),
         )
     };

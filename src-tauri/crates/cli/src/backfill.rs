@@ -27,8 +27,8 @@ struct Day {
 fn variables(given: &[String]) -> Reply<(String, Vec<(String, String)>)> {
     let (fixed, open): (Vec<_>, Vec<_>) = given.iter().partition(|text| text.contains('='));
     let [name] = open[..] else {
-        return Err(Problem::error("One variable has to take the dates.")
-            .cure("Name it with no value, as in --var DAY.")
+        return Err(Problem::error("One variable has to be set to each date of the backfill.")
+            .cure("Name that variable with no value, as in --var DAY.")
             .into());
     };
     let fixed = fixed.into_iter().filter_map(|text| text.split_once('='));

@@ -14,7 +14,7 @@ use crate::output::{self, print_list, say};
 use serde_json::json;
 
 pub fn serve(api: &Arc<Api>, given: ServeArgs) -> Reply<()> {
-    let malformed = || Problem::error("That is no address to listen on.").cure("Write it like 127.0.0.1:7878.");
+    let malformed = || Problem::error("That is not an address to listen on.").cure("Write it like 127.0.0.1:7878.");
     let address = given.listen.to_socket_addrs().ok().and_then(|mut found| found.next()).ok_or_else(malformed)?;
     let mailer = Mailer::from_environment(&given.mail_from)?;
     let daemon = DaemonSettings {

@@ -33,7 +33,7 @@ fn import_one(api: &Client, path: PathBuf, given: &SqlImport) -> Reply<Migrated>
         });
     }
     if given.verify || !is_foreign(&path) {
-        let problem = Problem::error(format!("{} is no SQL file.", path.display()));
+        let problem = Problem::error(format!("{} is not a SQL file.", path.display()));
         return Err(problem
             .cure("Import it by itself, without --verify. tutti diff compares a table with dbt's.")
             .into());
@@ -52,7 +52,7 @@ pub fn import(api: &Client, paths: Vec<PathBuf>, given: &SqlImport, format: Form
             say(&if *is_same {
                 format!("The job gives the same {rows} rows for {subject}.")
             } else {
-                format!("The job gives other rows for {subject}.")
+                format!("The job gives other rows for {subject} than the original SQL does.")
             });
             for (side, rows) in [("original", missing), ("job", unexpected)]
                 .into_iter()

@@ -63,7 +63,7 @@ fn to<'a>(address: &'a Address, root: &'a Path, cancel: &'a Cancel) -> ConnectTo
 /// Connects to a platform's server. Its statements are tagged with `token`, and relative paths start at `root`.
 pub fn open_platform(address: &Address, root: &Path, token: &str, cancel: &Cancel) -> Result<Box<dyn Driver>, Problem> {
     let Open::Platform(open) = checked(address)? else {
-        return Err(Problem::error(format!("{} is no server on which jobs run.", address.system)));
+        return Err(Problem::error(format!("{} is not a server on which jobs run.", address.system)));
     };
     open(&ConnectTo { token, ..to(address, root, cancel) })
 }

@@ -27,7 +27,7 @@ fn open_input(setting: &str, input: &str) -> Problem {
     let id = names::show(Step::alias_of(input));
     let problem = match setting {
         "from" => Problem::error(format!("The input that came from {id} is not connected.")),
-        _ => Problem::error(format!("It has waited for {id}, and that arrow is gone.")),
+        _ => Problem::error(format!("The step has waited for {id}, and that arrow is gone.")),
     };
     problem.cure("Draw an arrow into this step.")
 }

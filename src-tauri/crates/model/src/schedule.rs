@@ -177,7 +177,7 @@ impl Alert {
                 Err(Problem::error("An alert goes nowhere.").cure("Give mail or webhook."))
             }
             (_, Some(url)) if !["http://", "https://", "${env:"].iter().any(|start| url.starts_with(start)) => {
-                Err(Problem::error("The webhook is no URL.")
+                Err(Problem::error("The webhook is not a URL.")
                     .cure("Write https://…, or ${env:NAME} if it holds a secret."))
             }
             _ => Ok(alert),

@@ -62,7 +62,7 @@ impl Engine {
                 StatusCode::FORBIDDEN,
                 ErrorCode::Forbidden,
                 "The request comes from another site's page.",
-                "Open the engine's own.",
+                "Open the page that the engine itself serves.",
             ));
         }
         let (api, token) = (

@@ -389,7 +389,7 @@ pub(crate) fn digits(value: &Expr) -> Option<(u8, u8)> {
 fn meet(so_far: Option<DataType>, next: DataType) -> Result<DataType, Problem> {
     let Some(so_far) = so_far else { return Ok(next) };
     so_far.common(next).ok_or_else(|| {
-        Problem::error(format!("{so_far} and {next} do not go together."))
+        Problem::error(format!("{so_far} and {next} do not go together: they have no common type."))
             .cure("Convert one of them, as in cast(x AS INTEGER) or cast(x AS VARCHAR).")
     })
 }

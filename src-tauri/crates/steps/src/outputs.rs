@@ -13,14 +13,15 @@ use crate::binder::broken;
 pub struct OutputColumn {
     /// The column's name.
     name: String,
-    /// The SQL that computes it.
+    /// The SQL expression that computes the column.
     #[schemars(title = "Expression", extend("x-widget" = "expression"))]
     expr: String,
-    /// A type to cast it to. Left out, the type is inferred.
+    /// A type to cast the column to. If not set, the type is inferred.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "Inferred"))]
     data_type: Option<String>,
-    /// Marks a function of the platform's own as an aggregate, where Tutti does not know it for one.
+    /// Treat the expression as an aggregate. Set this for a platform's own aggregate function that Tutti does not
+    /// recognise.
     #[serde(default)]
     aggregate: bool,
 }

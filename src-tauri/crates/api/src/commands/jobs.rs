@@ -192,8 +192,10 @@ impl Api {
             });
         }
         if !slots.is_empty() && drop_slots.is_none() {
-            let cause =
-                format!("{} has a slot in a source's log, which that server would keep for ever.", names::show(&name));
+            let cause = format!(
+                "{} has a slot in a source's log, which that server would keep for ever unless the slot is dropped.",
+                names::show(&name)
+            );
             let problems = Problem::error(cause).cure("Say whether the slot is to be dropped.").at("drop_slots").into();
             return Err(ApiError { code: ErrorCode::Unconfirmed, problems });
         }

@@ -112,7 +112,7 @@ impl Api {
         let token = format!("tutti_{}", base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(random.expose()));
         let taken = || {
             Problem::error(format!("There is already a user {}.", names::show(&name)))
-                .cure("Revoke that one first, to give it a new token or role.")
+                .cure("Revoke that user first, and add the user again to give it a new token or role.")
                 .at("name")
         };
         Ok(self

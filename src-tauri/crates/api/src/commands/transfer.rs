@@ -65,8 +65,9 @@ pub fn read_tests_beside(path: &Path) -> Result<Option<String>, Vec<Problem>> {
 }
 
 pub fn read_bundle(path: &Path) -> Reply<Bundle> {
-    let unreadable =
-        |error| Problem::error(format!("This is no bundle: {error}.")).cure("Make one with tutti bundle.").into();
+    let unreadable = |error| {
+        Problem::error(format!("This file is not a bundle: {error}.")).cure("Make one with tutti bundle.").into()
+    };
     parse_file(path, |text| serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(unreadable))
         .map_err(ApiError::invalid)
 }
@@ -195,7 +196,7 @@ impl Api {
         let (store, settings) = (&project.store, ProjectFile { git: false, ..project.store.project_file()? });
         if settings != store.project_file()? && dunce::canonicalize(&folder).is_ok_and(|folder| folder == project.root)
         {
-            return Err(Problem::error("The project is in that folder as files already.")
+            return Err(Problem::error("The project is already kept as files in that folder.")
                 .cure("Choose another.")
                 .into());
         }

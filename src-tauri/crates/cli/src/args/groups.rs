@@ -9,7 +9,8 @@ pub enum ConnectionCommand {
     /// Adds a connection; its password goes to the keychain
     Add {
         name: String,
-        /// Such as postgres://user@host/database, duckdb:PATH, s3://bucket or jdbc:…. ${env:NAME} in it is read at each use
+        /// A URL such as postgres://user@host/database, duckdb:PATH, s3://bucket or jdbc:…. Any ${env:NAME} in it is
+        /// read from the environment at each use
         url: String,
         /// An option of the driver
         #[arg(long = "option", value_name = "KEY=VALUE", value_parser = pair)]
@@ -25,17 +26,17 @@ pub enum ConnectionCommand {
     /// Runs Tutti's conformance cases on a platform, in a scratch schema that is dropped afterwards
     Verify {
         name: String,
-        /// Only the cases whose name has this text
+        /// Run only the cases whose name contains this text
         #[arg(long, value_name = "TEXT")]
         only: Option<String>,
     },
     /// Shows an SSH server's host key, and accepts it
     Trust {
         name: String,
-        /// The key to accept, as SHA256:…. Without it, a terminal asks
+        /// The fingerprint to accept, as SHA256:…. If omitted, Tutti asks in the terminal
         fingerprint: Option<String>,
     },
-    /// Renames a connection, in the stored jobs too
+    /// Renames a connection, and updates the stored jobs that use it
     Rename { name: String, new_name: String },
     /// Copies a connection, with its secrets
     Duplicate { name: String, new_name: String },
@@ -45,34 +46,34 @@ pub enum ConnectionCommand {
 
 #[derive(Subcommand)]
 pub enum SlotCommand {
-    /// Lists the slots, of one job or of all, with how far behind each is
+    /// Lists the slots of one job or of all jobs, with how far each slot lags behind its source
     List { job: Option<String> },
-    /// Drops one at its server. The job's next run takes a snapshot
+    /// Drops a slot on its server. The job's next run takes a new snapshot
     Drop { name: String },
 }
 
 #[derive(Subcommand)]
 pub enum WatermarkCommand {
-    /// Lists the values, of one job or of all
+    /// Lists the watermarks of one job or of all jobs
     List { job: Option<String> },
-    /// Lists the values that one has had, newest first
+    /// Lists a watermark's past values, newest first
     History(WatermarkArgs),
-    /// Gives one a value
+    /// Sets a watermark to a value
     Set {
         #[command(flatten)]
         watermark: WatermarkArgs,
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
-    /// Takes one back to the value before
+    /// Sets a watermark back to its previous value
     Rewind {
         #[command(flatten)]
         watermark: WatermarkArgs,
-        /// Instead, to this entry of its history
+        /// Go back to this entry of the history instead
         #[arg(long, value_name = "ID")]
         to: Option<i64>,
     },
-    /// Makes the next run start as if it had never been saved
+    /// Clears a watermark, so that the next run starts as if it had never been saved
     Clear(WatermarkArgs),
 }
 
@@ -82,30 +83,30 @@ pub struct WatermarkArgs {
     pub job: String,
     /// high, low, batch_high, batch_low, last_success, batch_last_success or window, or the variable's name
     pub name: String,
-    /// The connection that it ran on, if that is not the job's
+    /// The connection that the job ran on, if it is not the job's own
     #[arg(long, value_name = "CONNECTION")]
     pub on: Option<String>,
-    /// The instance that a Job step names
+    /// The instance name, if the job ran as a named instance
     #[arg(long, default_value = "", hide_default_value = true)]
     pub instance: String,
 }
 
 #[derive(Subcommand)]
 pub enum EnvironmentCommand {
-    /// Adds an environment, or changes one. Its connections are added with --env
+    /// Adds or changes an environment. To add its connections, use connection add with --env
     #[command(alias = "set")]
     Add {
         name: String,
         /// Ask before each manual run, and before a statement or a test that may write
         #[arg(long, num_args = 0..=1, default_missing_value = "true", require_equals = true, value_name = "BOOL")]
         protected: Option<bool>,
-        /// Give a variable its value there
+        /// Set a variable in this environment
         #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair)]
         variables: Vec<(String, String)>,
     },
     /// Lists the environments
     List,
-    /// Removes one, with its connections
+    /// Removes an environment and its connections
     Remove { name: String },
 }
 
@@ -116,20 +117,20 @@ pub enum UserCommand {
         name: String,
         #[arg(long, value_parser = ["viewer", "operator", "designer", "admin"])]
         role: String,
-        /// How long the token lasts, or never
+        /// How long the token is valid, or never for a token that does not expire
         #[arg(long, default_value = "365d", value_name = "DURATION")]
         expires: String,
     },
     /// Lists the users
     List,
-    /// Makes a user's token useless at once
+    /// Revokes a user's token immediately
     #[command(alias = "remove")]
     Revoke { name: String },
 }
 
 #[derive(Subcommand)]
 pub enum EngineCommand {
-    /// Gives an engine a name for --engine. The token in TUTTI_TOKEN goes to the keychain
+    /// Saves an engine under a name for --engine. The token in TUTTI_TOKEN goes to the keychain
     Add { name: String, url: String },
     /// Lists the engines
     List,

@@ -19,7 +19,7 @@ pub struct Cli {
     /// Use this environment's variables, connections and state
     #[arg(long, global = true, value_name = "NAME")]
     pub env: Option<String>,
-    /// Send the command to an engine: its URL, with the token in TUTTI_TOKEN, or its name
+    /// Send the command to an engine, given by name or by URL. With a URL, put the token in TUTTI_TOKEN
     #[arg(long, global = true, value_name = "URL", conflicts_with = "env")]
     pub engine: Option<String>,
     /// How data is printed
@@ -38,9 +38,9 @@ pub enum Format {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Creates the project, and its folder if need be
+    /// Creates a project, and its folder if that is missing
     Init {
-        /// Add a small shop: data files and a job
+        /// Add a sample shop, with data files and a job
         #[arg(long)]
         sample: bool,
         /// Keep the project as files, for git
@@ -58,7 +58,7 @@ pub enum Command {
         /// Files, or folders of them
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Let the files change connections that the project has
+        /// Let the imported files overwrite the project's existing connections
         #[arg(long)]
         replace_connections: bool,
         /// Only show what a bundle would change
@@ -74,20 +74,20 @@ pub enum Command {
         /// Write the transforms as a dbt project instead
         #[arg(long = "as", value_name = "KIND", value_parser = ["dbt"])]
         kind: Option<String>,
-        /// The connection whose jobs go into the dbt project, if not the one that most jobs run on
+        /// The connection whose jobs go into the dbt project. The default is the connection that most jobs run on
         #[arg(long, requires = "kind")]
         connection: Option<String>,
     },
-    /// Rewrites a stored job that has a dialect in Tutti's own SQL, and shows what changes
+    /// Rewrites a stored job from a platform's dialect to Tutti's portable SQL, and shows the changes
     MakePortable {
         job: String,
         /// Only show what would change
         #[arg(long)]
         dry_run: bool,
     },
-    /// Lists the steps; as JSON, with the schema of their settings
+    /// Lists the step types. With --format json, includes the schema of their settings
     Steps {
-        /// Only those that this platform has
+        /// List only the steps that this platform supports
         #[arg(long)]
         platform: Option<String>,
     },
@@ -106,17 +106,18 @@ pub enum Command {
     Sql {
         #[command(flatten)]
         job: JobArgs,
-        /// duckdb, postgres, clickhouse, redshift, snowflake or spark; it needs no connection of that kind
+        /// The platform to write SQL for: duckdb, postgres, clickhouse, redshift, snowflake or spark. No connection to
+        /// it is needed
         #[arg(long)]
         platform: Option<String>,
     },
-    /// Prints the rows that leave a step, and changes nothing
+    /// Prints a step's output rows, and changes nothing
     Preview {
         #[command(flatten)]
         job: JobArgs,
         /// The step's id
         step: String,
-        /// The most rows to print
+        /// The maximum number of rows to print
         #[arg(long, default_value_t = 100, value_name = "N")]
         limit: usize,
     },
@@ -130,34 +131,34 @@ pub enum Command {
         /// Make incremental loads read again from this watermark on
         #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
         since: Option<String>,
-        /// Run only this step and those before it
+        /// Run only this step and the steps before it
         #[arg(long, value_name = "STEP")]
         up_to: Option<String>,
-        /// Go on with the job's last unfinished run, and repeat nothing that it finished
+        /// Resume the job's last unfinished run, without repeating finished work
         #[arg(long, conflicts_with_all = ["full_refresh", "since", "up_to"])]
         resume: bool,
-        /// Start from the beginning, also where that appends the rows of the last unfinished run again
+        /// Start from the beginning, even if that appends the rows of the last unfinished run again
         #[arg(long, conflicts_with = "resume")]
         restart: bool,
-        /// Give the run a state of its own, so that it can go on beside another of the job
+        /// Run as a named instance with its own state, so that several runs of the job can overlap
         #[arg(long, value_name = "NAME")]
         instance: Option<String>,
-        /// With --format json, give each step's statements
+        /// With --format json, include each step's SQL statements
         #[arg(long)]
         sql: bool,
-        /// Instead, show what each write would do, and change nothing
+        /// Show what each write would do, and change nothing
         #[arg(long, conflicts_with = "resume")]
         dry_run: bool,
         /// Do not ask before running in a protected environment
         #[arg(long, short)]
         yes: bool,
     },
-    /// Runs a job for each day of a range. Given again, it goes on with the days that are unfinished
+    /// Runs a job for each day of a date range. Repeat the command to continue with the unfinished days
     Backfill(BackfillArgs),
-    /// Shows and changes what jobs keep from one run to the next
+    /// Shows and changes the watermarks that jobs keep between runs
     #[command(subcommand, alias = "watermarks")]
     Watermark(WatermarkCommand),
-    /// Shows and drops the slots that jobs have in their sources' change logs
+    /// Lists and drops slots, which hold each job's position in a source's change log
     #[command(subcommand, alias = "slots")]
     Slot(SlotCommand),
     /// Prints a run's log: its messages, its scripts' output, and its steps' starts and ends
@@ -173,13 +174,13 @@ pub enum Command {
         connection: String,
         /// SCHEMA or SCHEMA.TABLE, or a file store's folder
         path: Option<String>,
-        /// Instead, list the tables whose name has this text
+        /// List the tables whose name contains this text
         #[arg(long, value_name = "TEXT", conflicts_with_all = ["path", "rows", "refresh"])]
         search: Option<String>,
-        /// Instead, print this many of the table's rows
+        /// Print this many of the table's rows
         #[arg(long, value_name = "N", requires = "path", conflicts_with = "refresh")]
         rows: Option<usize>,
-        /// Instead, store the columns for editing offline, and list what has changed
+        /// Store the tables' columns for editing offline, and list what has changed
         #[arg(long)]
         refresh: bool,
     },
@@ -189,14 +190,15 @@ pub enum Command {
         job: JobArgs,
         /// The step's id
         step: String,
-        /// A platform, or mysql, sqlite, sqlserver, oracle, db2 or hana; by default that of the step's target
+        /// A platform, or mysql, sqlite, sqlserver, oracle, db2 or hana. The default is the kind of database that the
+        /// step writes to
         #[arg(long = "for", value_name = "KIND")]
         kind: Option<String>,
         /// The table's name, if it is not the step's own
         #[arg(long)]
         table: Option<String>,
     },
-    /// Runs one statement as typed, and prints its rows
+    /// Runs one SQL statement exactly as written, and prints its rows
     Query {
         /// A connection's name, such as local
         connection: String,
@@ -208,9 +210,9 @@ pub enum Command {
     },
     /// Lists runs, newest first
     Runs {
-        /// Only this job's: its name, or the path of its file
+        /// List only this job's runs. Give its name or the path of its file
         job: Option<String>,
-        /// The most runs to list
+        /// The maximum number of runs to list
         #[arg(long, default_value_t = 1000, value_name = "N")]
         limit: u32,
     },
@@ -219,19 +221,20 @@ pub enum Command {
         /// The run's id
         run: i64,
     },
-    /// Lists the runs that are going on, the jobs that have failed, and an engine's next runs
+    /// Lists running jobs, failed jobs and an engine's next scheduled runs
     Status,
-    /// Copies samples of a job's source tables into local, to rehearse on
+    /// Copies samples of a job's source tables into the local connection, so that you can try the job there
     Sample {
         #[command(flatten)]
         job: JobArgs,
-        /// The rows of each table that follows no other
+        /// The number of rows to take from a table. A table that is joined to a sampled table gets the matching rows
+        /// instead
         #[arg(long, default_value_t = 1000, value_name = "N")]
         rows: usize,
         /// Columns to mask, as COLUMN or TABLE.COLUMN
         #[arg(long, value_delimiter = ',', value_name = "COLUMN")]
         mask: Vec<String>,
-        /// Replace tables in local that are no samples
+        /// Replace tables in local even if they are not samples
         #[arg(long)]
         replace: bool,
     },
@@ -242,39 +245,39 @@ pub enum Command {
         /// The step's id
         step: String,
         column: String,
-        /// Instead, list the columns that it is written to
+        /// List the columns that this column is written to, instead of its sources
         #[arg(long)]
         affects: bool,
-        /// Go on through tables into every stored job
+        /// Follow the lineage through tables into every stored job
         #[arg(long)]
         across: bool,
     },
     /// Runs a job's own tests
     Test {
-        /// A stored job's name, or the path of a job file. Left out, every stored job
+        /// A stored job's name, or the path of a job file. If omitted, every stored job is tested
         #[arg(conflicts_with = "all")]
         job: Option<String>,
         /// Test every stored job
         #[arg(long)]
         all: bool,
-        /// Also write the results there, as JUnit XML
+        /// Also write the results to this file, as JUnit XML
         #[arg(long, value_name = "FILE")]
         junit: Option<PathBuf>,
         #[command(flatten)]
         overrides: Overrides,
     },
-    /// Compares two tables by their keys, and ends with 1 if they differ
+    /// Compares two tables by their keys, and exits with status 1 if they differ
     Diff(DiffArgs),
     /// Lists the latest result of each control test, metric, profile and quarantine
     Quality,
-    /// Runs the engine: the commands over HTTP, schedules and alerts
+    /// Runs the engine, which serves the HTTP API, runs schedules and sends alerts
     Serve(ServeArgs),
     /// Manages an engine's users
     #[command(subcommand)]
     User(UserCommand),
     /// Lists what an engine's users have done, newest first
     Audit {
-        /// The most entries to list
+        /// The maximum number of entries to list
         #[arg(long, default_value_t = 1000, value_name = "N")]
         limit: u32,
     },
@@ -285,7 +288,7 @@ pub enum Command {
     Push(MoveArgs),
     /// Fetches jobs from an engine
     Pull(MoveArgs),
-    /// Writes jobs and all that they need as one file, for an engine to import
+    /// Writes jobs and their dependencies to one file, for an engine to import
     Bundle {
         #[command(flatten)]
         jobs: JobList,
@@ -295,19 +298,19 @@ pub enum Command {
     },
     /// Lists a stored job's revisions, newest first
     Revisions { job: String },
-    /// Makes an earlier revision of a job its latest again
+    /// Restores an earlier revision of a job as its latest revision
     Rollback {
         job: String,
-        /// The revision, if it is not the one before
+        /// The revision to restore. The default is the previous revision
         #[arg(long, value_name = "N")]
         to: Option<u32>,
     },
-    /// Copies tutti.db and the built-in warehouse to a new folder, also while the engine runs
+    /// Copies tutti.db and the built-in warehouse to a new folder, even while the engine is running
     Backup {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    /// Puts a backup in their place
+    /// Restores tutti.db and the built-in warehouse from a backup
     Restore {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
@@ -328,10 +331,10 @@ pub struct JobArgs {
 
 #[derive(Args, Default)]
 pub struct Overrides {
-    /// Use this connection in place of the job's
+    /// Use this connection instead of the job's
     #[arg(long, value_name = "CONNECTION")]
     pub on: Option<String>,
-    /// With --on, do not skip shell scripts and the steps that change another system
+    /// With --on, also run shell scripts and steps that change another system, which are otherwise skipped
     #[arg(long)]
     pub allow_outside: bool,
     /// Set a variable
@@ -347,7 +350,7 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 pub struct BackfillArgs {
     /// A stored job's name, or the path of a job file
     pub job: String,
-    /// The variable that takes each date; or NAME=VALUE, to set another
+    /// The variable that is set to each date. Use NAME=VALUE to set other variables
     #[arg(long = "var", value_name = "NAME", required = true)]
     pub variables: Vec<String>,
     /// The first day
@@ -356,19 +359,19 @@ pub struct BackfillArgs {
     /// The last day
     #[arg(long, value_name = "DATE")]
     pub to: chrono::NaiveDate,
-    /// The most days at once
+    /// The maximum number of days that run at the same time
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     pub parallel: u32,
-    /// Repeat no day that has succeeded, even if all have
+    /// Never repeat a day that has succeeded, even if all days have
     #[arg(long, conflicts_with = "restart")]
     pub resume: bool,
-    /// Run every day from its start
+    /// Run every day again from the beginning
     #[arg(long)]
     pub restart: bool,
-    /// Use this connection in place of the job's
+    /// Use this connection instead of the job's
     #[arg(long, value_name = "CONNECTION")]
     pub on: Option<String>,
-    /// With --on, do not skip shell scripts and the steps that change another system
+    /// With --on, also run shell scripts and steps that change another system, which are otherwise skipped
     #[arg(long)]
     pub allow_outside: bool,
     /// Do not ask before running in a protected environment
@@ -378,28 +381,28 @@ pub struct BackfillArgs {
 
 #[derive(Args)]
 pub struct ServeArgs {
-    /// The address and the port
+    /// The address and port to listen on
     #[arg(long, default_value = "127.0.0.1:7878", value_name = "ADDR")]
     pub listen: String,
     /// A PEM file of the certificate, with its chain
     #[arg(long, requires = "tls_key", value_name = "FILE")]
     pub tls_cert: Option<PathBuf>,
-    /// A PEM file of its key
+    /// A PEM file of the certificate's private key
     #[arg(long, requires = "tls_cert", value_name = "FILE")]
     pub tls_key: Option<PathBuf>,
-    /// Listen to other machines without TLS
+    /// Accept connections from other machines without TLS
     #[arg(long)]
     pub insecure: bool,
-    /// The most runs at once
+    /// The maximum number of runs at the same time
     #[arg(long, default_value_t = 4, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     pub max_runs: u32,
-    /// Remove runs that ended longer ago
+    /// Remove runs from the history after this many days
     #[arg(long, default_value_t = 90, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=36_500))]
     pub keep_days: u32,
-    /// The sender of alerts. The mail server is in TUTTI_SMTP_URL
+    /// The sender address of alerts. Set the mail server in TUTTI_SMTP_URL
     #[arg(long, default_value = tutti_api::Mailer::SENDER, value_name = "ADDRESS")]
     pub mail_from: String,
-    /// Where users reach the engine, for alerts to name
+    /// The URL at which users reach the engine, to include in alerts
     #[arg(long, value_name = "URL")]
     pub public_url: Option<String>,
 }
@@ -421,16 +424,16 @@ pub struct MoveArgs {
     /// Only show what would change
     #[arg(long)]
     pub dry_run: bool,
-    /// Overwrite changes that you have not seen
+    /// Overwrite changes that were made on the other side since your last push or pull
     #[arg(long)]
     pub force: bool,
 }
 
 #[derive(Args)]
 pub struct DiffArgs {
-    /// CONNECTION:TABLE, or a table of local
+    /// The old table: CONNECTION:TABLE, or the name of a table in local
     pub old: String,
-    /// The same
+    /// The new table, in the same form
     pub new: String,
     /// The columns that identify a row, if there is no primary key
     #[arg(long, alias = "key", value_delimiter = ',', value_name = "COLUMN")]
@@ -438,7 +441,7 @@ pub struct DiffArgs {
     /// Columns that are not compared
     #[arg(long, value_delimiter = ',', value_name = "COLUMN")]
     pub ignore: Vec<String>,
-    /// The most rows of each kind to print
+    /// The maximum number of rows to print for each kind of difference
     #[arg(long, default_value_t = 20, value_name = "N")]
     pub limit: usize,
 }
@@ -448,10 +451,10 @@ pub struct SqlImport {
     /// The connection that imported SQL or dbt models run on
     #[arg(long, default_value = "local")]
     pub connection: String,
-    /// The platform whose SQL they are written in, if not the connection's
+    /// The SQL dialect of the imported files, if it is not the connection's
     #[arg(long)]
     pub dialect: Option<String>,
-    /// Run a SQL file and its job on tables of their own, and compare the rows
+    /// Run the SQL file and the imported job on scratch tables, and compare their rows
     #[arg(long)]
     pub verify: bool,
 }

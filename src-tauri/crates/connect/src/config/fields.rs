@@ -67,7 +67,10 @@ pub(crate) fn helped(field: ConnectionField, help: &'static str) -> ConnectionFi
 }
 
 pub(crate) fn authority(key: &'static str) -> ConnectionField {
-    advanced(field(key, "Authority's certificate", FieldWidget::Path, ""), "A PEM file, for a private authority.")
+    advanced(
+        field(key, "Authority's certificate", FieldWidget::Path, ""),
+        "A PEM file with the certificate of a private certificate authority.",
+    )
 }
 
 pub(crate) fn flag(key: &'static str, label: &'static str, help: &'static str) -> ConnectionField {
@@ -88,7 +91,7 @@ pub(crate) fn file_fields() -> Vec<ConnectionField> {
 }
 
 pub(crate) fn tunnel() -> ConnectionField {
-    let help = "An SSH connection to go through. The host is then the one that its machine sees.";
+    let help = "An SSH connection to tunnel through. Give the database's host as the SSH server sees it.";
     advanced(field("tunnel", "SSH tunnel", FieldWidget::Tunnel, ""), help)
 }
 
@@ -109,7 +112,7 @@ pub(crate) fn server_fields(
         tunnel(),
         advanced(
             field("read_timeout", "Read timeout", Text, "10s"),
-            "After this long a silence the server is asked whether it is still at work. Write off to wait for ever.",
+            "If the server is silent for this long, Tutti checks that it is still at work. Write off to wait forever.",
         ),
     ];
     first.into_iter().chain(own).chain(last).collect()
@@ -122,7 +125,7 @@ pub(crate) fn tls_fields() -> Vec<ConnectionField> {
     vec![
         advanced(
             ConnectionField { choices, ..field("sslmode", "TLS", Choice, "") },
-            "By default another machine's certificate is verified, if it offers TLS.",
+            "By default, a remote server's certificate is verified if the server offers TLS.",
         ),
         authority("sslrootcert"),
         advanced(field("sslcert", "Client's certificate", Path, ""), "A PEM file."),
@@ -131,5 +134,8 @@ pub(crate) fn tls_fields() -> Vec<ConnectionField> {
 }
 
 pub(crate) fn default_schema() -> ConnectionField {
-    advanced(field("schema", "Default schema", FieldWidget::Text, "public"), "For tables that name none.")
+    advanced(
+        field("schema", "Default schema", FieldWidget::Text, "public"),
+        "The schema for table names that have no schema.",
+    )
 }

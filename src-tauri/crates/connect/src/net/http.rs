@@ -30,7 +30,7 @@ pub fn encoded(path: &str) -> Result<String, Problem> {
     // A URL would take them as steps between folders, however they are written.
     if path.split('/').any(|part| part == "." || part == "..") {
         return Err(Problem::error(format!("The path {} has . or .. in it.", names::show(path)))
-            .cure("Write it without.")
+            .cure("Write the path without them.")
             .outside());
     }
     Ok(utf8_percent_encode(path, RESERVED).to_string())

@@ -165,9 +165,9 @@ pub fn persistently<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
 
 /// The connection broke while a write was being made final, and the server could not be asked about it.
 pub fn in_doubt(mut problem: Problem) -> Problem {
-    problem.cause += " The write was being made final, and may have taken effect.";
+    problem.cause += " The write was being made final (committed), and may have taken effect.";
     (problem.is_in_doubt, problem.is_outage) = (true, false);
-    problem.cure("The table holds its old rows or all the new ones: look before you run again.").outside()
+    problem.cure("The table holds its old rows or all the new ones: look at the table before you run again.").outside()
 }
 
 pub fn untold() -> Problem {

@@ -74,7 +74,7 @@ impl Remote {
 
 /// No message shows the URL, which may be a secret.
 pub fn call_webhook(url: &str, body: &Value, cancel: &Cancel) -> Result<(), Problem> {
-    let url = http::url("webhook", &from_environment(url)?).map_err(|_| Problem::error("The webhook is no URL."))?;
+    let url = http::url("webhook", &from_environment(url)?).map_err(|_| Problem::error("The webhook is not a URL."))?;
     let request = client(&url, None)?
         .post(url)
         .timeout(Duration::from_secs(20))

@@ -87,7 +87,7 @@ impl<B: Bucket> Objects<B> {
     fn location(&self, path: &str) -> Result<Path, Problem> {
         Path::parse(object_name(&self.base, path)).map_err(|_| {
             Problem::error(format!("The path {} has ., .., // or a control character in it.", names::show(path)))
-                .cure("Write it without.")
+                .cure("Write the path without them.")
                 .outside()
         })
     }

@@ -99,7 +99,7 @@ pub fn analyze_with(plan: &Plan, steps: &[usize], catalog: &Offline) -> Analysis
 pub fn analyze_up_to(plan: &Plan, step: &str, cancel: &Cancel) -> Result<(Vec<usize>, Analysis), Vec<Problem>> {
     let index = plan.job.position(step)?;
     if plan.without_rows().contains(&index) {
-        let problem = Problem::error("The step is disabled, or needs the rows of one that is.");
+        let problem = Problem::error("The step is disabled, or needs the rows of a step that is disabled.");
         return Err(problem.cure("Enable that step.").in_step(step).into());
     }
     let steps = plan.feeding(index);

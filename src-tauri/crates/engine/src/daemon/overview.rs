@@ -138,5 +138,5 @@ pub fn project_overview(project: &Project, daemon: Option<&Daemon>) -> Result<Ov
 }
 
 pub(super) fn held(failed: &RunSummary) -> String {
-    format!("It is held, because run {} failed. Run or resume it by hand.", failed.id)
+    format!("The schedule is held, because run {} failed. Run or resume it by hand.", failed.id)
 }

@@ -51,10 +51,12 @@ impl Daemon {
                 let (is_late, is_running) =
                     (now.timestamp() - turn.next > GRACE_SECONDS, self.active.lock().contains_key(job));
                 let (starts, why) = match () {
-                    _ if turn.waiting.is_some() => (false, Some("An earlier time is still waiting to start.")),
+                    _ if turn.waiting.is_some() => {
+                        (false, Some("The run for an earlier scheduled time is still waiting to start."))
+                    }
                     _ if is_running && !schedule.waits => (false, Some("The job was still running.")),
                     _ if is_late && schedule.makes_up => {
-                        (true, Some("The engine was not running. One run now makes up for it."))
+                        (true, Some("The engine was not running. One run now makes up for the missed times."))
                     }
                     _ => (!is_late, is_late.then_some("The engine was not running.")),
                 };

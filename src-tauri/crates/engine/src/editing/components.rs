@@ -43,7 +43,7 @@ fn last_step(inner: &[Step], others: &[Step]) -> Result<String, Problem> {
             "A component ends in one step, and these end in {}.",
             names::show_all(several.iter().map(|id| id.as_str()))
         ))
-        .cure("Select steps whose rows all lead to one.")),
+        .cure("Select steps whose rows all lead to one last step.")),
     }
 }
 

@@ -176,7 +176,7 @@ fn check(
         }
     };
     if !is_same || !agrees {
-        return Err(refusal(step, "It would read another column, or lose one."));
+        return Err(refusal(step, "That step would read another column, or lose a column."));
     }
     // Those who read a file go by its names, and cannot follow.
     let reused = renamed.iter().find(|own| renamed.iter().any(|other| other.old == own.new));

@@ -116,7 +116,7 @@ impl Plan<'_> {
             let problem = Problem::error(format!("The step {} gives no rows.", names::show(&step.id)));
             problems.push(
                 problem
-                    .cure("List it under after. A Table step reads what it has written.")
+                    .cure("To only wait for that step, list it under after. A Table step reads what it has written.")
                     .in_step(self.id(reader))
                     .at("from"),
             );
@@ -132,7 +132,7 @@ impl Plan<'_> {
             ));
             problems.push(
                 problem
-                    .cure("Load the rows with a Database target first, and go on from that.")
+                    .cure("Load the rows with a Database target first, and let the later steps go on from that target.")
                     .in_step(&step.id)
                     .at(if bound.follows.is_some() { "changes" } else { "delta_column" }),
             );

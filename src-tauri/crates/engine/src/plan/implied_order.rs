@@ -183,7 +183,7 @@ impl Plan<'_> {
                     });
                 } else if is_sure && !own_later.iter().any(|step| writes(*step, location).is_some()) {
                     let cause = format!(
-                        "It reads {name}, which the step {} writes. But that step waits for a table that this one's rows go to.",
+                        "It reads {name}, which the step {} writes. But that step waits for a table that this step's rows are written to.",
                         names::show(self.id(writer))
                     );
                     self.problems.push(

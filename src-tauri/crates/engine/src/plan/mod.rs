@@ -64,10 +64,10 @@ pub struct Plan<'a> {
 /// A View step's, whose input needs this step.
 pub fn passing_rows(step: &str) -> Problem {
     Problem::error(format!(
-        "A view cannot have the rows of the step {}, which come from a file or lie in a work table.",
+        "A view cannot have the rows of the step {}, which come from a file or are in a work table.",
         names::show(step)
     ))
-    .cure("Write them to a table first, and make the view of that.")
+    .cure("Write the rows to a table first, and make the view of that table.")
 }
 
 fn within(key: &str, mut problem: Problem) -> Problem {

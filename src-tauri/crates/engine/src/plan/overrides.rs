@@ -45,6 +45,9 @@ pub fn refuse_unused_overrides(project: &Project, job: &Job) -> Result<(), Probl
     let nearest =
         names::nearest(unused, declared.iter().chain(&mentioned).copied()).map(|name| format!("Did you mean {name}? "));
     Err(Problem::error(format!("Nothing in the job or its sub-jobs declares or mentions the variable {unused}."))
-        .cure(nearest.unwrap_or_default() + "If a script's program reads it, declare it under the job's variables.")
+        .cure(
+            nearest.unwrap_or_default()
+                + "If a program that a script starts reads the variable, declare it under the job's variables.",
+        )
         .at("variables"))
 }

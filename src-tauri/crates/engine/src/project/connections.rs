@@ -141,7 +141,7 @@ impl Connections<'_> {
         }
         if self.project.environment_name.is_some() && old_name.is_some_and(|old| old != connection.name) {
             return Err(Problem::error("A connection has one name in every environment.")
-                .cure("Rename it with no environment in use.")
+                .cure("Rename it with no environment in use (without --env).")
                 .at("name"));
         }
         // An environment's connection has its own copy, which outlives a change to the project's.
@@ -215,7 +215,7 @@ impl Connections<'_> {
         if self.project.environment_name.is_some() {
             let shared = || {
                 Problem::error("This connection is the project's, and not this environment's.")
-                    .cure("Remove it with no environment in use.")
+                    .cure("Remove it with no environment in use (without --env).")
             };
             return self
                 .project

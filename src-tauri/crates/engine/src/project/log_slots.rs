@@ -95,7 +95,7 @@ impl LogSlots<'_> {
                 Ok(None) => Some("Its log is gone, so the next run takes a snapshot.".into()),
                 Ok(Some(usage)) => usage.retained_bytes.filter(|bytes| *bytes > TOO_MANY_BYTES).map(|bytes| {
                     format!(
-                        "The server keeps {} MB of log for it. Run the job, or drop the slot, before its disk is full.",
+                        "The server keeps {} MB of log for this slot. Run the job, or drop the slot, before the server's disk is full.",
                         bytes >> 20
                     )
                 }),

@@ -23,7 +23,10 @@ impl Slots {
 
     pub fn take(&self, run: i64, cancel: &Cancel, tell: impl FnOnce(String)) -> Result<Slot<'_>, Problem> {
         self.line.lock().push_back(run);
-        let (slot, message) = (Slot(self, run), format!("Waiting for one of the engine's {} places.", self.most));
+        let (slot, message) = (
+            Slot(self, run),
+            format!("Waiting for one of the engine's {} places for runs (--max-runs) to become free.", self.most),
+        );
         wait_for(
             cancel,
             || tell(message),

@@ -30,7 +30,7 @@ pub fn run_tasks(
         if selection.outside.contains(index) {
             log(
                 Some(step.clone()),
-                "It runs a script, or is part of a change to another system. Allow outside steps to run it (--allow-outside).".into(),
+                "The step is skipped because it runs a script, or is part of a change to another system. Allow outside steps to run it (--allow-outside).".into(),
             );
         }
         (execution.report)(EventKind::step_ended(step, Status::Skipped));
@@ -57,7 +57,7 @@ pub fn run_tasks(
         log(None, format!("Going on with run {earlier}. Steps that it finished, and that are not repeated: {count}."));
         edited
             .into_iter()
-            .for_each(|step| log(Some(step), "It was finished, but runs again because of an edit.".into()));
+            .for_each(|step| log(Some(step), "The step had finished, but runs again because of an edit.".into()));
         let done = nodes.iter_mut().zip(&todos).filter(|(_, todo)| matches!(todo, Todo::Restore(_) | Todo::StayFailed));
         done.for_each(|(node, _)| node.lane = Lane::Instant);
     }

@@ -64,8 +64,10 @@ impl scheduler::Executor for TaskExecutor<'_> {
                 (*rows, outputs.clone())
             }
             Todo::StayFailed => {
-                return Err(Problem::error("It failed in the earlier run, and its failure path has made up for that.")
-                    .in_step(id));
+                return Err(Problem::error(
+                    "The step failed in the earlier run, and its failure path has already made up for that failure.",
+                )
+                .in_step(id));
             }
         };
         self.outputs.lock().push((position, outputs));

@@ -146,7 +146,7 @@ impl State {
         let Some(mut glimpse) = glimpse else { return false };
         log.last_glimpse = Some(Instant::now());
         if is_first {
-            let message = "The log is long. From here on only glimpses are shown, and only its end is kept.".into();
+            let message = "The log is long. From here on only some lines are shown, and only its end is kept.".into();
             self.keep(EventKind::Log { step: Some(step), message });
         }
         logged(&mut glimpse).into_iter().for_each(|(_, text)| shorten(text, GLIMPSE_BYTES));

@@ -145,7 +145,7 @@ impl Resume<'_> {
                     .is_some_and(|changed| changed.iter().any(|name| name == table))
             {
                 let cause = format!(
-                    "It may have changed the temporary table {}, which went with the earlier run.",
+                    "It may have changed the temporary table {}, which ended with the earlier run.",
                     names::show(table)
                 );
                 let cure = "Run the job from its start, or set construct to create to keep that table.";

@@ -61,7 +61,9 @@ pub fn first_reply(project: &Project, job: &Job, step: &str, cancel: &Cancel) ->
     let binding = plan
         .bind(index, BindInputs { inputs: &inputs, stream: None, files: None, variables: &plan.variables, catalog });
     let Some(extraction) = binding.bound.stream.or(binding.bound.requests) else { return Err(binding.problems) };
-    let Origin::Web(request) = &extraction.origin else { return Err(Problem::error("This is no REST step.").into()) };
+    let Origin::Web(request) = &extraction.origin else {
+        return Err(Problem::error("This is not a REST step.").into());
+    };
     let value = |name: &String| {
         let position = first.columns.iter().position(|column| column.name == *name);
         position.and_then(|position| first.rows.first()?[position].clone()).ok_or_else(|| {

@@ -56,7 +56,7 @@ pub fn restore(root: &Path, backup: &Path) -> Result<PathBuf, Problem> {
     let aside = root.join(format!("before-restore-{}", chrono::Utc::now().format("%Y%m%d-%H%M%S")));
     let incoming = root.join(".tutti").join("restoring");
     if !backup.join(Store::FILE_NAME).is_file() {
-        return Err(Problem::error(format!("{} is no finished backup.", backup.display()))
+        return Err(Problem::error(format!("{} is not a finished backup.", backup.display()))
             .cure("Give the folder that tutti backup has made."));
     }
     let present = Project::open(root).ok();

@@ -164,7 +164,9 @@ pub fn apply_bundle(
     checks: bool,
 ) -> Result<BundlePlan, Vec<Problem>> {
     if bundle.version > FORMAT_VERSION {
-        return Err(Problem::error("The bundle is from a newer Tutti.").cure("Upgrade this one.").into());
+        return Err(Problem::error("The bundle is from a newer Tutti.")
+            .cure("Upgrade this installation of Tutti.")
+            .into());
     }
     let _turn = wait_for(&Cancel::default(), || {}, || project.locks.try_lock("bundle"))?;
     let (mut import, mut catalogs) = (

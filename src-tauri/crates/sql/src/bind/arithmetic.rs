@@ -12,7 +12,7 @@ pub(super) fn check_durations<'e>(values: impl IntoIterator<Item = &'e Expr> + C
         !value.is_duration() && !value.is_blank() && value.as_integer() != Some(0) && value.data_type.is_some()
     };
     if values.clone().into_iter().any(Expr::is_duration) && values.into_iter().any(is_plain) {
-        return Err(Problem::error("A duration goes only with another duration.")
+        return Err(Problem::error("A duration can only be combined with another duration.")
             .cure("Write the other like INTERVAL '2 hours', or take its seconds with extract(epoch FROM x)."));
     }
     Ok(())

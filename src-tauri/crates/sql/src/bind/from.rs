@@ -286,7 +286,7 @@ fn join_parts(join: &ast::Join) -> Result<(JoinKind, &JoinConstraint), Problem> 
     Ok(match (&join.join_operator, join.global) {
         (JoinOperator::Join(on) | JoinOperator::Inner(on), true) => (JoinKind::AsOf, on),
         (JoinOperator::Left(on) | JoinOperator::LeftOuter(on), true) => (JoinKind::AsOfLeft, on),
-        (_, true) => return Err(Problem::error("An as-of join is an inner or a left one.")),
+        (_, true) => return Err(Problem::error("An as-of join must be an inner or a left join.")),
         (JoinOperator::AsOf { constraint, .. }, _) => (JoinKind::AsOfLeft, constraint),
         (JoinOperator::Join(on) | JoinOperator::Inner(on), _) => (JoinKind::Inner, on),
         (JoinOperator::Left(on) | JoinOperator::LeftOuter(on), _) => (JoinKind::Left, on),

@@ -20,7 +20,7 @@ impl Binder<'_> {
         match (pattern.as_literal(), self.expr(escape, scope)?.as_literal().and_then(|text| text.parse().ok())) {
             (Some(_), Some(escape)) | (None, Some(escape @ '\\')) => Ok((value, pattern, Some(escape))),
             _ => Err(Problem::error(
-                "ESCAPE needs one character, and for any but a backslash a pattern that is written out.",
+                "ESCAPE needs one character, and for any character but a backslash the pattern must be written as a literal.",
             )),
         }
     }

@@ -47,7 +47,7 @@ impl Text<'_> {
             |text: &str, name: &str| text.contains(&format!("${name}")) || text.contains(&format!("${{{name}"));
         match variables::possible_names(self.typed).find(|name| is_used(self.typed, name) && !is_used(&text, name)) {
             Some(name) => Err(Problem::error(format!("Its translation depends on the value of ${name}."))
-                .cure("Write the value out in the place of the variable.")),
+                .cure("Write the value itself in place of the variable.")),
             None => Ok(Some(text)),
         }
     }

@@ -30,7 +30,8 @@ fn wanted(column: &JsonTableColumn) -> Result<Wanted, Problem> {
             let field = JsonField { path: path_text(&own.path)?.parse()?, data_type };
             Ok(Wanted { name: own.name.value.clone(), field: Some(field) })
         }
-        other => Err(unsupported(other).cure("Take the value out as JSON or VARCHAR, and go on from that.")),
+        other => Err(unsupported(other)
+            .cure("Extract the value as JSON or VARCHAR, and go on from there with a cast or a JSON function.")),
     }
 }
 

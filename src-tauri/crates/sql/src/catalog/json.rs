@@ -7,7 +7,7 @@ use crate::convert::widen;
 /// What can stand in a `FROM`: how it is written, what it does, and an example.
 #[rustfmt::skip]
 pub const TABLE_FUNCTIONS: [[&str; 3]; 2] = [
-    ["JSON_TABLE(json, path COLUMNS (name type PATH path, name FOR ORDINALITY))", "As a Flatten step. A path that ends in [*] gives a row for each element.", "SELECT o.id, i.sku FROM $orders o, JSON_TABLE(o.items, '$[*]' COLUMNS (sku VARCHAR PATH '$.sku')) i"],
+    ["JSON_TABLE(json, path COLUMNS (name type PATH path, name FOR ORDINALITY))", "Turns JSON into rows and columns, like a Flatten step. A path that ends in [*] gives a row for each element.", "SELECT o.id, i.sku FROM $orders o, JSON_TABLE(o.items, '$[*]' COLUMNS (sku VARCHAR PATH '$.sku')) i"],
     ["split_text(text, separator)", "A row for each part, with the columns value and position. Empty text has no parts.", "SELECT o.id, t.value FROM $orders o LEFT JOIN split_text(o.tags, ',') t ON true"],
 ];
 
@@ -16,10 +16,10 @@ pub fn json() -> Vec<Function> {
     let f = Function::new;
     vec![
         f("json_value(json text, path path) -> VARCHAR", "The string, number or boolean at a path, as text; NULL for anything else.", "json_value('{\"a\": [1, \"x\"]}', '$.a[1]')", "x"),
-        f("json_query(json text, path path) -> JSON", "Whatever is at a path, as JSON with no spaces; NULL if that is missing or null.", "json_query('{\"a\": [1.50, {\"b\": true}]}', '$.a')", "[1.50,{\"b\":true}]"),
-        f("json_object(pairs?... any) -> JSON", "An object of keys, which are written out, and values in turn.", "json_object('id', 7, 'name', 'a', 'note', NULL)", "{\"id\":7,\"name\":\"a\",\"note\":null}").built(object),
-        f("json_type(json text, path? path) -> VARCHAR", "object, array, string, number, boolean or null; NULL if the path is absent.", "json_type('{\"a\": 1.5}', '$.a')", "number"),
-        f("json_exists(json text, path literal) -> BOOLEAN", "Whether a path is there.", "json_exists('{\"a\": null}', '$.a')", "true").means("CASE WHEN json IS NOT NULL THEN json_type(json, path) IS NOT NULL END"),
+        f("json_query(json text, path path) -> JSON", "The value at a path, as JSON with no spaces; NULL if the value is missing or null.", "json_query('{\"a\": [1.50, {\"b\": true}]}', '$.a')", "[1.50,{\"b\":true}]"),
+        f("json_object(pairs?... any) -> JSON", "Builds an object from alternating keys and values. The keys must be literals.", "json_object('id', 7, 'name', 'a', 'note', NULL)", "{\"id\":7,\"name\":\"a\",\"note\":null}").built(object),
+        f("json_type(json text, path? path) -> VARCHAR", "The type of the value: object, array, string, number, boolean or null; NULL if the path does not exist.", "json_type('{\"a\": 1.5}', '$.a')", "number"),
+        f("json_exists(json text, path literal) -> BOOLEAN", "Whether the path exists.", "json_exists('{\"a\": null}', '$.a')", "true").means("CASE WHEN json IS NOT NULL THEN json_type(json, path) IS NOT NULL END"),
         f("json_array_length(json text, path? path) -> BIGINT", "The length of an array; NULL for anything else.", "json_array_length('{\"a\": [1, 2]}', '$.a')", "2"),
     ]
 }

@@ -20,7 +20,7 @@ const LINKS: [(&str, &str); 7] = [
 #[rustfmt::skip]
 pub fn zones() -> Vec<Function> {
     vec![
-        Function::new("convert_timezone(source zone, target zone, t date) -> TIMESTAMP", "A local time of one zone as that of another. With one zone, the source is UTC.", "convert_timezone('UTC', 'Europe/Paris', TIMESTAMP '2024-03-31 01:30:00')", "2024-03-31T03:30:00").built(convert_timezone),
+        Function::new("convert_timezone(source zone, target zone, t date) -> TIMESTAMP", "Converts a local time from the source zone to the target zone. If only one zone is given, the source is UTC.", "convert_timezone('UTC', 'Europe/Paris', TIMESTAMP '2024-03-31 01:30:00')", "2024-03-31T03:30:00").built(convert_timezone),
         Function::hidden("_at_time_zone(t date, target zone) -> same").built(at_time_zone),
     ]
 }
@@ -92,8 +92,10 @@ fn convert_timezone(args: &[Expr]) -> Result<Expr, Problem> {
     let moment = match time.data_type {
         Some(DataType::TimestampTz) if is_utc(source) => time,
         Some(DataType::TimestampTz) => {
-            return Err(Problem::error("A TIMESTAMPTZ is a moment, and no local time of another zone.")
-                .cure("Leave out the first zone."));
+            return Err(Problem::error(
+                "A TIMESTAMPTZ is a moment and not a local time of another zone, so it cannot have a source zone.",
+            )
+            .cure("Leave out the first zone."));
         }
         _ if is_utc(source) => widen(time, DataType::Timestamp),
         _ => from_local(time, source),

@@ -29,8 +29,10 @@ impl Lookback {
     pub fn parse(text: &str, delta: Option<DataType>) -> Result<Lookback, Problem> {
         let is_amount = literal::number(text).is_some() && !text.contains(['-', 'e', 'E']);
         match delta {
-            Some(delta) if delta.is_text() => Err(Problem::error("A lookback cannot be taken from text.")
-                .cure("Remove it, or cast the watermark column in the source's SQL.")),
+            Some(delta) if delta.is_text() => {
+                Err(Problem::error("A lookback cannot be taken from text, and the watermark column is text.")
+                    .cure("Remove the lookback, or cast the watermark column in the source's SQL."))
+            }
             None if is_amount => Ok(Lookback::Amount(text.trim().to_owned())),
             Some(delta) if delta.is_number() => {
                 is_amount.then(|| Lookback::Amount(text.trim().into())).ok_or_else(|| {

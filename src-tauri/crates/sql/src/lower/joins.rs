@@ -163,7 +163,7 @@ pub fn check_as_of(condition: &Expr, alias: &str) -> Result<(), Problem> {
 fn as_of_parts(condition: &Expr, alias: &str) -> Result<AsOf, Problem> {
     let refusal = || {
         Problem::error(
-            "An as-of join needs one <, <=, > or >= between its two sides, and else only equalities between them.",
+            "An as-of join needs one <, <=, > or >= between its two sides, and otherwise only equalities between them.",
         )
         .cure("Write it like a.currency = b.currency AND a.day >= b.day, and filter in an earlier step.")
     };

@@ -62,7 +62,7 @@ impl Writer<'_> {
 
     fn expansion(&mut self, expansion: &Expansion, whole: &Relation) -> Result<String, Problem> {
         let Items::Unnested(Unnesting { clause, position, value, .. }) = &expansion.items else {
-            return Err(Problem::error("A table function cannot stand here."));
+            return Err(Problem::error("A table function cannot be used here."));
         };
         let (quote, alias) = (|name: &str| self.dialect.quote(name), self.dialect.quote(Unnesting::ROWS));
         let own = [position, value].into_iter().cloned().zip(expansion.own(whole));

@@ -11,19 +11,19 @@ use super::input::{Input, fitted};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, registry};
 
-/// Passes its input through the steps of a stored job.
+/// Reuses the steps of a stored job to transform its input.
 ///
-/// That job starts with Input steps and ends in one step. Its steps become part of this job's statement, so a change to
-/// it reaches every job that uses it. See [Components](modelling.md#components).
+/// The stored job must start with Input steps and end in one step. Its steps are compiled into this job's SQL, so a
+/// change to the component reaches every job that uses it. See [Components](modelling.md#components).
 #[derive(Deserialize, JsonSchema)]
 pub struct Component {
-    /// The stored job. This step's inputs go to its Input steps, in their order.
+    /// The stored job to use. This step's inputs feed that job's Input steps, in order.
     #[schemars(title = "Component", extend("x-widget" = "job"))]
     job: String,
-    /// Variables for that job, which win over its own and those that it inherits.
+    /// Variables for the component. They override its own variables and inherited variables.
     #[serde(default)]
     variables: IndexMap<String, String>,
-    /// For a column that the component needs, the input column that fills it, if that has another name.
+    /// Maps a column that the component needs to the input column that fills it, where the names differ.
     #[serde(default)]
     #[schemars(extend("x-value-widget" = "column"))]
     mapping: IndexMap<String, String>,
@@ -109,7 +109,7 @@ fn last_step(job: &Job, graph: &Graph, given: usize) -> Result<usize, Problem> {
     if let Some(problem) = graph.problems.iter().find(|problem| problem.is_error()) {
         return Err(refusal(
             format!("has a problem: {}", problem.cause.trim_end_matches('.')),
-            "Open it, and mend that.",
+            "Open that job, and mend the problem there.",
         ));
     }
     let is_unfit =
@@ -119,11 +119,16 @@ fn last_step(job: &Job, graph: &Graph, given: usize) -> Result<usize, Problem> {
         return Err(refusal(why, "Move that step to this job, or run that job with a Job step."));
     }
     match super::inputs_of(job).count() {
-        0 => return Err(refusal("is no component, because it has no Input step".into(), "Start it with one.")),
+        0 => {
+            return Err(refusal(
+                "is no component, because it has no Input step".into(),
+                "Start that job with an Input step.",
+            ));
+        }
         wanted if wanted != given => {
             return Err(refusal(
                 format!("has {wanted} Input steps, and is given {given} inputs"),
-                "Draw one arrow for each.",
+                "Draw one arrow for each Input step.",
             ));
         }
         _ => {}

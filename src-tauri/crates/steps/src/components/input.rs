@@ -9,10 +9,10 @@ use crate::conform::Findings;
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, registry};
 
-/// Stands for the rows that a component is given.
+/// Receives the rows that another job passes to a component.
 ///
-/// A job with one or more of these, and with one step at its end, is a [component](modelling.md#components). The rows'
-/// other columns pass through.
+/// A job that has one or more Input steps and ends in one step is a [component](modelling.md#components). Columns that
+/// are not listed here pass through unchanged.
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     /// The columns that the component needs.
@@ -24,7 +24,7 @@ pub struct Input {
 struct Needed {
     /// The column's name.
     name: String,
-    /// Its type. A value that would change on its way to it fails the run.
+    /// The column's type. The run fails if casting to this type would change a value.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "Any"))]
     data_type: Option<String>,
@@ -104,7 +104,8 @@ pub(super) fn fitted(
             .enumerate()
             .position(|(at, output)| is_named(output) && at < given.relation.columns.len() && !taken.contains(&at));
         if let Some(passed) = passed.filter(|_| outputs.iter().filter(|output| is_named(output)).count() > 1) {
-            let cause = format!("The input has a column {} of its own, which this would replace.", names::show(name));
+            let cause =
+                format!("The input has a column {} of its own, which this mapping would replace.", names::show(name));
             let cure = "Rename or remove that column in a step before this one.";
             binder.report(&format!("mapping.{name}"), Problem::error(cause).cure(cure));
             outputs[passed].name = format!("{name} of the input");

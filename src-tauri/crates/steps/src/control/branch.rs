@@ -8,39 +8,40 @@ use tutti_sql::{Expr, Output, Select};
 use crate::step::StepType;
 use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
 
-/// Takes one of two paths, by a value that is true or false.
+/// Runs one of two paths, depending on whether a condition is true or false.
 ///
-/// The other path is skipped. Neither is a failure, so watermarks are saved. A query that fails, or that gives anything
-/// but one such value, fails the step and takes neither path. A resume keeps the path that was taken.
+/// The steps on the other path are skipped. Neither path counts as a failure, so watermarks are saved. If the query
+/// fails or does not return exactly one true or false value, the step fails and neither path runs. A resumed run takes
+/// the same path as before.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-one-of" = ["condition", "sql", "exists"], "x-with" = {"connection": ["sql"], "missing": ["exists"], "unless_full_refresh": ["exists"]}))]
 pub struct Branch {
-    /// An expression that means the same on every platform. It can use variables, and read tables in subqueries.
+    /// The condition, as an expression that means the same on every platform. It can use variables and subqueries.
     #[schemars(extend("x-widget" = "expression", "x-example" = "day_of_week(current_date) = 7"))]
     condition: Option<String>,
-    /// A query in the database's own SQL, which gives one row with true or false, or with 1 or 0.
+    /// The condition, as a query in the database's own SQL. It must return one row with true or false, or with 1 or 0.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
-    /// The value is true if all these tables or views exist.
+    /// The condition is true if all of these tables or views exist.
     #[serde(default)]
     #[schemars(title = "Tables that exist")]
     exists: Vec<String>,
-    /// It is true only if none of these exists.
+    /// The condition is true only if none of these tables or views exists.
     #[serde(default)]
     #[schemars(title = "Tables that are missing", extend("x-advanced" = true))]
     missing: Vec<String>,
-    /// It is false in a run with a full refresh.
+    /// Make the condition false when the run is a full refresh.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     unless_full_refresh: bool,
     /// The query's connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     connection: Option<String>,
-    /// The steps after it that run if the value is true. One that is in neither list counts as here.
+    /// The next steps that run if the condition is true. A next step that is in neither list also runs on this path.
     #[serde(default)]
     #[schemars(extend("x-widget" = "follower", "x-path" = "true"))]
     then: Vec<String>,
-    /// The steps after it that run if the value is false.
+    /// The next steps that run if the condition is false.
     #[serde(default)]
     #[schemars(extend("x-widget" = "follower", "x-path" = "false"))]
     otherwise: Vec<String>,

@@ -6,10 +6,11 @@ use super::sensor::{self, Observation, Polling};
 use crate::step::StepType;
 use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
 
-/// Runs a query again and again, until its first column has one of some values.
+/// Repeats a query until its first column returns one of the expected values.
 ///
-/// Values are compared as trimmed text, in any of the first 100,000 rows. A server that cannot be reached, or a table that
-/// is not there, means "not yet". A query that fails three times in a row for any other reason fails the step.
+/// Values are compared as trimmed text, in any of the first 100,000 rows. The step keeps waiting while the server
+/// cannot be reached or a table is missing. If the query fails three times in a row for any other reason, the step
+/// fails.
 #[derive(Deserialize, JsonSchema)]
 pub struct DatabaseWatch {
     /// The connection, if it is not the job's.

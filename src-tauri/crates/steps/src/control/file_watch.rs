@@ -13,21 +13,21 @@ use crate::{Binder, Bound, ExecutionMode, Info, Scheduling};
 
 /// Waits for a file to arrive, on this machine or on a file store.
 ///
-/// A file counts once it has stayed the same for one interval: at least a second, at most ten, and never more than
-/// half of the timeout. A missing folder means "not yet".
+/// A file has arrived once it has not changed for one polling interval. That wait is at least a second, at most ten
+/// seconds, and never more than half of the timeout. If the folder is missing, the step keeps waiting.
 #[derive(Deserialize, JsonSchema)]
 pub struct FileWatch {
-    /// A file store. With none, the folder is on this machine.
+    /// The file store to watch. If not set, the folder is on this machine.
     #[schemars(extend("x-widget" = "store", "x-unset" = "This machine"))]
     connection: Option<String>,
     /// The folder to look in.
     #[schemars(title = "Folder", extend("x-widget" = "store_folder", "x-example" = "incoming"))]
     directory: String,
-    /// The file's name, in which `*` and `?` stand for any letters, but not for a leading dot.
+    /// The file's name. The wildcards `*` and `?` match any characters except a leading dot.
     #[serde(default = "any_name")]
     #[schemars(extend("x-widget" = "value"))]
     pattern: String,
-    /// Delete the files that have arrived, as one does with a flag file.
+    /// Delete the files after they arrive. Use this for flag files.
     #[serde(default)]
     delete: bool,
     #[serde(flatten)]

@@ -11,28 +11,28 @@ use crate::{Binder, Bound, ExecutionMode, Info, JobCall, Scheduling, StepContext
 
 /// Runs another job: once, until it succeeds, or in a loop.
 ///
-/// That job inherits this one's variables, and keeps its own watermarks. Jobs nest, but never in a cycle. A retry or a
-/// resume goes on inside it.
+/// The sub-job inherits this job's variables and keeps its own watermarks. A sub-job can run further jobs, but not in a
+/// cycle. A retry or a resume continues inside the sub-job.
 #[derive(Deserialize, JsonSchema)]
 pub struct JobStep {
     /// The stored job to run.
     #[schemars(extend("x-widget" = "job"))]
     job: String,
-    /// How often it runs.
+    /// How often the sub-job runs.
     #[serde(default)]
     action: Action,
-    /// The outcome that ends the restarts.
+    /// The outcome after which the sub-job is no longer restarted.
     #[serde(default)]
     #[schemars(extend("x-when" = {"action": ["RESTART"]}))]
     until: Until,
-    /// The most runs.
+    /// The maximum number of runs.
     #[serde(default = "usual_runs")]
     #[schemars(extend("x-when" = {"action": ["RESTART", "RUN_LIMIT_LOOP"]}))]
     max_runs: u32,
-    /// The pause between two runs: none unless set, and 1s for a loop with no end.
-    #[schemars(extend("x-when" = {"action": ["RESTART", "RUN_LIMIT_LOOP", "RUN_FOREVER"]}, "x-unset" = "None, or 1s in a loop with no end"))]
+    /// The pause between two runs. By default there is no pause, or 1s in an endless loop.
+    #[schemars(extend("x-when" = {"action": ["RESTART", "RUN_LIMIT_LOOP", "RUN_FOREVER"]}, "x-unset" = "None, or 1s in an endless loop"))]
     sleep: Option<String>,
-    /// Restart from the failed steps, and not from the start, so that nothing is written twice.
+    /// Restart from the failed steps instead of from the beginning, so that nothing is written twice.
     #[serde(default)]
     #[schemars(extend("x-when" = {"action": ["RESTART"]}))]
     resume: bool,
@@ -47,17 +47,17 @@ fn usual_runs() -> u32 {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Action {
-    /// Once.
+    /// Run the sub-job once.
     #[default]
     #[schemars(title = "Run once")]
     DoNothing,
-    /// Again, until it has the outcome `until`.
+    /// Restart the sub-job until it has the outcome set in `until`.
     #[schemars(title = "Restart")]
     Restart,
-    /// `max_runs` times. A run that fails does not end the loop, but fails the step afterwards.
+    /// Run the sub-job `max_runs` times. If a run fails, the loop continues and the step fails at the end.
     #[schemars(title = "Loop")]
     RunLimitLoop,
-    /// Until this run is stopped, whatever becomes of each round.
+    /// Repeat the sub-job until this run is stopped, even if a round fails.
     #[schemars(title = "Loop for ever")]
     RunForever,
 }
@@ -74,10 +74,11 @@ enum Until {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Passed {
-    /// Variables for that job, which win over its own and those that it inherits.
+    /// Variables for the sub-job. They override its own variables and inherited variables.
     #[serde(default)]
     variables: IndexMap<String, String>,
-    /// A name under which that job keeps its watermarks apart, so that it can run for several purposes at once.
+    /// An instance name. Each instance has its own watermarks, so several instances of one job can run at the same
+    /// time.
     #[schemars(extend("x-widget" = "value"))]
     instance: Option<String>,
 }

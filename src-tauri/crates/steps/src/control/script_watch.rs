@@ -5,19 +5,19 @@ use super::sensor::{self, Observation, Polling};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, Logged, Scheduling};
 
-/// Runs a script again and again, until it prints one of some values.
+/// Repeats a script until it prints one of the expected values.
 ///
-/// Its whole standard output is compared, trimmed. A script that fails means "not yet", unless it has a syntax error or
-/// calls a command that cannot be run.
+/// The script's whole standard output is trimmed and compared. If the script fails, the step keeps waiting. The step
+/// fails only if the script has a syntax error or calls a command that cannot be run.
 #[derive(Deserialize, JsonSchema)]
 pub struct ScriptWatch {
-    /// An SSH connection. With none, the script runs on this machine, in the project's folder.
+    /// An SSH connection. If not set, the script runs on this machine, in the project's folder.
     #[schemars(extend("x-widget" = "host", "x-unset" = "This machine"))]
     connection: Option<String>,
     /// The script.
     #[schemars(extend("x-widget" = "script"))]
     script: String,
-    /// The program that runs it.
+    /// The program that runs the script.
     #[schemars(extend("x-widget" = "interpreter", "x-unset" = "bash -e -o pipefail"))]
     interpreter: Option<String>,
     /// The values to wait for.

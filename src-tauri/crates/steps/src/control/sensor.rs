@@ -17,10 +17,10 @@ const BROKEN_LOOKS: (u32, Duration) = (3, Duration::from_secs(1));
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Polling {
-    /// The pause between two looks.
+    /// The pause between two checks.
     #[serde(default = "usual_interval")]
     interval: String,
-    /// What happens once the step's `timeout` has passed. With no timeout it waits for ever.
+    /// What happens when the step's `timeout` has passed. Without a timeout, the step waits forever.
     #[serde(default)]
     #[schemars(extend("x-timeout" = true))]
     on_timeout: OnTimeout,
@@ -36,7 +36,7 @@ enum OnTimeout {
     /// The step fails.
     #[default]
     Fail,
-    /// The job goes on.
+    /// The step succeeds, and the job continues.
     Succeed,
 }
 

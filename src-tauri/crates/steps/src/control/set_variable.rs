@@ -7,20 +7,20 @@ use super::sql::Sql;
 use crate::step::StepType;
 use crate::{Binder, Bound, ExecutionMode, Info, Scheduling, StepContext};
 
-/// Sets a variable for the steps that come after it: to a value, from a query, or from a script.
+/// Sets a variable for later steps, from a value, a query or a script.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-one-of" = ["value", "sql", "shell"], "x-with" = {"connection": ["sql", "shell"], "interpreter": ["shell"], "default": ["sql"]}))]
 pub struct SetVariable {
     /// The variable's name, in upper case.
     #[schemars(extend("x-example" = "LATEST"))]
     variable: String,
-    /// A value, which may have other variables in it.
+    /// The value. It can contain other variables.
     #[schemars(extend("x-widget" = "value"))]
     value: Option<String>,
-    /// A query, whose first cell is the value. No row, or NULL, fails the step unless there is a default.
+    /// A query whose first cell is the value. If it returns no row or NULL, the step fails unless a default is set.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
-    /// The value if the query gives no row or NULL, as max() of an empty table does.
+    /// The value to use if the query returns no row or NULL, as max() does on an empty table.
     #[schemars(extend("x-widget" = "value", "x-unset" = "None: the step fails"))]
     default: Option<String>,
     /// A script, whose first line of output is the value.

@@ -8,20 +8,21 @@ use crate::{Binder, Bound, Info, Logged, Scheduling};
 
 /// Runs a script, on this machine or over SSH.
 ///
-/// It gets the variables through its environment, and its output goes to the log. A cancel, a timeout or the death of
-/// Tutti ends its child processes too.
+/// The script gets the job's variables as environment variables, and its output goes to the run's log. If the run is
+/// cancelled, the step times out or Tutti is killed, the script's child processes are ended too.
 #[derive(Deserialize, JsonSchema)]
 pub struct ShellScript {
-    /// An SSH connection. With none, the script runs on this machine, in the project's folder.
+    /// An SSH connection. If not set, the script runs on this machine, in the project's folder.
     #[schemars(extend("x-widget" = "host", "x-unset" = "This machine"))]
     connection: Option<String>,
     /// The script.
     #[schemars(extend("x-widget" = "script"))]
     script: String,
-    /// The program that runs it, with any options. Unless set it is bash with -e -o pipefail, so a command that fails ends it.
+    /// The program that runs the script, with any options. The default is bash with -e -o pipefail, so the script stops
+    /// at the first command that fails.
     #[schemars(extend("x-widget" = "interpreter", "x-unset" = "bash -e -o pipefail"))]
     interpreter: Option<String>,
-    /// What decides whether it has succeeded.
+    /// How Tutti decides whether the script succeeded.
     #[serde(default)]
     success: Success,
     /// The text to look for, on standard output and standard error.
@@ -32,13 +33,13 @@ pub struct ShellScript {
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Success {
-    /// Its exit code is 0.
+    /// The script succeeds if its exit code is 0.
     #[default]
     ExitCode,
-    /// Its output has the text, whatever its exit code.
+    /// The script succeeds if its output contains the text, whatever its exit code.
     #[schemars(title = "Output contains")]
     Contains,
-    /// Its output does not have the text, whatever its exit code.
+    /// The script succeeds if its output does not contain the text, whatever its exit code.
     #[schemars(title = "Output lacks")]
     Lacks,
 }
@@ -68,7 +69,8 @@ impl StepType for ShellScript {
         if self.success != Success::ExitCode && self.text.as_deref().is_none_or(str::is_empty) {
             binder.report(
                 "text",
-                Problem::error("There is no text to look for.").cure("Give it, or go by the exit code."),
+                Problem::error("There is no text to look for.")
+                    .cure("Give the text, or decide success by the exit code."),
             );
         }
         super::doing(move |context| {

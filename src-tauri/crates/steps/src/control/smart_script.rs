@@ -14,19 +14,20 @@ const TESTED_ITEMS: usize = 5;
 
 /// Runs scripts, SQL or jobs for each item of a list.
 ///
-/// The item is `$ITEM`. Every item is tried, and a failure lists those that failed. A retry or a resume repeats only
-/// the actions that did not finish.
+/// The current item is in the variable `$ITEM`. Every item is tried even if some fail, and the error lists the items
+/// that failed. A retry or a resume repeats only the actions that did not finish.
 #[derive(Deserialize, JsonSchema)]
 pub struct SmartScript {
     /// Where the items come from.
     items: Items,
-    /// More variables for each item, in order. Each is the first line that its script prints, on this machine.
+    /// More variables to set for each item, in order. Each has a script that runs on this machine, and the first line
+    /// that the script prints is the value.
     #[serde(default)]
     #[schemars(extend("x-value-widget" = "script", "x-example" = "basename \"$ITEM\""))]
     declarations: IndexMap<String, String>,
-    /// What is done for each item, in order.
+    /// The actions to run for each item, in order.
     actions: Vec<Action>,
-    /// The most items at once.
+    /// The maximum number of items that run at the same time.
     #[serde(default = "one")]
     parallel: u32,
     /// The program that runs all of the step's scripts.
@@ -41,10 +42,10 @@ fn one() -> u32 {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-one-of" = ["shell", "sql"]))]
 struct Items {
-    /// A script that prints one item on each line. Empty lines are left out.
+    /// A script that prints one item per line. Empty lines are ignored.
     #[schemars(extend("x-widget" = "script"))]
     shell: Option<String>,
-    /// A query whose first column has the items.
+    /// A query whose first column returns the items.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
     /// The query's connection, if it is not the job's. For a script, an SSH connection.
@@ -61,7 +62,7 @@ struct Action {
     /// Statements, in the database's own SQL.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: Option<String>,
-    /// A stored job. Its runs take turns, unless each has an instance of its own.
+    /// A stored job. Its runs wait for each other unless each run has its own instance name.
     #[schemars(extend("x-widget" = "job"))]
     job: Option<String>,
     /// The statements' connection, if it is not the job's. For a script, an SSH connection.

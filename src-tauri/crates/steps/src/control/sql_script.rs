@@ -7,10 +7,11 @@ use tutti_sql::Relation;
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, ExecutionMode, Info, Scheduling};
 
-/// Runs SQL statements as they are typed, one after another.
+/// Runs SQL statements exactly as written, one after another.
 ///
-/// A `;` inside a literal, a quoted name, a comment or a routine's body does not end a statement, and the last one is
-/// optional. A retry or a resume starts again at the first statement, which `transaction` makes safe.
+/// Separate statements with `;`, which is optional after the last statement. A `;` inside a literal, a quoted name, a
+/// comment or a routine's body does not end a statement. A retry or a resume starts again at the first statement, so
+/// set `transaction` if a statement must not take effect twice.
 #[derive(Deserialize, JsonSchema)]
 pub struct SqlScript {
     /// The connection, if it is not the job's.
@@ -19,7 +20,8 @@ pub struct SqlScript {
     /// The statements, in the database's own SQL.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: String,
-    /// Make all of them take effect, or none. A statement that would commit by itself, as TRUNCATE does on MySQL, is refused.
+    /// Run all statements in one transaction. A statement that would commit implicitly, such as TRUNCATE on MySQL, is
+    /// refused.
     #[serde(default)]
     transaction: bool,
 }
@@ -67,7 +69,7 @@ impl StepType for SqlScript {
         let committing = sql.split().iter().find(commits).map(|statement| statement.line);
         let refusal = match own {
             _ if self.transaction && !vendor.has_transactions() => {
-                Some(("transaction", format!("{vendor} has no transactions."), "Turn it off."))
+                Some(("transaction", format!("{vendor} has no transactions."), "Turn the setting transaction off."))
             }
             _ if let Some(line) = committing.filter(|_| self.transaction && own.is_none()) => Some((
                 "transaction",
@@ -77,7 +79,7 @@ impl StepType for SqlScript {
             Some((_, line)) if self.transaction => Some((
                 "transaction",
                 format!("The script has a transaction of its own, at line {line}."),
-                "Keep only one of the two.",
+                "Keep only one of the two: the setting transaction, or the script's own transaction.",
             )),
             Some((true, line)) => Some((
                 "sql",

@@ -5,21 +5,22 @@ use tutti_model::flow::{Gate, Lane};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, Scheduling};
 
-/// Takes one path if everything before it has succeeded, and another if anything has failed.
+/// Runs one path if all upstream steps succeeded, and another path if any failed.
 ///
-/// The other path is skipped. If the failure path succeeds, the run ends as recovered and sends the failure alert. No
-/// watermark from before the Switch is saved, and the load window stays where it was.
+/// The steps on the other path are skipped. If the failure path succeeds, the run ends as recovered and sends the
+/// failure alert. In a recovered run, watermarks set upstream of the Switch are not saved and the load window does not
+/// advance.
 #[derive(Deserialize, JsonSchema)]
 pub struct Switch {
-    /// The steps after it that run on success. One that is in neither list counts as here.
+    /// The next steps that run on success. A next step that is in neither list also runs on this path.
     #[serde(default)]
     #[schemars(extend("x-widget" = "follower", "x-path" = "success"))]
     on_success: Vec<String>,
-    /// The steps after it that run on failure.
+    /// The next steps that run on failure.
     #[serde(default)]
     #[schemars(extend("x-widget" = "follower", "x-path" = "failure"))]
     on_failure: Vec<String>,
-    /// Fail the run after the failure path, as where that only tells someone.
+    /// Fail the run even if the failure path succeeds. Use this when that path only sends a notification.
     #[serde(default)]
     #[schemars(title = "Fail the run")]
     fail_run: bool,

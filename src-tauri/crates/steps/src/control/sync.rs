@@ -5,12 +5,12 @@ use tutti_model::flow::{Gate, Lane};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, Scheduling};
 
-/// Waits for all of its arrows, and does nothing itself.
+/// Waits for all the steps that lead to it, and does no work itself.
 ///
-/// It runs if at least one step before it ran and none failed, so it can join the paths of a Switch again.
+/// It runs if at least one of those steps ran and none failed, so it can rejoin the paths of a Switch.
 #[derive(Deserialize, JsonSchema)]
 pub struct SyncStep {
-    /// Go on after a failure too. The run still fails.
+    /// Continue even if an earlier step failed. The run still ends as failed.
     #[serde(default)]
     permissive: bool,
 }

@@ -6,13 +6,14 @@ use tutti_model::flow::Lane;
 use crate::step::StepType;
 use crate::{Binder, Bound, Info, Scheduling};
 
-/// Saves values for the next run, once the whole of this one has succeeded.
+/// Saves values for the next run, once the whole run has succeeded.
 ///
-/// That run reads them as `$JOB_HIGH_WATERMARK_VALUE` and `$JOB_LOW_WATERMARK_VALUE`, or with `BATCH` for `JOB`. Until
-/// one has been saved, the job's own variable of that name gives it.
+/// The next run reads the values as `$JOB_HIGH_WATERMARK_VALUE` and `$JOB_LOW_WATERMARK_VALUE`. With the batch scope,
+/// the names start with `BATCH` instead of `JOB`. To set the value for the first run, declare a job variable with the
+/// same name.
 #[derive(Deserialize, JsonSchema)]
 pub struct Watermark {
-    /// Whose values they are.
+    /// Whether the values belong to this job or to the whole batch.
     #[serde(default)]
     scope: Scope,
     /// The high value, usually a variable.
@@ -26,10 +27,11 @@ pub struct Watermark {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Scope {
-    /// This job's own.
+    /// The values belong to this job.
     #[default]
     Job,
-    /// The top-level job's, which all the jobs under it read. They are saved when that job succeeds.
+    /// The values belong to the top-level job, and all of its sub-jobs read them. They are saved when the top-level job
+    /// succeeds.
     Batch,
 }
 
@@ -54,8 +56,8 @@ impl StepType for Watermark {
         super::doing(move |context| {
             for (end, value) in values {
                 if value.trim().is_empty() {
-                    let problem = Problem::error("The value is empty, and would take the saved one's place.");
-                    return Err(problem.cure("Fall back on the saved value where the variable is set.").at(end));
+                    let problem = Problem::error("The value is empty, and would replace the saved watermark.");
+                    return Err(problem.cure("In the step where the variable is set, fall back on the saved value, for example with default.").at(end));
                 }
                 context.variables.set_watermark(&format!("{scope}_{}_WATERMARK_VALUE", end.to_uppercase()), value);
             }

@@ -22,11 +22,11 @@ struct Roles {
     #[serde(rename = "match")]
     #[schemars(extend("x-widget" = "column", "x-roles" = ["match", "change", "ignore"]))]
     keys: Vec<String>,
-    /// The columns whose changes count. Left out, all those that have no other role.
+    /// The columns that are compared to detect a change. If not set, every column that has no other role is compared.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     change: Vec<String>,
-    /// Columns that are written with a new row, and whose changes do not count.
+    /// Columns that are written with a new row but are not compared to detect a change.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     ignore: Vec<String>,

@@ -7,10 +7,10 @@ use crate::step::StepType;
 use crate::write::{self, OnMissingColumn, Request, Rules, Target};
 use crate::{Binder, Bound, Info};
 
-/// Keeps the latest values of each key, with no history.
+/// Maintains a type 1 dimension: the latest values of each key, with no history.
 ///
-/// New keys are inserted, and changed rows are updated in place. Two input rows with one key fail the step before
-/// anything is written.
+/// New keys are inserted, and changed rows are updated in place. If two input rows have the same key, the step fails
+/// before anything is written.
 #[derive(Deserialize, JsonSchema)]
 pub struct Scd1 {
     /// The dimension's table, which is created if it is missing.
@@ -18,11 +18,11 @@ pub struct Scd1 {
     table: String,
     #[serde(flatten)]
     roles: Roles,
-    /// For a column of the table, the input column that fills it.
+    /// Maps a column of the table to the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,
-    /// What happens to a column that the step has filled before, and that the input no longer has. It fails unless set.
+    /// What happens when the input no longer has a column that this step wrote before. By default the step fails.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Fail"))]
     on_missing_column: Option<OnMissingColumn>,
 }

@@ -10,11 +10,12 @@ use crate::step::StepType;
 use crate::write::{self, OnMissingColumn, RemovalLimit, RowChanges, Rules, Target};
 use crate::{Binder, Bound, Info};
 
-/// Keeps every version of each key, with the time in which it held.
+/// Maintains a type 2 dimension: every version of each key, with the period in which it was valid.
 ///
-/// A change, to or from NULL too, ends the old row at exactly the new row's effective time. Current rows expire at
-/// `9999-12-31 00:00:00`. Ids are unique and never change. Rows that repeat what the history already says are skipped,
-/// so running again changes nothing; a row that would rewrite the history fails the step.
+/// When a value changes, including to or from NULL, the old version expires at exactly the new version's effective
+/// time. Current rows expire at `9999-12-31 00:00:00`. Version ids are unique and never change. Input rows that match
+/// the stored history are skipped, so running the step again changes nothing. An input row that would rewrite the
+/// history fails the step.
 #[derive(Deserialize, JsonSchema)]
 pub struct Scd2 {
     /// The dimension's table, which is created if it is missing.
@@ -22,43 +23,45 @@ pub struct Scd2 {
     table: String,
     #[serde(flatten)]
     roles: Roles,
-    /// Type 1 columns. A change makes no version, and the new value is written to every version of the key.
+    /// Type 1 columns. A change in them creates no new version, and the new value is written to every version of the
+    /// key.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     overwrite: Vec<String>,
-    /// When a key's first version starts, so that older facts find it. Left out, it starts like any other.
-    #[schemars(title = "First version starts", extend("x-widget" = "value", "x-example" = "1900-01-01", "x-unset" = "Like any other"))]
+    /// The effective time of each key's first version. Set an early date so that older facts join to it. If not set,
+    /// the first version is dated like later versions.
+    #[schemars(title = "First version starts", extend("x-widget" = "value", "x-example" = "1900-01-01", "x-unset" = "As for later versions"))]
     first_effective: Option<String>,
-    /// When the input's values took effect. Left out, when the run started.
+    /// The time at which the input's values took effect. If not set, the run's start time is used.
     #[schemars(extend("x-example" = "2024-03-01 00:00:00", "x-unset" = "When the run started"))]
     as_of: Option<String>,
-    /// A column with each row's own time. One key may then bring several versions.
+    /// A column that holds each row's effective time. The input can then have several versions of one key.
     #[schemars(extend("x-widget" = "column"))]
     as_of_column: Option<String>,
-    /// End the current rows of keys that the input lacks, at as_of.
+    /// Expire the current rows whose keys are missing from the input. They expire at as_of.
     #[serde(default)]
     close_missing: bool,
-    /// Fail if more current rows than this would end: a number, or a share such as 20%. Without it, close_missing
-    /// refuses only an input that has no rows at all.
-    #[schemars(extend("x-advanced" = true, "x-unset" = "No limit, but an empty input ends nothing"))]
+    /// Fail if more current rows than this would expire: a number, or a percentage such as 20%. If not set,
+    /// close_missing refuses only an empty input.
+    #[schemars(extend("x-advanced" = true, "x-unset" = "No limit, but an empty input is refused"))]
     max_removed: Option<String>,
-    /// A second table that holds just the current rows.
+    /// A second table that holds only the current rows.
     #[schemars(extend("x-widget" = "table", "x-advanced" = true))]
     current_table: Option<String>,
-    /// The column that numbers the versions.
+    /// The column for each version's id (the surrogate key).
     #[schemars(extend("x-advanced" = true, "default" = "dim_id"))]
     id_column: Option<String>,
-    /// The column for when a version starts.
+    /// The column for the time at which a version starts.
     #[schemars(extend("x-advanced" = true, "default" = "eff_ts"))]
     effective_column: Option<String>,
-    /// The column for when a version ends.
+    /// The column for the time at which a version ends.
     #[schemars(extend("x-advanced" = true, "default" = "exp_ts"))]
     expiry_column: Option<String>,
-    /// For a column of the table, the input column that fills it.
+    /// Maps a column of the table to the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,
-    /// What happens to a column that the step has filled before, and that the input no longer has. It fails unless set.
+    /// What happens when the input no longer has a column that this step wrote before. By default the step fails.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Fail"))]
     on_missing_column: Option<OnMissingColumn>,
 }

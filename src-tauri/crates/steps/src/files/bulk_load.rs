@@ -11,17 +11,17 @@ use crate::step::StepType;
 use crate::systems::group::SchemaLoader;
 use crate::{Binder, Bound, FileSet, Info, Layer, Lists, registry};
 
-/// Brings files to the platform by its own bulk path, for a Table step to write.
+/// Bulk loads files into the platform, for a Table step to write.
 ///
-/// Its input is a step that finds files, a Local File, or a Schema loader that writes folders. On Redshift and Snowflake
-/// the rows are staged and loaded with `COPY`, as this step's settings say; the SQL tab shows the command. On other
-/// platforms those settings do nothing. See [Redshift and Snowflake](warehouses.md).
+/// The input is a step that finds files, a Local File step, or a Schema loader that writes folders. On Redshift and
+/// Snowflake the rows are staged and loaded with `COPY`, and the SQL tab shows the command. On other platforms the
+/// staging settings have no effect. See [Redshift and Snowflake](warehouses.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct FileLoader {
-    /// With no input: a file, a folder, or a pattern such as data/*.csv.
+    /// A file, a folder, or a pattern such as data/*.csv. Use this when the step has no input.
     #[schemars(extend("x-widget" = "path", "x-example" = "data/orders.csv"))]
     path: Option<String>,
-    /// After a Schema loader: the table whose folder is loaded.
+    /// The table whose folder is loaded. Use this when the input is a Schema loader.
     #[schemars(title = "Schema loader's table", extend("x-advanced" = true))]
     table: Option<String>,
     #[serde(flatten)]
@@ -32,26 +32,28 @@ pub struct FileLoader {
 
 #[derive(Deserialize, JsonSchema)]
 struct StageSettings {
-    /// The S3 or Azure connection that files are staged through, if it is not the platform's own.
+    /// The S3 or Azure connection to stage files through. If not set, the platform's own staging is used.
     #[schemars(title = "Staging connection", extend("x-widget" = "store", "x-unset" = "The platform's own"))]
     connection: Option<String>,
-    /// The role by which Redshift reads the files, if it is not its connection's; or keys, for those of the S3 connection.
+    /// The IAM role with which Redshift reads the files, if it is not the connection's role. Write keys to use the S3
+    /// connection's keys instead.
     #[schemars(title = "IAM role", extend("x-advanced" = true, "x-unset" = "The connection's", "x-platforms" = ["redshift"]))]
     iam_role: Option<String>,
     /// The format of the staged files.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Parquet"))]
     staging: Option<Format>,
-    /// Text columns that lie in delimited files as Base64.
+    /// Text columns that are encoded as Base64 in delimited staging files.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true, "x-widget" = "own_column"))]
     encode: Vec<String>,
-    /// A COPY in the place of the generated one, from $STAGEPATH into the work table $TARGET. It may use $CREDENTIALS, $FORMAT and $COLUMNS.
-    #[schemars(extend("x-advanced" = true, "x-widget" = "native_sql", "x-unset" = "The generated one"))]
+    /// A COPY command that replaces the generated command. It must load from $STAGEPATH into the staging table $TARGET,
+    /// and can use $CREDENTIALS, $FORMAT and $COLUMNS.
+    #[schemars(extend("x-advanced" = true, "x-widget" = "native_sql", "x-unset" = "The generated command"))]
     load_command: Option<String>,
-    /// A bash script that copies $LOCALFILE to the URL $STAGEPATH of the store, in the place of Tutti's own upload.
+    /// A bash script that replaces Tutti's own upload. It must copy $LOCALFILE to the URL $STAGEPATH.
     #[schemars(extend("x-advanced" = true, "x-widget" = "script", "x-unset" = "Tutti's own upload"))]
     upload_command: Option<String>,
-    /// A bash script that clears the folder $STAGEPATH after the load. Tutti removes what it leaves.
+    /// A bash script that cleans the folder $STAGEPATH after the load. Tutti removes any files that the script leaves.
     #[schemars(extend("x-advanced" = true, "x-widget" = "script"))]
     clean_command: Option<String>,
 }
@@ -128,8 +130,11 @@ impl FileLoader {
         let only = group.settings.get("tables").and_then(|tables| tables.as_array()).filter(|tables| tables.len() == 1);
         let table = binder.optional_text("table", &self.table).or_else(|| Some(only?[0]["name"].as_str()?.to_owned()));
         let (Some(path), Some(table)) = (setting("path"), table) else {
-            let problem = Problem::error("There is no telling which of the Schema loader's files are meant.");
-            binder.report("table", problem.cure("Give it a Parquet folder, and name one of its tables here."));
+            let problem = Problem::error("There is no way to tell which of the Schema loader's files are meant.");
+            binder.report(
+                "table",
+                problem.cure("Give the Schema loader a Parquet folder as its path, and name one of its tables here."),
+            );
             return Relation::unknown();
         };
         let all = binder.folder(("from", setting("target_connection")), ("from", path));

@@ -11,36 +11,38 @@ use crate::{
     write,
 };
 
-/// Reads a folder of data files like a table, or with an input writes one.
+/// Reads a folder of data files as a table, or writes its input to such a folder.
 ///
-/// Each write adds one file, whose name gives its place in the order, so a write is there whole or not at all, on any
-/// store. A resumed run does not write twice. See [Folders as tables](files.md#folders-as-tables).
+/// Each write adds one file, and the files' names record the order of the writes. A write therefore takes effect
+/// completely or not at all, on any store. A resumed run does not write twice. See
+/// [Folders as tables](files.md#folders-as-tables).
 #[derive(Deserialize, JsonSchema)]
 pub struct Dataframe {
-    /// The folder. To read, it may also be one file.
+    /// The folder. When reading, this can also be a single file.
     #[schemars(title = "Folder", extend("x-widget" = "store_folder", "x-example" = "lake/orders"))]
     path: String,
-    /// A file store, or the job's Spark connection for its cluster's folders. With none, the folder is on this machine.
+    /// A file store, or the job's Spark connection for a folder on the cluster. If not set, the folder is on this
+    /// machine.
     #[schemars(extend("x-widget" = "store", "x-unset" = "This machine"))]
     connection: Option<String>,
-    /// The files' format. It is Parquet for writing, and detected for reading, unless it is set.
-    #[schemars(extend("x-unset" = "Parquet, or detected in reading"))]
+    /// The files' format. By default the step writes Parquet, and detects the format when reading.
+    #[schemars(extend("x-unset" = "Parquet, or detected when reading"))]
     format: Option<FileFormat>,
-    /// What a write does with the rows that are there.
+    /// How the input is written to the folder.
     #[serde(default)]
     write: WriteMode,
-    /// The rows that leave the step.
+    /// Which rows the step outputs.
     #[serde(default)]
     output: OutputMode,
     /// The columns that identify a row.
     #[serde(default)]
     #[schemars(extend("x-widget" = "own_column"))]
     keys: Vec<String>,
-    /// What happens to a column that the step has written before, and that the input no longer has.
+    /// What happens when the input no longer has a column that this step wrote before.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     on_missing_column: write::OnMissing,
-    /// Drop the digits of a second past the sixth, where other programs' files have them.
+    /// Truncate nanoseconds to microseconds when reading files that other programs wrote.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     cut_nanoseconds: bool,
@@ -49,12 +51,12 @@ pub struct Dataframe {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum WriteMode {
-    /// Replaces them.
+    /// Replaces all existing rows.
     Truncate,
-    /// Adds every row.
+    /// Appends every input row.
     #[default]
     Append,
-    /// Adds the rows that are new, or differ from their key's latest version.
+    /// Appends the rows that are new or that differ from the latest version of their key.
     UpsertAppend,
 }
 
@@ -64,9 +66,9 @@ enum OutputMode {
     /// Every row in the folder.
     #[default]
     All,
-    /// What this run has written; with no input, the last write.
+    /// The rows that this run wrote. If the step has no input, the rows of the last write.
     Delta,
-    /// The last version of each key.
+    /// The latest version of each key.
     Latest,
 }
 
@@ -317,7 +319,7 @@ impl StepType for Dataframe {
         if self.keys.is_empty()
             && (self.output == OutputMode::Latest || (writes && self.write == WriteMode::UpsertAppend))
         {
-            let problem = Problem::error("The versions of a row are told by its keys, and there are none.");
+            let problem = Problem::error("The versions of a row are identified by its keys, and there are none.");
             binder.report("keys", problem.cure("Choose the columns that identify a row."));
         }
         if folder.path.is_empty() {

@@ -10,13 +10,13 @@ use crate::{Binder, Bound, Logged, Shell, SubTask};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ExportSettings {
-    /// The file store that gets a copy.
+    /// The file store to copy the folder to.
     #[schemars(extend("x-widget" = "store"))]
     connection: Option<String>,
-    /// The folder there.
+    /// The destination folder on that store.
     #[schemars(title = "Folder", extend("x-widget" = "store_folder"))]
     path: Option<String>,
-    /// A bash script to run instead, or afterwards. `$FOLDER` is the folder that has been loaded.
+    /// A bash script to run after the copy, or instead of a copy. `$FOLDER` is the folder that was loaded.
     #[schemars(extend("x-widget" = "script"))]
     command: Option<String>,
 }
@@ -57,7 +57,8 @@ impl FolderLoad {
                 if connection.is_none() && path.is_none() && command.is_none() {
                     binder.report(
                         "connection",
-                        Problem::error("The export leads nowhere.").cure("Give a connection, a folder or a command."),
+                        Problem::error("The export has no destination, so it leads nowhere.")
+                            .cure("Give a connection, a folder or a command."),
                     );
                 }
                 let (store, folder) =

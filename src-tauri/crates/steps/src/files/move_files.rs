@@ -6,14 +6,15 @@ use crate::{Binder, Bound, Info, Layer, Lists};
 
 /// Archives or deletes its input's files, on the store where they are.
 ///
-/// It waits for every step that loads or copies those files. It never overwrites: a name that is taken gets a number.
-/// A file that has changed since it was found stays where it is, and fails the step. See [Moving files](stores.md).
+/// The step waits for every step that loads or copies the files. It never overwrites a file: if the name is taken, a
+/// number is added. If a file has changed since it was found, the file is not moved and the step fails. See
+/// [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct MoveFile {
-    /// The folder that gets the files, which is created if it is missing.
+    /// The folder to move the files to. It is created if it is missing.
     #[schemars(title = "To folder", extend("x-widget" = "value", "x-example" = "archive"))]
     to: Option<String>,
-    /// Delete the files instead.
+    /// Delete the files instead of moving them.
     #[serde(default)]
     delete: bool,
 }

@@ -7,16 +7,16 @@ use crate::{Binder, Bound, Info, Layer, Lists};
 
 /// Downloads its input's files to this machine.
 ///
-/// Each file appears under its name only when it is whole, and keeps its folders under the scanned one. Its output is
-/// the downloaded files. See [Moving files](stores.md).
+/// A file gets its final name only when its download is complete. Subfolders of the scanned folder are kept. The step
+/// outputs the downloaded files. See [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct PullFile {
-    /// The folder that gets the files, which is created if it is missing.
+    /// The folder to download to. It is created if it is missing.
     #[schemars(title = "Folder", extend("x-widget" = "folder", "x-example" = "downloads"))]
     directory: String,
     #[serde(flatten)]
     cleaning: Cleaning,
-    /// Files that are downloaded at once.
+    /// The number of files to download at the same time.
     #[schemars(extend("x-advanced" = true, "x-unset" = "8"))]
     threads: Option<u32>,
 }

@@ -9,22 +9,22 @@ use crate::{Binder, Bound, Info, Layer, Lists};
 
 /// Uploads its input's files to a file store.
 ///
-/// Each file appears under its name only when it is whole, in the place of any that had the name. Its output is the
-/// uploaded files. See [Moving files](stores.md).
+/// A file gets its final name only when its upload is complete, and then replaces any file of that name. The step
+/// outputs the uploaded files. See [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct PushFile {
     /// An S3, Azure, Google Cloud Storage, HDFS or SSH connection.
     #[schemars(extend("x-widget" = "store"))]
     connection: String,
-    /// The folder that gets the files.
+    /// The folder to upload to.
     #[schemars(title = "Folder", extend("x-widget" = "store_folder", "x-example" = "outgoing/", "x-unset" = "The store's top folder"))]
     path: Option<String>,
-    /// The name of an empty file that is written last, once all the others are there.
+    /// The name of an empty flag file that is written after all other files are uploaded.
     #[schemars(extend("x-widget" = "value", "x-example" = "_SUCCESS"))]
     flag_file: Option<String>,
     #[serde(flatten)]
     cleaning: Cleaning,
-    /// Files that are uploaded at once.
+    /// The number of files to upload at the same time.
     #[schemars(extend("x-advanced" = true, "x-unset" = "8"))]
     threads: Option<u32>,
 }
@@ -43,7 +43,7 @@ impl StepType for PushFile {
             (binder.taken_files(), binder.threads(self.threads, super::TRANSFERS), self.cleaning.bind());
         let flag = binder.optional_text("flag_file", &self.flag_file);
         if let Some(Err(problem)) = flag.as_deref().map(check_inside) {
-            binder.report("flag_file", Problem::error(&problem.cause).cure("Give a plain name."));
+            binder.report("flag_file", Problem::error(&problem.cause).cure("Give a plain name, with no folder."));
         }
         let bound = super::listing(move |context| {
             if let Some(name) = flag.as_ref().filter(|name| files.files.iter().any(|file| file.entry.name == **name)) {

@@ -13,42 +13,43 @@ pub struct FileSettings {
     /// The files' format.
     #[schemars(extend("x-unset" = "By the extension and the content"))]
     format: Option<FileFormat>,
-    /// Types for some of the columns, by name. For fixed-width text, every column in order, with its width.
+    /// Types for some of the columns, by name. For fixed-width text, list every column in order, with its width.
     #[serde(default)]
     #[schemars(title = "Column types")]
     columns: Vec<TypedColumn>,
-    /// A workbook's sheet, by name or by position from 1. With *, every sheet that holds a table.
+    /// The Excel sheet to read, by name or by position from 1. Write * to read every sheet that holds a table.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     sheet: Option<String>,
-    /// The character between fields; tab for a tab, whitespace for any run of spaces, and none for one column.
+    /// The character between fields. Write tab for a tab, whitespace for any run of spaces, or none to read a single
+    /// column.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     delimiter: Option<String>,
-    /// The quotes around a field.
+    /// The quote character around a field.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     quote: Option<Quote>,
-    /// How a quote inside a quoted field is written.
+    /// How a quote inside a quoted field is escaped.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     escape: Option<Escape>,
-    /// The first row names the columns.
+    /// Whether the first row holds the column names.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     header: Option<bool>,
     /// The text's encoding, such as utf-8, utf-16 or windows-1252.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     encoding: Option<String>,
-    /// The number of lines above the header.
+    /// The number of lines to skip above the header.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     skip_rows: Option<u32>,
-    /// The number of rows to leave out below the header, such as units.
+    /// The number of rows to skip below the header, such as a row of units.
     #[schemars(extend("x-advanced" = true, "x-unset" = "0"))]
     skip_rows_after_header: Option<u32>,
-    /// The number of rows to leave out at the end, such as totals. With 0, every row is data, even an empty one.
+    /// The number of rows to skip at the end, such as totals. With 0, every row is data, even an empty row.
     #[schemars(extend("x-advanced" = true, "x-unset" = "None"))]
     skip_footer: Option<u32>,
-    /// What a row leads to that looks like totals, a note, units or a header.
+    /// What happens to a row that looks like totals, a note, units or a header.
     #[serde(default)]
     #[schemars(title = "If a row is no data", extend("x-advanced" = true))]
     non_data_rows: NonDataRows,
-    /// A row may lack its last fields, which are then NULL.
+    /// Accept rows with too few fields, and fill the missing fields at the end with NULL.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     pad_short_rows: bool,
@@ -62,17 +63,17 @@ pub struct FileSettings {
     /// How dates are written, such as %d/%m/%Y or DD/MM/YYYY.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Detected"))]
     date_format: Option<String>,
-    /// Drop the digits of a second past the sixth.
+    /// Truncate nanoseconds to microseconds.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     cut_nanoseconds: bool,
-    /// Text that stands for NULL, such as N/A.
+    /// Text to read as NULL, such as N/A.
     #[schemars(extend("x-advanced" = true))]
     null_text: Option<String>,
-    /// The name of an added column that holds each row's file.
+    /// The name of an extra column that records which file each row came from.
     #[schemars(extend("x-advanced" = true))]
     file_column: Option<String>,
-    /// What a row that cannot be read leads to.
+    /// What happens to a row that cannot be read.
     #[serde(default)]
     #[schemars(title = "If a row is bad", extend("x-advanced" = true))]
     on_bad_row: OnBadRow,
@@ -84,7 +85,7 @@ enum OnBadRow {
     /// The step fails, and names the file and the line.
     #[default]
     Fail,
-    /// It goes to a file in the project's folder quarantine, with its reason.
+    /// The row is written, with the reason, to a file in the project's quarantine folder.
     Quarantine,
 }
 
@@ -93,11 +94,11 @@ struct TypedColumn {
     /// A column of the file.
     #[schemars(extend("x-widget" = "own_column"))]
     name: String,
-    /// The type to read it as.
+    /// The type to read the column as.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "Detected"))]
     data_type: Option<String>,
-    /// In fixed-width text, its characters.
+    /// The column's width in characters, for fixed-width text.
     #[schemars(extend("x-advanced" = true))]
     #[schemars(extend("x-unset" = "Not fixed"))]
     width: Option<u32>,

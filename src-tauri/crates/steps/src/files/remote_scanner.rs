@@ -7,17 +7,17 @@ use crate::{Binder, Bound, Info, Layer, Lists, Scan};
 
 /// Finds files on a file store, for the steps that read, pull or move them.
 ///
-/// It follows every page of a listing. No files is a success, and the steps that it feeds do nothing. Its rows list
-/// the files. See [Moving files](stores.md).
+/// The step reads every page of the store's listing, and outputs one row per file. If it finds no files, it succeeds
+/// and the steps that it feeds do nothing. See [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct RemoteFileScanner {
     /// An S3, Azure, Google Cloud Storage, HDFS or SSH connection.
     #[schemars(extend("x-widget" = "store"))]
     connection: String,
-    /// The folder to look in. If there is no such folder, the start of the files' paths.
+    /// The folder to look in. If there is no such folder, the value is used as a prefix of the files' paths.
     #[schemars(extend("x-widget" = "store_folder", "x-example" = "incoming/", "x-unset" = "The store's top folder"))]
     prefix: Option<String>,
-    /// Look in the folders under it too.
+    /// Look in subfolders too.
     #[serde(default = "crate::step::yes")]
     recursive: bool,
     #[serde(flatten)]

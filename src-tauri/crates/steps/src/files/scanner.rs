@@ -8,20 +8,20 @@ use crate::{Binder, Bound, ExecutionMode, Info, Layer, Lists, Logged};
 
 /// Finds files on this machine, for the steps that read, push or move them.
 ///
-/// With `only_new` each file is remembered with its size, its time and a fingerprint, so one that arrives with an old
-/// time is found, and so is one that has changed. No files is a success, and the steps that it feeds do nothing. Its
-/// rows list the files. See [Moving files](stores.md).
+/// The step outputs one row per file. If it finds no files, it succeeds and the steps that it feeds do nothing. With
+/// `only_new`, Tutti remembers each file's size, modification time and fingerprint, so it also finds changed files and
+/// files that arrive with an old time. See [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct FileScanner {
-    /// The folder to look in. A relative one starts at the project's folder.
+    /// The folder to look in. A relative path starts at the project's folder.
     #[schemars(title = "Folder", extend("x-widget" = "folder", "x-example" = "incoming"))]
     directory: Option<String>,
-    /// Look in the folders under it too.
+    /// Look in subfolders too.
     #[serde(default)]
     recursive: bool,
     #[serde(flatten)]
     choosing: Choosing,
-    /// In place of the folder: a bash script that prints one path on each line.
+    /// A bash script that prints one path per line. Use this instead of a folder.
     #[schemars(extend("x-widget" = "script", "x-advanced" = true))]
     command: Option<String>,
 }

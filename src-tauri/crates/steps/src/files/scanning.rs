@@ -16,25 +16,26 @@ use crate::{Binder, ExecutionMode, FileListing, Scan, StepContext};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Choosing {
-    /// The files' names, such as *.csv. With a / it is matched against the path from the folder.
+    /// A pattern for the file names, such as *.csv. A pattern that contains / is matched against the path relative to
+    /// the folder.
     #[schemars(extend("x-widget" = "value", "x-unset" = "*"))]
     pattern: Option<String>,
-    /// Leave out the files that a successful run has had, unless they have changed since.
+    /// Skip files that a successful run has already processed, unless they have changed since.
     #[serde(default)]
     only_new: bool,
-    /// The name under which those files are remembered.
+    /// The name under which the list of processed files is saved.
     #[schemars(extend("x-advanced" = true, "x-unset" = "The step's id"))]
     watermark_name: Option<String>,
-    /// Leave out the files that were last changed at or before this time, in UTC.
+    /// Skip files that were last modified at or before this time, in UTC.
     #[schemars(extend("x-widget" = "value", "x-advanced" = true, "x-example" = "2024-03-01 00:00:00", "x-unset" = "Any time"))]
     modified_after: Option<String>,
-    /// Leave out the files that a query names.
+    /// Skip the files that a query lists.
     #[schemars(title = "Ignore list", extend("x-advanced" = true))]
     ignore: Option<Ignore>,
-    /// How long a file must have stayed the same, to count as complete.
+    /// How long a file must stay unchanged before it counts as complete.
     #[schemars(extend("x-advanced" = true, "x-unset" = "1s"))]
     settle: Option<String>,
-    /// What a file that is still being written leads to.
+    /// What happens to a file that is still being written.
     #[serde(default)]
     #[schemars(title = "If a file is growing", extend("x-advanced" = true))]
     on_growing: OnGrowing,
@@ -42,13 +43,13 @@ pub struct Choosing {
 
 #[derive(Deserialize, JsonSchema)]
 struct Ignore {
-    /// The connection to ask, if it is not the job's.
+    /// The query's connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     connection: Option<String>,
-    /// A query whose first column has the names or the paths of files.
+    /// A query whose first column returns the names or paths of the files to skip.
     #[schemars(title = "SQL", extend("x-widget" = "native_sql"))]
     sql: String,
-    /// How a file's name or path is compared with those values.
+    /// How a file's name or path is compared with the query's values.
     #[serde(default)]
     condition: Condition,
 }
@@ -56,14 +57,14 @@ struct Ignore {
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Condition {
-    /// It equals one.
+    /// The name or path equals a value.
     #[default]
     Matches,
-    /// It has one in it.
+    /// The name or path contains a value.
     Contains,
-    /// It starts with one.
+    /// The name or path starts with a value.
     StartsWith,
-    /// It ends with one.
+    /// The name or path ends with a value.
     EndsWith,
 }
 
@@ -73,7 +74,7 @@ enum OnGrowing {
     /// The step fails.
     #[default]
     Fail,
-    /// It is left for the next run.
+    /// The file is left for the next run.
     Skip,
 }
 

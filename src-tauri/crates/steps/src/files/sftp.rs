@@ -12,7 +12,7 @@ use crate::{Binder, Bound, ExecutionMode, Info, Layer, Lists};
 
 /// Downloads files from an SFTP server.
 ///
-/// Its output is the downloaded files, folder by folder and in the order of their names. No files is a success, and
+/// The step outputs the downloaded files, folder by folder and sorted by name. If it finds no files, it succeeds and
 /// the steps that it feeds do nothing. See [Moving files](stores.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct Sftp {
@@ -22,7 +22,7 @@ pub struct Sftp {
     /// The server's folders to look in.
     #[schemars(title = "Folders", extend("x-widget" = "store_folder"))]
     directories: Vec<String>,
-    /// The folder on this machine that gets the files.
+    /// The folder on this machine to download to.
     #[schemars(title = "Target folder", extend("x-widget" = "folder", "x-example" = "downloads"))]
     target: String,
     #[serde(flatten)]
@@ -33,7 +33,7 @@ pub struct Sftp {
     create: bool,
     #[serde(flatten)]
     cleaning: Cleaning,
-    /// Files that are downloaded at once.
+    /// The number of files to download at the same time.
     #[schemars(extend("x-advanced" = true, "x-unset" = "4"))]
     threads: Option<u32>,
 }

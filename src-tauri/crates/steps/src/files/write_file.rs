@@ -10,35 +10,36 @@ use crate::{Binder, Bound, Done, Info, Layer, Lists};
 
 /// Writes its input, or a query's rows, to delimited text files of a limited size.
 ///
-/// The files are named `PREFIX_00001.psv` and so on. They are cut only between rows, and each has the header. They
-/// appear together when all are whole, and replace the earlier ones of that prefix. Its output is the files.
+/// The files are named `PREFIX_00001.psv` and so on. A row is never split across files, and each file has the header.
+/// The files appear together once all are complete, and replace earlier files with the same prefix. The step outputs
+/// the files.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteFile {
-    /// A query, in place of the input's rows as they are.
+    /// A query whose rows are written instead of the input's rows.
     #[schemars(title = "SQL", extend("x-widget" = "sql", "x-unset" = "The input's rows"))]
     sql: Option<String>,
     /// The folder, which is created if it is missing.
     #[schemars(title = "Folder", extend("x-widget" = "folder", "x-example" = "outgoing"))]
     directory: String,
-    /// The start of the files' names.
+    /// The prefix of the file names.
     #[schemars(extend("x-widget" = "value", "x-unset" = "The job's name and the step's id"))]
     prefix: Option<String>,
-    /// The end of the files' names.
+    /// The extension of the file names.
     #[schemars(extend("x-unset" = ".psv"))]
     extension: Option<String>,
-    /// What stands between fields; tab for a tab.
+    /// The text between fields. Write tab for a tab.
     #[schemars(extend("x-unset" = "|"))]
     delimiter: Option<String>,
-    /// Each file starts with the columns' names.
+    /// Start each file with the column names.
     #[serde(default = "crate::step::yes")]
     header: bool,
-    /// The most megabytes of text in one file, before it is compressed.
+    /// The maximum size of a file in megabytes, before compression.
     #[schemars(title = "Largest file, in MB", extend("x-unset" = "128"))]
     max_file_mb: Option<f64>,
     /// Compress the files, and add .gz to their names.
     #[serde(default)]
     gzip: bool,
-    /// Take line breaks, quotes and the delimiter out of text, for a reader that knows no quotes.
+    /// Remove line breaks, quotes and the delimiter from text, for a reader that does not support quoting.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     sanitize: bool,
@@ -57,7 +58,7 @@ impl WriteFile {
         for (setting, piece) in [("prefix", &prefix), ("extension", &extension)] {
             if piece.contains(['/', '\\']) || check_inside(piece).is_err() {
                 let problem = Problem::error(format!("{} cannot be part of a file's name.", names::show(piece)));
-                binder.report(setting, problem.cure("Put folders in directory."));
+                binder.report(setting, problem.cure("Put the folders in the setting directory."));
             }
         }
         let delimiter = binder.optional_text("delimiter", &self.delimiter).unwrap_or("|".into());
@@ -65,7 +66,7 @@ impl WriteFile {
             binder.report(
                 "delimiter",
                 Problem::error("The delimiter cannot have a quote or a line break in it.")
-                    .cure("Give another, or tab."),
+                    .cure("Give another delimiter, or write tab for a tab."),
             );
         }
         let megabytes = self.max_file_mb.unwrap_or(128.0);

@@ -285,7 +285,10 @@ impl Load {
     fn flag(&self, binder: &mut Binder, outputs: &[Output], name: &str) -> String {
         if outputs.iter().any(|output| names::same_ignoring_case(&output.name, name)) {
             let problem = Problem::error(format!("The source has a column {} of its own.", names::show(name)));
-            binder.report("deleted_column", problem.cure("Choose another name for the mark.").outside());
+            binder.report(
+                "deleted_column",
+                problem.cure("Set deleted_column to another name for the column that marks deleted rows.").outside(),
+            );
         }
         name.to_owned()
     }
@@ -382,7 +385,7 @@ fn refuse_respelled_keys(binder: &mut Binder, stream: &Extraction, target: &Targ
         };
         if stored.zip(incoming).is_some_and(is_mixed) {
             let problem = Problem::error(format!(
-                "The key {} now has values of several types, which are spelled anew.",
+                "The key {} now has values of several types, which changes how the keys are written in the table.",
                 names::show(name)
             ));
             binder.report("keys", problem.cure("Run once as a full refresh (--full-refresh).").outside());

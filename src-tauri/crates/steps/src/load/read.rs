@@ -158,8 +158,9 @@ impl Read {
             .as_ref()
             .is_some_and(|delta| extraction.cleanings.iter().any(|(name, _)| *name == delta.column))
         {
-            let problem =
-                Problem::error("The watermark column would be changed on its way, so its watermark would be wrong.");
+            let problem = Problem::error(
+                "The watermark column would be changed on its way by standardize or zero_pad, so its watermark would be wrong.",
+            );
             binder.report(self.delta.0, problem.cure("List it under encode, and not under zero_pad.").outside());
         }
         Some(extraction)
@@ -172,9 +173,10 @@ impl Read {
                 (format!("Tutti cannot follow the log of {}.", peer.vendor), "Use a watermark column instead.")
             }
             Origin::Query { .. } => ("A log has the changes of tables, and not of a query.".into(), "Give a table."),
-            _ if self.delta.1.as_ref().is_some_and(|name| !name.is_empty()) => {
-                ("A load from a log needs no watermark column.".into(), "Remove one of the two.")
-            }
+            _ if self.delta.1.as_ref().is_some_and(|name| !name.is_empty()) => (
+                "A load from a log needs no watermark column.".into(),
+                "Remove one of the two: the watermark column, or the setting changes.",
+            ),
             _ if self.filter.is_some() || has_conditions => (
                 "A load from a log takes all of a table's rows.".into(),
                 "Remove the filter, or the partitions' conditions.",
@@ -193,7 +195,10 @@ impl Read {
         let ((setting, name), lookback) = (&self.delta, binder.optional_text("lookback", &settings.lookback));
         let Some(name) = name.as_ref().filter(|name| !name.is_empty()) else {
             if lookback.is_some() && !self.is_one_of_many {
-                binder.report("lookback", Problem::warning("With no watermark column, every row is read anyway."));
+                binder.report(
+                    "lookback",
+                    Problem::warning("The lookback has no effect: with no watermark column, every row is read anyway."),
+                );
             }
             return None;
         };
@@ -242,8 +247,10 @@ impl Read {
             return (given.count.is_some() || given.rows.is_some()).then_some(Partitioning::Sized(size));
         };
         if let Some(other) = rows.column(&column).data_type.filter(|kind| !kind.is_number() && !kind.is_dated()) {
-            let problem =
-                Problem::error(format!("The column {} is {other}, whose range cannot be cut.", names::show(&column)));
+            let problem = Problem::error(format!(
+                "The column {} is {other}, whose range cannot be split into partitions.",
+                names::show(&column)
+            ));
             binder.report(
                 "partition.column",
                 problem.cure("Choose a number, a date or a timestamp, or give conditions.").outside(),
@@ -273,7 +280,7 @@ impl Read {
             binder.report(
                 "delimiter",
                 Problem::error("That cannot separate the fields of a staged file.")
-                    .cure("Use a sign such as | or a tab."),
+                    .cure("Use a character such as | or a tab."),
             );
         }
         let strip = Cleaning::Strip("\r\n\"".chars().chain(delimiter.chars()).collect());

@@ -8,17 +8,19 @@ use crate::write::OnMissingColumn;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct ReadSettings {
-    /// How far before the watermark to read again: a duration such as 5m, or a number. Without it, a load waits for what
-    /// is still open at the source, or else reads an hour or 10,000 values again.
-    #[schemars(extend("x-advanced" = true, "x-unset" = "To what is still open, or else an hour or 10,000 values"))]
+    /// How far before the watermark to read again, to catch late rows: a duration such as 5m, or a number. If not set,
+    /// the load tracks the source's open transactions where it can. Otherwise it rereads the last hour or the last
+    /// 10,000 values.
+    #[schemars(extend("x-advanced" = true, "x-unset" = "Back to open transactions, or else an hour or 10,000 values"))]
     pub lookback: Option<String>,
-    /// How the rows are divided between connections. Without it, a large table is divided on its own.
+    /// How the table is split into partitions that are read in parallel. If not set, a large table is split
+    /// automatically.
     #[schemars(extend("x-advanced" = true))]
     pub partition: Option<Partition>,
-    /// How many partitions, or tables, are read at once.
+    /// The number of partitions or tables to read at the same time.
     #[schemars(extend("x-advanced" = true, "x-unset" = "4"))]
     pub threads: Option<u32>,
-    /// The format of the files that are staged for Redshift and Snowflake. The other platforms take a stream.
+    /// The format of the files that are staged for Redshift and Snowflake. Rows are streamed to the other platforms.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Parquet", "x-platforms" = ["redshift", "snowflake"]))]
     pub staging: Option<Format>,
     /// Remove line breaks, double quotes and the delimiter from text.
@@ -27,32 +29,35 @@ pub struct ReadSettings {
     /// The character that separates delimited fields.
     #[schemars(extend("x-advanced" = true, "x-unset" = "|"))]
     pub delimiter: Option<String>,
-    /// Text columns that standardize leaves alone, and that lie in delimited files as Base64.
+    /// Text columns that standardize does not change. They are encoded as Base64 in delimited staging files.
     #[schemars(extend("x-advanced" = true, "x-widget" = "source_column"))]
     pub encode: Option<Vec<String>>,
-    /// For a text column, the length up to which a value of digits alone gets zeros in front, as SAP's keys have.
+    /// Maps a text column to a length. Values that consist only of digits are padded to that length with leading zeros,
+    /// like SAP keys.
     #[schemars(extend("x-advanced" = true, "x-key-widget" = "source_column"))]
     pub zero_pad: Option<IndexMap<String, String>>,
-    /// Drop the digits of a second past the sixth. Unless this is set, a time that has them fails the step.
+    /// Truncate nanoseconds to microseconds. If not set, a value with nanoseconds fails the step.
     #[schemars(extend("x-advanced" = true, "x-unset" = "No"))]
     pub cut_nanoseconds: Option<bool>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Partition {
-    /// A number, date or timestamp whose range is cut into even pieces.
+    /// A number, date or timestamp column whose range is split into equal partitions.
     #[schemars(extend("x-widget" = "source_column", "x-unset" = "Chosen by Tutti"))]
     pub column: Option<String>,
-    /// The rows in a piece, on average.
+    /// The average number of rows in a partition.
     #[schemars(extend("x-unset" = "1000000"))]
     pub rows: Option<u32>,
-    /// The number of pieces, in place of their size.
+    /// The number of partitions. Use this instead of a number of rows.
     #[schemars(extend("x-unset" = "By their size"))]
     pub count: Option<u32>,
-    /// A smaller table with the same column, whose range and size are used instead. Rows outside it are still read.
+    /// A smaller table with the same column. Its range and size are used to plan the partitions. Rows outside that
+    /// range are still read.
     #[schemars(extend("x-widget" = "table"))]
     pub reference_table: Option<String>,
-    /// One condition in the source's own SQL for each piece, in place of a column. A row that meets none is not read.
+    /// One condition per partition, in the source's own SQL. Use this instead of a column. A row that meets no
+    /// condition is not read.
     #[serde(default)]
     #[schemars(extend("x-widget" = "native_sql"))]
     pub conditions: Vec<String>,
@@ -61,9 +66,9 @@ pub struct Partition {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeSource {
-    /// By a watermark column, or else every row is read.
+    /// Query the source by a watermark column. Without a watermark column, every row is read.
     Query,
-    /// By the log of PostgreSQL, MySQL or MariaDB, which also has the deletes.
+    /// Follow the change log of PostgreSQL, MySQL or MariaDB, which includes deletes.
     Log,
 }
 
@@ -78,49 +83,53 @@ pub enum Format {
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct WriteSettings {
-    /// What happens to a column that the source has and the table lacks.
+    /// What happens when the source has a column that the target table lacks.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Add"))]
     pub on_new_column: Option<OnNewColumn>,
-    /// What happens to a column that the step has filled before, and that the source no longer has. It fails unless set.
+    /// What happens when the source no longer has a column that this step wrote before. By default the step fails.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Fail"))]
     pub on_missing_column: Option<OnMissingColumn>,
-    /// What happens to a row whose key the source no longer has.
+    /// What happens to a target row whose key has been deleted from the source.
     #[schemars(extend("x-advanced" = true, "x-unset" = "Ignore, or remove where a log is followed"))]
     pub deletes: Option<Deletes>,
-    /// The BOOLEAN column that marks such a row.
+    /// The BOOLEAN column that marks a deleted row.
     #[schemars(extend("x-advanced" = true, "x-unset" = "_deleted"))]
     pub deleted_column: Option<String>,
-    /// Fail if more rows than this would be removed or marked: a number of rows, or a share such as 20%. Without it,
-    /// deletes refuses only a source that has no rows at all.
+    /// Fail if more rows than this would be removed or marked as deleted: a number of rows, or a percentage such as
+    /// 20%. If not set, deletes refuses only an empty source.
     #[schemars(extend("x-advanced" = true, "x-unset" = "No limit, but an empty source removes nothing"))]
     pub max_removed: Option<String>,
-    /// The columns by which a new table is sorted: ClickHouse's and Redshift's sorting key, Snowflake's clustering key, or
-    /// an index on PostgreSQL. Left out, a table on ClickHouse is sorted by its keys.
+    /// The columns by which a new table is sorted: the sorting key on ClickHouse and Redshift, the clustering key on
+    /// Snowflake, or an index on PostgreSQL. If not set, a ClickHouse table is sorted by its keys.
     #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "Nothing, or the keys on ClickHouse", "x-platforms" = ["postgres", "clickhouse", "redshift", "snowflake"]))]
     pub sort_by: Option<Vec<String>>,
-    /// The columns by which a new table is partitioned on ClickHouse and Spark. Elsewhere it is sorted by them first.
+    /// The columns by which a new table is partitioned on ClickHouse and Spark. On other platforms they become the
+    /// first sort columns.
     #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "No partitions", "x-platforms" = ["postgres", "clickhouse", "redshift", "snowflake", "spark"]))]
     pub partition_by: Option<Vec<String>>,
-    /// The column by which Redshift spreads a new table's rows over its nodes.
+    /// The distribution key of a new table on Redshift.
     #[schemars(extend("x-advanced" = true, "x-widget" = "own_column", "x-unset" = "Chosen by Redshift", "x-platforms" = ["redshift"]))]
     pub distribute_by: Option<String>,
-    /// The query, in the target's own SQL, that gives the watermark.
+    /// The query that returns the watermark, in the target's own SQL.
     #[schemars(title = "Watermark SQL", extend("x-advanced" = true, "x-widget" = "native_sql", "x-unset" = "SELECT MAX($COLUMN) FROM $TARGET"))]
     pub watermark_sql: Option<String>,
-    /// A statement, in the target's own SQL, that moves every row from $STAGE to the work table $TARGET, which is then
-    /// written as usual. On Redshift and Snowflake it may instead be a COPY from $STAGEPATH, with $CREDENTIALS and $FORMAT.
+    /// A statement, in the target's own SQL, that copies every row from $STAGE to the staging table $TARGET. Tutti then
+    /// writes those rows to the target table as usual. On Redshift and Snowflake it can instead be a COPY from
+    /// $STAGEPATH, with $CREDENTIALS and $FORMAT.
     #[schemars(extend("x-advanced" = true, "x-widget" = "native_sql", "x-example" = "INSERT INTO $TARGET SELECT $COLUMNS FROM $STAGE", "x-unset" = "The platform's bulk load"))]
     pub load_command: Option<String>,
-    /// The S3 or Azure connection that files for a warehouse are staged through, if it is not the warehouse's own.
+    /// The S3 or Azure connection to stage files through for Redshift or Snowflake. If not set, the platform's own
+    /// staging is used.
     #[schemars(extend("x-advanced" = true, "x-widget" = "store", "x-unset" = "The platform's own", "x-platforms" = ["redshift", "snowflake"]))]
     pub staging_connection: Option<String>,
-    /// The role by which Redshift reads those files, if it is not its connection's; or keys, for those of the S3 connection.
+    /// The IAM role with which Redshift reads the staged files, if it is not the connection's role. Write keys to use
+    /// the S3 connection's keys instead.
     #[schemars(title = "IAM role", extend("x-advanced" = true, "x-unset" = "The connection's", "x-platforms" = ["redshift"]))]
     pub iam_role: Option<String>,
-    /// A bash script that copies $LOCALFILE to the URL $STAGEPATH of that store, in the place of Tutti's own upload.
+    /// A bash script that replaces Tutti's own upload. It must copy $LOCALFILE to the URL $STAGEPATH.
     #[schemars(extend("x-advanced" = true, "x-widget" = "script", "x-unset" = "Tutti's own upload", "x-platforms" = ["redshift", "snowflake"]))]
     pub upload_command: Option<String>,
-    /// A bash script that clears the folder $STAGEPATH after the load. Tutti removes what it leaves.
+    /// A bash script that cleans the folder $STAGEPATH after the load. Tutti removes any files that the script leaves.
     #[schemars(extend("x-advanced" = true, "x-widget" = "script", "x-platforms" = ["redshift", "snowflake"]))]
     pub clean_command: Option<String>,
 }
@@ -128,10 +137,10 @@ pub struct WriteSettings {
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OnNewColumn {
-    /// It is added to the table; the default.
+    /// The column is added to the table. This is the default.
     #[default]
     Add,
-    /// It is left out.
+    /// The column is not loaded.
     Ignore,
     /// The step fails.
     Fail,
@@ -140,11 +149,11 @@ pub enum OnNewColumn {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Deletes {
-    /// It stays.
+    /// The row stays in the table.
     Ignore,
-    /// It stays, with true in the deleted column.
+    /// The row stays, and its deleted column is set to true.
     Mark,
-    /// It is removed.
+    /// The row is deleted from the table.
     Remove,
 }
 

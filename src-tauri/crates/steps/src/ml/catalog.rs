@@ -62,17 +62,17 @@ const NUMBERS: (Shape, Shape) = (Shape::Number, Shape::Number);
 const VECTORS: (Shape, Shape) = (Shape::Vector, Shape::Vector);
 const WORDS: (Shape, Shape) = (Shape::Words, Shape::Words);
 const BINARY: Parameter = Parameter("binary", Flag, "false", "Count each word once at most.");
-const UNSEEN: Type = Choice(&[("keep", "It gets one more number of its own."), ("error", "The step fails.")]);
+const UNSEEN: Type = Choice(&[("keep", "The value gets an extra number of its own."), ("error", "The step fails.")]);
 
 #[rustfmt::skip]
 pub const TRANSFORMS: &[Transform] = &[
     transform(("string_indexer", "StringIndexer", Some("StringIndexerModel")), (Shape::Label, Shape::Number), "Numbers a column's values from 0.", &[
-        Parameter("string_order_type", Choice(&[("frequencyDesc", "The most frequent first."), ("frequencyAsc", "The rarest first."), ("alphabetAsc", "From A on."), ("alphabetDesc", "From Z on.")]), "frequencyDesc", "The order of the numbers."),
-        Parameter("handle_invalid", UNSEEN, "keep", "What a value leads to that training has not seen."),
+        Parameter("string_order_type", Choice(&[("frequencyDesc", "The most frequent first."), ("frequencyAsc", "The rarest first."), ("alphabetAsc", "In alphabetical order."), ("alphabetDesc", "In reverse alphabetical order.")]), "frequencyDesc", "The order of the numbers."),
+        Parameter("handle_invalid", UNSEEN, "keep", "What happens to a value that was not seen in training."),
     ]),
-    transform(("one_hot_encoder", "OneHotEncoder", Some("OneHotEncoderModel")), (Shape::Number, Shape::Vector), "Turns a category's number into a vector with a 1 in that place.", &[
-        Parameter("drop_last", Flag, "true", "Leave the last place out. With keep, that is the place of the unseen values."),
-        Parameter("handle_invalid", UNSEEN, "keep", "What a number leads to that training has not seen."),
+    transform(("one_hot_encoder", "OneHotEncoder", Some("OneHotEncoderModel")), (Shape::Number, Shape::Vector), "Turns a category's number into a vector with a 1 at that position.", &[
+        Parameter("drop_last", Flag, "true", "Drop the last position. With keep, that is the position of the unseen values."),
+        Parameter("handle_invalid", UNSEEN, "keep", "What happens to a number that was not seen in training."),
     ]),
     transform(("standard_scaler", "StandardScaler", Some("StandardScalerModel")), SCALES, "Scales to a standard deviation of 1.", &[
         Parameter("with_mean", Flag, "false", "Subtract the mean first."),
@@ -88,45 +88,45 @@ pub const TRANSFORMS: &[Transform] = &[
         Parameter("upper", Number, "0.75", "The upper quantile."),
         Parameter("with_centering", Flag, "false", "Subtract the median first."),
     ]),
-    transform(("normalizer", "Normalizer", None), VECTORS, "Gives each row's vector the length 1.", &[
+    transform(("normalizer", "Normalizer", None), VECTORS, "Scales each row's vector to the length 1.", &[
         Parameter("p", Number, "2", "The norm."),
     ]),
     transform(("bucketizer", "Bucketizer", None), NUMBERS, "Gives the number of the range that a value is in.", &[
         Parameter("splits", Numbers, "", "Three or more rising bounds, such as -inf, 18, 65 and inf."),
     ]),
-    transform(("quantile_discretizer", "QuantileDiscretizer", Some("Bucketizer")), NUMBERS, "The same, for ranges that have equally many rows.", &[
+    transform(("quantile_discretizer", "QuantileDiscretizer", Some("Bucketizer")), NUMBERS, "The same as bucketizer, but with ranges that hold equal numbers of rows.", &[
         Parameter("num_buckets", Whole, "2", "The number of ranges."),
-        Parameter("relative_error", Number, "0.001", "How far a bound's rank may be off."),
+        Parameter("relative_error", Number, "0.001", "The relative error allowed in the quantiles."),
     ]),
     transform(("binarizer", "Binarizer", None), NUMBERS, "Gives 1 above a threshold, and else 0.", &[
         Parameter("threshold", Number, "0", "The greatest value that gives 0."),
     ]),
     transform((IMPUTER, "Imputer", Some("ImputerModel")), NUMBERS, "Fills in NULL and NaN.", &[
-        Parameter("strategy", Choice(&[("mean", "The mean."), ("median", "The median."), ("mode", "The most frequent value.")]), "mean", "What they become."),
+        Parameter("strategy", Choice(&[("mean", "The mean."), ("median", "The median."), ("mode", "The most frequent value.")]), "mean", "The value that replaces NULL and NaN."),
     ]),
-    transform(("tokenizer", "Tokenizer", None), (Shape::Text, Shape::Words), "Cuts text at its spaces, into words in lower case.", &[]),
-    transform(("regex_tokenizer", "RegexTokenizer", None), (Shape::Text, Shape::Words), "Cuts text into words by a pattern.", &[
-        Parameter("pattern", Text, "\\s+", "A regular expression of Java's."),
-        Parameter("gaps", Flag, "true", "It matches what is between the words, and not the words."),
+    transform(("tokenizer", "Tokenizer", None), (Shape::Text, Shape::Words), "Splits text at spaces, into words in lower case.", &[]),
+    transform(("regex_tokenizer", "RegexTokenizer", None), (Shape::Text, Shape::Words), "Splits text into words by a pattern.", &[
+        Parameter("pattern", Text, "\\s+", "A Java regular expression."),
+        Parameter("gaps", Flag, "true", "The pattern matches the gaps between words, not the words."),
         Parameter("min_token_length", Whole, "1", "Shorter words are left out."),
         Parameter("to_lowercase", Flag, "true", "Put the text in lower case first."),
     ]),
     transform(("stop_words_remover", "StopWordsRemover", None), WORDS, "Leaves common words out.", &[
-        Parameter("stop_words", Words, "", "The words. With none, those of English."),
-        Parameter("case_sensitive", Flag, "false", "Tell upper from lower case."),
+        Parameter("stop_words", Words, "", "The words to remove. If not set, English stop words are used."),
+        Parameter("case_sensitive", Flag, "false", "Match case."),
     ]),
-    transform(("ngram", "NGram", None), WORDS, "Gives each run of several words.", &[
-        Parameter("n", Whole, "2", "The words in a run."),
+    transform(("ngram", "NGram", None), WORDS, "Gives each sequence of n consecutive words.", &[
+        Parameter("n", Whole, "2", "The number of words in a sequence."),
     ]),
     transform(("hashing_tf", "HashingTF", None), (Shape::Words, Shape::Vector), "Counts words by their hashes. With idf after it, that is TF-IDF.", &[
         Parameter("num_features", Whole, "1024", "The vector's length."), BINARY,
     ]),
     transform(("count_vectorizer", "CountVectorizer", Some("CountVectorizerModel")), (Shape::Words, Shape::Vector), "Counts the most frequent words.", &[
-        Parameter("vocab_size", Whole, "1024", "The most words to count."),
-        Parameter("minDF", Number, "1", "The least rows that a word must be in; below 1, their share."), BINARY,
+        Parameter("vocab_size", Whole, "1024", "The maximum number of different words to count."),
+        Parameter("minDF", Number, "1", "The minimum number of rows that a word must occur in. A value below 1 is a fraction of the rows."), BINARY,
     ]),
     transform(("idf", "IDF", Some("IDFModel")), VECTORS, "Weighs the counts of words by how rare they are.", &[
-        Parameter("min_doc_freq", Whole, "0", "A word in fewer rows weighs nothing."),
+        Parameter("min_doc_freq", Whole, "0", "A word that occurs in fewer rows gets the weight 0."),
     ]),
     transform(("pca", "PCA", Some("PCAModel")), VECTORS, "Gives the principal components.", &[
         Parameter("k", Whole, "2", "The number of components."),
@@ -141,7 +141,7 @@ pub const TRANSFORMS: &[Transform] = &[
 pub const IMPUTER: &str = "imputer";
 
 const fn rounds(default: &'static str) -> Parameter {
-    Parameter("max_iter", Whole, default, "The most rounds.")
+    Parameter("max_iter", Whole, default, "The maximum number of iterations.")
 }
 
 const fn groups(default: &'static str) -> Parameter {
@@ -149,16 +149,16 @@ const fn groups(default: &'static str) -> Parameter {
 }
 
 const PENALTY: Parameter = Parameter("reg_param", Number, "0", "The strength of the regularization.");
-const INTERCEPT: Parameter = Parameter("fit_intercept", Flag, "true", "Fit a constant too.");
+const INTERCEPT: Parameter = Parameter("fit_intercept", Flag, "true", "Fit an intercept.");
 const LINEAR: &[Parameter] = &[
     rounds("100"),
     PENALTY,
-    Parameter("elastic_net_param", Number, "0", "The share of L1 in it, from 0 to 1."),
+    Parameter("elastic_net_param", Number, "0", "The share of L1 in the regularization, from 0 to 1."),
     INTERCEPT,
 ];
-const DEPTH: Parameter = Parameter("max_depth", Whole, "5", "The most levels of a tree.");
-const BINS: Parameter = Parameter("max_bins", Whole, "32", "The most ranges that a feature is cut into.");
-const LEAF: Parameter = Parameter("min_instances_per_node", Whole, "1", "The least rows in a leaf.");
+const DEPTH: Parameter = Parameter("max_depth", Whole, "5", "The maximum depth of a tree.");
+const BINS: Parameter = Parameter("max_bins", Whole, "32", "The maximum number of bins that a feature is split into.");
+const LEAF: Parameter = Parameter("min_instances_per_node", Whole, "1", "The minimum number of rows in a leaf.");
 const SAMPLE: Parameter = Parameter("subsampling_rate", Number, "1", "The share of the rows for each tree.");
 const TREE: &[Parameter] = &[DEPTH, BINS, LEAF];
 const FOREST: &[Parameter] = &[Parameter("num_trees", Whole, "20", "The number of trees."), DEPTH, BINS, LEAF, SAMPLE];
@@ -166,9 +166,9 @@ const BOOSTING: &[Parameter] =
     &[rounds("20"), Parameter("step_size", Number, "0.1", "The weight of each tree."), DEPTH, BINS, LEAF, SAMPLE];
 const DISTANCE: Parameter = Parameter(
     "distance_measure",
-    Choice(&[("euclidean", "The straight line."), ("cosine", "The angle.")]),
+    Choice(&[("euclidean", "The straight-line distance."), ("cosine", "The angle.")]),
     "euclidean",
-    "How far apart two rows are.",
+    "How the distance between two rows is measured.",
 );
 const ALL: &[&str] = &["seed", "rawPrediction", "probability"];
 const SEED: &[&str] = &["seed"];

@@ -12,22 +12,23 @@ use crate::{Binder, Bound, Done, Info, Lifetime, StepContext};
 
 const MOST_ACTIONS: usize = 200;
 
-/// Adds feature columns, each by a transform of MLlib.
+/// Adds feature columns with MLlib transforms.
 ///
-/// On the way to a Trainer, what a transform learns is saved with the topic. On the way to a Predictor alone, that is used
-/// again. A NULL input gives a NULL output. See [Machine learning](spark.md#machine-learning).
+/// If the step feeds a Trainer, the fitted transforms are saved with the Trainer's topic. If it feeds only a Predictor,
+/// the saved transforms are reused. A NULL input gives a NULL output. See
+/// [Machine learning](spark.md#machine-learning).
 #[derive(Deserialize, JsonSchema)]
 pub struct Engineer {
-    /// The transforms, in order. A later one can take an earlier one's output.
+    /// The transforms, in order. A transform can read the output of an earlier transform.
     actions: Vec<OneAction>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct OneAction {
-    /// What to do.
+    /// The transform to apply.
     #[schemars(schema_with = "catalog::transform_names")]
     transform: String,
-    /// The column. A transform of vectors takes several as one vector.
+    /// The input column. A transform that works on vectors accepts several columns and combines them into one vector.
     #[schemars(extend("x-widget" = "own_column"))]
     input: Vec<String>,
     /// The new column's name.
@@ -38,21 +39,22 @@ struct OneAction {
     params: Settings,
 }
 
-/// Applies one transform of MLlib to several columns.
+/// Applies one MLlib transform to several columns.
 ///
-/// With one output for each input, each column is fitted by itself. With one output for all, they are one vector. In all
-/// else it is a Feature engineer.
+/// With one output per input, each column is fitted separately. With a single output, the columns are combined into one
+/// vector. Otherwise the step works like a Feature engineer.
 #[derive(Deserialize, JsonSchema)]
 pub struct PolyEngineer {
-    /// What to do.
+    /// The transform to apply.
     #[schemars(schema_with = "catalog::transform_names")]
     transform: String,
-    /// The columns.
+    /// The input columns.
     #[schemars(extend("x-widget" = "column"))]
     inputs: Vec<String>,
-    /// The new columns' names: one for each input, or one for all. With none, each is its input's and the transform's.
+    /// The new columns' names: one per input, or a single name for all inputs. If not set, each name combines the
+    /// input's name and the transform's name.
     #[serde(default)]
-    #[schemars(extend("x-unset" = "The input's and the transform's"))]
+    #[schemars(extend("x-unset" = "Named after the input and the transform"))]
     outputs: Vec<String>,
     /// The transform's parameters.
     #[serde(default)]
@@ -70,7 +72,7 @@ fn scored_with(context: &StepContext) -> Result<Option<(Training, String)>, Prob
     match topics.first() {
         _ if of_type(Trainer::INFO).next().is_some() => Ok(None),
         Some(_) if topics.len() > 1 => Err(Problem::error(format!(
-            "Its rows are scored with several topics, each of which has its own fit: {}.",
+            "Its rows are scored with several topics, each of which has its own fitted transforms: {}.",
             names::show_all(topics.iter().map(String::as_str))
         ))
         .cure("Remove this step: a Predictor makes the features that its input lacks.")),

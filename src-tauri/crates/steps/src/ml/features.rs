@@ -155,7 +155,7 @@ impl Engineered {
                 if first_row(context.queries, &format!("SELECT 1 FROM {given} WHERE {IN} IS NOT NULL LIMIT 1"))?
                     .is_empty()
                 {
-                    return Err(Problem::error("There is no value to fit it to.")
+                    return Err(Problem::error("There is no value to fit the transform to.")
                         .cure("Give it rows in which its input is not NULL."));
                 }
                 self.model = Some(context.learning.learn(Request::Fit { estimator: &operator, view: &given })?);

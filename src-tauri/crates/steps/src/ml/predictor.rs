@@ -14,32 +14,33 @@ use crate::{Binder, Bound, Done, Info, Lifetime, StepContext};
 const VECTORS: [&str; 4] = ["features", "rawPrediction", "probability", "topicDistribution"];
 const MOST_PARTS: u32 = 10_000;
 
-/// Scores rows with the models of a topic's latest training.
+/// Scores rows with the models from a topic's latest training.
 ///
-/// It gives a row for each input row and model: the IDs, `features`, `rawPrediction`, `probability`, `topicDistribution`,
-/// `prediction`, `ml_model_name` and `ml_timestamp`. What a model lacks is NULL, and so is all of it for a row with a NULL
-/// feature. Features that the input lacks are made as in training. See [Machine learning](spark.md#machine-learning).
+/// The output has one row per input row and model, with the ID columns, `features`, `rawPrediction`, `probability`,
+/// `topicDistribution`, `prediction`, `ml_model_name` and `ml_timestamp`. A result that the model does not produce is
+/// NULL. All results are NULL for a row with a NULL feature. Features that the input lacks are computed as they were in
+/// training. See [Machine learning](spark.md#machine-learning).
 #[derive(Deserialize, JsonSchema)]
 pub struct Predictor {
-    /// The name that a Trainer has used, or its folder.
+    /// The topic under which a Trainer saved the models, or the topic's folder.
     #[schemars(extend("x-widget" = "topic"))]
     topic: String,
-    /// The models, by name. With none, all of the topic's.
+    /// The models to use, by name. If not set, all of the topic's models are used.
     #[serde(default)]
     #[schemars(extend("x-widget" = "model", "x-unset" = "All"))]
     models: Vec<String>,
-    /// The columns to pass on.
+    /// The input columns to copy to the output.
     #[serde(default)]
     #[schemars(title = "IDs", extend("x-widget" = "column"))]
     ids: Vec<String>,
-    /// The features, in the order of training. With none, those of training.
+    /// The feature columns, in the same order as in training. If not set, the training's features are used.
     #[serde(default)]
-    #[schemars(extend("x-widget" = "column", "x-unset" = "Those of training"))]
+    #[schemars(extend("x-widget" = "column", "x-unset" = "As in training"))]
     features: Vec<String>,
-    /// The name of an added column that has the predicted class as text, as the label had it.
+    /// The name of an extra column that holds the predicted class as the label's original text.
     #[schemars(extend("x-unset" = "None"))]
     label_column: Option<String>,
-    /// The number of files that the scored rows are in.
+    /// The number of files that the scored rows are written to.
     #[serde(default = "usual_parts")]
     #[schemars(extend("x-advanced" = true))]
     parts: u32,
@@ -102,7 +103,7 @@ impl Predictor {
                     Problem::error(format!("The models take {} numbers, and the features are {size}.", training.size));
                 return Err(problem
                     .cure(format!(
-                        "Give those of training: {}.",
+                        "Give the features of the training: {}.",
                         names::show_all(training.features.iter().map(String::as_str))
                     ))
                     .at("features"));

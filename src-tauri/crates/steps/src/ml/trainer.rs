@@ -17,33 +17,34 @@ const MOST_CLASSES: usize = 1_000;
 /// Some algorithms draw by partition, so the partitions must follow from the rows alone.
 const PARTITION_ROWS: u64 = 1_000_000;
 
-/// Trains models, and saves them under a topic with their scores.
+/// Trains models, and saves them and their scores under a name called a topic.
 ///
-/// Each model is scored on rows that were held out, and then trained on all. The same rows and the same seed give the same
-/// model. A row with a NULL feature or label fails the step. The output has a row for each score. See
+/// Each model is scored on held-out rows, and then trained again on all rows. The same rows and the same seed give the
+/// same model. A row with a NULL feature or label fails the step. The output has one row per score. See
 /// [Machine learning](spark.md#machine-learning).
 #[derive(Deserialize, JsonSchema)]
 pub struct Trainer {
     /// The name under which the models are kept, or a folder on the cluster.
     #[schemars(extend("x-widget" = "topic"))]
     topic: String,
-    /// The columns that identify a row. They decide the rows' order, and which are held out.
+    /// The columns that identify a row. They determine the order of the rows and which rows are held out.
     #[serde(default)]
     #[schemars(title = "IDs", extend("x-widget" = "column"))]
     ids: Vec<String>,
-    /// The numbers and vectors to learn from.
+    /// The number and vector columns to learn from.
     #[schemars(extend("x-widget" = "column"))]
     features: Vec<String>,
-    /// What to predict. Classes are text, or numbered from 0. Clustering and LDA need none.
+    /// The column to predict. Classes are text, or numbers from 0. Clustering and LDA need no label.
     #[schemars(extend("x-widget" = "column"))]
     label_column: Option<String>,
     /// The models to train.
     models: Vec<Model>,
-    /// Where the random choices start.
+    /// The random seed.
     #[serde(default = "usual_seed")]
     #[schemars(extend("x-advanced" = true))]
     seed: u32,
-    /// The percentage of the rows that the models are scored on. With 0 there are no scores, and each is trained once.
+    /// The percentage of rows that are held out for scoring. With 0 there are no scores, and each model is trained
+    /// once.
     #[serde(default = "usual_holdout")]
     #[schemars(extend("x-advanced" = true))]
     holdout: u32,
@@ -51,7 +52,7 @@ pub struct Trainer {
 
 #[derive(Deserialize, JsonSchema)]
 struct Model {
-    /// How it learns.
+    /// The learning algorithm.
     #[schemars(schema_with = "catalog::algorithm_names")]
     algorithm: String,
     /// The algorithm's parameters.
@@ -182,7 +183,7 @@ impl Plan {
         match names.iter().zip(first_row(queries, &sql)?.into_iter().flatten()).find(|(_, count)| count != "0") {
             Some((name, count)) => {
                 Err(Problem::error(format!("The column {} is NULL or NaN in {count} of the rows.", names::show(name)))
-                    .cure("Filter those out, or fill it in with imputer in a Feature engineer."))
+                    .cure("Filter those rows out, or fill the column in with imputer in a Feature engineer."))
             }
             None => Ok(()),
         }
@@ -328,7 +329,7 @@ impl StepType for Trainer {
             binder.report(
                 "features",
                 Problem::warning("The label is among the features, so a model can simply read it.")
-                    .cure("Remove it there."),
+                    .cure("Remove the label from the features, where it is listed."),
             );
         }
         if self.holdout > 90 {

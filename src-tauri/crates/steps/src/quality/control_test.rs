@@ -10,12 +10,13 @@ use crate::control::Sql;
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, ExecutionMode, Info, Scheduling, StepContext};
 
-/// Compares the row of one query with that of another, column by column, and fails if they are too far apart.
+/// Compares an actual value with an expected value, and fails if they differ by more than a tolerance.
 ///
-/// No row, NULL or NaN is a miss. Every result is kept. See [Data quality](quality.md).
+/// Each of the two queries returns one row, and the rows are compared column by column. The test also misses if a query
+/// returns no row, NULL or NaN. Every result is recorded. See [Data quality](quality.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct ControlTest {
-    /// Tests from the project's catalog, or groups of them.
+    /// Tests, or groups of tests, from the project's catalog.
     #[serde(default)]
     #[schemars(extend("x-widget" = "control_test"))]
     tests: Vec<String>,
@@ -26,10 +27,10 @@ pub struct ControlTest {
 /// A test in the catalog.
 #[derive(Deserialize, JsonSchema)]
 pub struct Listed {
-    /// The tests of a group share one light.
+    /// The test's group. The tests of a group share one status light.
     #[serde(rename = "group")]
     _group: Option<String>,
-    /// What it checks.
+    /// What the test checks.
     #[serde(rename = "description")]
     _description: Option<String>,
     #[serde(flatten)]
@@ -38,20 +39,20 @@ pub struct Listed {
 
 #[derive(Deserialize, JsonSchema)]
 struct Test {
-    /// The query for the value that is right.
+    /// The query that returns the expected value.
     expected: Option<Query>,
-    /// The query for the value that is checked.
+    /// The query that returns the value to check.
     actual: Option<Query>,
-    /// How far a number may be off: an amount such as 5, or a share of the expected one such as 1%.
+    /// The allowed difference: an amount such as 5, or a percentage of the expected value such as 1%.
     #[schemars(extend("x-unset" = "0"))]
     tolerance: Option<String>,
-    /// The side on which it can miss.
+    /// The direction in which a difference counts as a miss.
     #[serde(default)]
     bound: Side,
-    /// Only record the value.
+    /// Record the value without testing it.
     #[serde(default)]
     measure: bool,
-    /// What a miss leads to.
+    /// What happens when the test misses.
     #[serde(default)]
     on_miss: OnMiss,
 }
@@ -61,7 +62,7 @@ struct Query {
     /// The connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     connection: Option<String>,
-    /// A query of one row, in the database's own SQL.
+    /// A query that returns one row, in the database's own SQL.
     #[schemars(title = "SQL", extend("x-widget" = "statements"))]
     sql: String,
 }
@@ -69,12 +70,12 @@ struct Query {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Side {
-    /// Too low or too high.
+    /// The test misses if the value is too low or too high.
     #[default]
     Both,
-    /// Only too low.
+    /// The test misses only if the value is too low.
     Lower,
-    /// Only too high.
+    /// The test misses only if the value is too high.
     Upper,
 }
 
@@ -84,7 +85,7 @@ enum OnMiss {
     /// The step fails.
     #[default]
     Fail,
-    /// The log says so, and the job goes on.
+    /// A warning is logged, and the job continues.
     Warn,
 }
 
@@ -182,9 +183,8 @@ impl Comparison {
 
     fn run(&self, context: &StepContext) -> (Finding, Option<Problem>) {
         let row = |which: &str, query: &Sql| match query.rows(context, 1)? {
-            found if found.more => {
-                Err(Problem::error(format!("The {which} query gives several rows.")).cure("Make it give one."))
-            }
+            found if found.more => Err(Problem::error(format!("The {which} query gives several rows."))
+                .cure("Change the query so that it gives one row.")),
             found => Ok(found.rows.concat()),
         };
         let (expected, actual) = (

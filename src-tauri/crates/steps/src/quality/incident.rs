@@ -16,25 +16,26 @@ use crate::{Binder, Bound, Done, ExecutionMode, Info, Lifetime};
 const RULES: &str = "incident_rules";
 const MOST_RULES: usize = 200;
 
-/// Passes on the rows that keep every rule, and appends the others to a table.
+/// Passes on the rows that meet every rule, and appends the other rows to a quarantine table.
 ///
-/// A condition that is false or NULL is broken. The table has the input's columns, `incident_rules`, `incident_run` and
-/// `incident_at`. A retry or a resume does not append the rows again.
+/// A row breaks a rule if the condition is false or NULL. The table has the input's columns plus `incident_rules`,
+/// `incident_run` and `incident_at`. A retry or a resume does not append the rows again.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteIncident {
-    /// What must be true of each row.
+    /// The rules that each row must meet.
     rules: Vec<Rule>,
-    /// The table for the rows that break one. It is created if it is missing.
+    /// The table for the rows that break a rule. It is created if it is missing.
     #[schemars(extend("x-widget" = "table"))]
     table: String,
-    /// Fail if more rows than this break a rule: a number of rows, or a share such as 5%. They are still recorded.
+    /// Fail if more rows than this break a rule: a number of rows, or a percentage such as 5%. The rejected rows are
+    /// still recorded.
     #[schemars(extend("x-unset" = "No limit"))]
     max_rejected: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Rule {
-    /// Its name in incident_rules.
+    /// The rule's name, as recorded in incident_rules.
     #[schemars(extend("x-widget" = "text"))]
     name: String,
     /// SQL that is true for a good row.

@@ -12,20 +12,21 @@ use super::measure::measure;
 use crate::step::{StepType, yes};
 use crate::{Binder, Bound, Done, Info, StepContext};
 
-/// Measures its input, and the table that the rows are written to. It passes its input on.
+/// Records metrics for its input, and for the table that those rows are written to.
 ///
-/// A metric that cannot be computed is kept as such, and does not fail the step. See [Data quality](quality.md).
+/// The input passes through unchanged. A metric that cannot be computed is recorded as such and does not fail the step.
+/// See [Data quality](quality.md).
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Metrics {
-    /// Metrics from the project's catalog. With none, all of them.
+    /// Metrics from the project's catalog. If not set, all metrics are computed.
     #[serde(default)]
     #[schemars(extend("x-widget" = "metric", "x-unset" = "All"))]
     metrics: Vec<String>,
-    /// The columns to measure. With none, every column that a metric suits.
+    /// The columns to measure. If not set, each metric measures every column that it applies to.
     #[serde(default)]
-    #[schemars(extend("x-widget" = "column", "x-unset" = "All that a metric suits"))]
+    #[schemars(extend("x-widget" = "column", "x-unset" = "All that a metric applies to"))]
     columns: Vec<String>,
-    /// The columns that identify a row, for duplicate_keys. With none, the input's own keys.
+    /// The columns that identify a row, for the duplicate_keys metric. If not set, the input's keys are used.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-unset" = "The input's keys"))]
     keys: Vec<String>,
@@ -40,13 +41,13 @@ pub struct Metrics {
 /// A metric in the catalog.
 #[derive(Deserialize, JsonSchema)]
 pub struct Metric {
-    /// What it measures.
+    /// What the metric measures.
     #[serde(rename = "description")]
     _description: Option<String>,
-    /// An aggregate. With $COLUMN it is computed for each column, and $NOW is when the run started.
+    /// An aggregate expression. If it uses $COLUMN, it is computed for each column. $NOW is the run's start time.
     #[schemars(extend("x-widget" = "multiline", "x-example" = "count(CASE WHEN $COLUMN < 0 THEN 1 END)"))]
     expression: String,
-    /// The columns that it suits.
+    /// The columns that the metric applies to.
     #[serde(default)]
     applies_to: Suits,
 }
@@ -65,7 +66,7 @@ enum Suits {
     Dates,
     /// Text.
     Text,
-    /// It is computed over the keys that occur: $COLUMN is the number of rows with each.
+    /// The metric is computed over the distinct keys, and $COLUMN is the number of rows with each key.
     Keys,
 }
 
@@ -112,7 +113,7 @@ fn aggregate(binder: &Binder, rows: &Source, column: Expr, metric: &Metric) -> R
     match own.problems.iter().find(|problem| problem.is_error()) {
         Some(problem) => Err(problem.cause.clone()),
         None if !value.has_aggregate || value.ungrouped_column(&[]).is_some() => {
-            Err("It is no aggregate of all the rows.".into())
+            Err("The expression is not an aggregate of all the rows.".into())
         }
         None if value.data_type.is_none() => Ok(tutti_sql::convert::widen(value, DataType::TEXT)),
         None => Ok(value),

@@ -18,20 +18,20 @@ const MOST_DISTINCT: u64 = 100_000;
 const COLUMNS_AT_ONCE: usize = 40;
 const SHOWN_BYTES: usize = 200;
 
-/// Records each column's type, NULLs, distinct values, range, mean, commonest values and histogram.
+/// Records each column's type, NULLs, distinct values, range, mean, most common values and histogram.
 ///
-/// It profiles its input and passes that on, or else profiles tables. The log shows the drift from the run before. See
-/// [Data quality](quality.md).
+/// The step profiles its input and passes the rows on, or profiles the listed tables. The log shows what has changed
+/// since the previous run. See [Data quality](quality.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct ProfileStep {
     /// The connection of the tables, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     connection: Option<String>,
-    /// The tables, in place of an input.
+    /// The tables to profile, if the step has no input.
     #[serde(default)]
     #[schemars(extend("x-widget" = "table"))]
     tables: Vec<String>,
-    /// The columns. With none, all of them.
+    /// The columns to profile. If not set, all columns are profiled.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-unset" = "All"))]
     columns: Vec<String>,

@@ -10,8 +10,9 @@ use crate::{Binder, Bound, Info, Layer};
 
 /// Reads a MongoDB collection, or a Salesforce object or query.
 ///
-/// It feeds a target as a Database source does. Nested values become JSON, and a field that only the last document has is
-/// kept. Salesforce's deleted records come too, with IsDeleted. See [MongoDB and Salesforce](sources.md#mongodb).
+/// Connect it to a target as you would a Database source. Nested values become JSON. Every field becomes a column, even
+/// a field that only the last document has. Deleted Salesforce records are included, and IsDeleted marks them. See
+/// [MongoDB and Salesforce](sources.md#mongodb).
 #[derive(Deserialize, JsonSchema)]
 pub struct DataSource {
     /// The connection to MongoDB or Salesforce.
@@ -20,20 +21,21 @@ pub struct DataSource {
     /// MongoDB: the collection, as name or database.name.
     #[schemars(extend("x-widget" = "table"))]
     collection: Option<String>,
-    /// MongoDB: the documents to read, in Extended JSON.
+    /// MongoDB: a filter that selects the documents to read, in Extended JSON.
     #[schemars(extend("x-widget" = "multiline", "x-json" = true, "x-example" = "{\"status\": {\"$ne\": \"draft\"}}", "x-unset" = "All documents"))]
     filter: Option<String>,
     /// Salesforce: the object, with all its fields.
     #[schemars(extend("x-widget" = "table", "x-example" = "Account"))]
     object: Option<String>,
-    /// Salesforce: a query, in place of an object.
+    /// Salesforce: a SOQL query to read instead of an object.
     #[schemars(title = "SOQL", extend("x-widget" = "multiline", "x-example" = "SELECT Id, Name, Owner.Name FROM Account"))]
     soql: Option<String>,
-    /// A field that rises with every new or changed row, such as SystemModstamp. Only rows from the target's greatest value
-    /// on are read.
+    /// The watermark field, which increases with every new or changed row, such as SystemModstamp. Only rows at or
+    /// above the target's greatest value are read.
     #[schemars(title = "Watermark column", extend("x-widget" = "source_column", "x-unset" = "None: every row is read"))]
     delta_column: Option<String>,
-    /// How far before the watermark to read again: a duration such as 5m, or a number. Unless set it is an hour, or 10,000 values.
+    /// How far before the watermark to read again, to catch late rows: a duration such as 5m, or a number. The default
+    /// is an hour, or 10,000 values.
     #[schemars(extend("x-advanced" = true, "x-unset" = "An hour, or 10,000 values"))]
     lookback: Option<String>,
 }

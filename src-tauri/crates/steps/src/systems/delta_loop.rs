@@ -10,10 +10,10 @@ use crate::load::{ChangeSource, Load, Read, ReadSettings, WriteSettings, followe
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, Info, Layer, Peer, Scheduling, SubTask};
 
-/// Loads a table incrementally, again and again, until the run is stopped.
+/// Repeats an incremental load of a table until the run is stopped.
 ///
-/// Each round is one whole load. A server that cannot be reached is tried again in the next round; any other failure
-/// ends the step. Between rounds other programs can open the job's DuckDB file.
+/// Each round is one complete load. If a server cannot be reached, the next round tries again. Any other failure ends
+/// the step. Between rounds, other programs can open the job's DuckDB file.
 #[derive(Deserialize, JsonSchema)]
 pub struct DeltaLoop {
     /// The connection to read from.
@@ -25,28 +25,29 @@ pub struct DeltaLoop {
     /// The table to load. It is created if it is missing.
     #[schemars(extend("x-widget" = "job_table"))]
     target: String,
-    /// That table's connection, if it is not the job's.
+    /// The target table's connection, if it is not the job's.
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     target_connection: Option<String>,
     /// How changed rows are found. See [Change logs](change-logs.md).
     #[schemars(extend("x-unset" = "By a query"))]
     changes: Option<ChangeSource>,
-    /// A column that rises with every new or changed row. It is needed unless the log is followed.
+    /// The watermark column, which increases with every new or changed row. It is required unless the step follows the
+    /// change log.
     #[schemars(extend("x-widget" = "source_column"), title = "Watermark column")]
     watermark: Option<String>,
-    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version.
+    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version of a row.
     #[schemars(extend("x-widget" = "source_column", "x-empty" = "Keep every version"))]
     keys: Option<Vec<String>>,
     /// The pause between two rounds.
-    #[schemars(extend("x-unset" = "60s, or 1s where the log is followed"))]
+    #[schemars(extend("x-unset" = "60s, or 1s when following a change log"))]
     delay: Option<String>,
-    /// The least watermark to load. Without it, the first round loads every row.
+    /// The lowest watermark value to load. If not set, the first round loads every row.
     #[schemars(extend("x-unset" = "From the first row"))]
     start: Option<String>,
     /// End after this many rounds.
     #[schemars(extend("x-unset" = "No limit"))]
     max_rounds: Option<u32>,
-    /// For a column of the target, the source column that fills it.
+    /// Maps a column of the target to the source column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,

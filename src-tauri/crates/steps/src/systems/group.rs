@@ -13,9 +13,10 @@ use crate::{Access, Binder, Bound, Done, Info, Layer, Peer, Scheduling, StepCont
 
 /// Loads many tables of a schema, each into a table of the same name.
 ///
-/// A table with a watermark is loaded incrementally, one with a filter is merged, and any other is reloaded, unless
-/// the source's log is followed. Each has its own status: one that fails fails the step, and the others still finish.
-/// The advanced settings apply to all tables, and a table can have its own.
+/// Unless the step follows the source's change log, a table with a watermark column is loaded incrementally, a table
+/// with a filter is merged by its keys, and any other table is reloaded in full. Each table has its own status. If a
+/// table fails, the other tables still finish and then the step fails. The advanced settings apply to all tables, and
+/// each table can override them.
 #[derive(Deserialize, JsonSchema)]
 pub struct SchemaLoader {
     /// The connection to read from.
@@ -30,33 +31,34 @@ pub struct SchemaLoader {
     /// How changed rows are found. See [Change logs](change-logs.md).
     #[schemars(extend("x-unset" = "By a query"))]
     changes: Option<ChangeSource>,
-    /// The catalog that has the schema to read, if the connection has several.
+    /// The catalog of the source schema, if the connection has several catalogs.
     #[schemars(extend("x-widget" = "catalog", "x-advanced" = true, "x-unset" = "The connection's own"))]
     catalog: Option<String>,
-    /// The catalog that has the schema to load.
-    #[schemars(extend("x-widget" = "job_catalog", "x-advanced" = true, "x-unset" = "That of the job's connection"))]
+    /// The catalog of the target schema.
+    #[schemars(extend("x-widget" = "job_catalog", "x-advanced" = true, "x-unset" = "The default of the job's connection"))]
     target_catalog: Option<String>,
-    /// In place of a schema: a folder, which gets a folder of Parquet files for each table.
+    /// A folder to load instead of a schema. Each table becomes a subfolder of Parquet files.
     #[schemars(title = "Parquet folder", extend("x-widget" = "value", "x-advanced" = true))]
     path: Option<String>,
-    /// That folder's file store, if it is not this machine.
+    /// The folder's file store, if the folder is not on this machine.
     #[schemars(title = "The folder's store", extend("x-widget" = "store", "x-advanced" = true, "x-unset" = "This machine"))]
     target_connection: Option<String>,
-    /// Where each table's folder goes after its load.
+    /// Where to copy each table's folder after it is loaded.
     #[schemars(extend("x-advanced" = true))]
     export: Option<ExportSettings>,
     /// Tables and views to load, each with its own settings.
     #[serde(default)]
     #[schemars(extend("x-widget" = "schema_tables"))]
     tables: Vec<GroupTable>,
-    /// Load the schema's other tables too, also those that are made later. A view is loaded only if it is listed.
+    /// Also load the tables that are not listed, including tables that are created later. A view is loaded only if it
+    /// is listed.
     #[schemars(extend("x-unset" = "Only if no table is listed", "x-shown-by" = "tables"))]
     other_tables: Option<bool>,
-    /// Those of the other tables that are not loaded.
+    /// Tables to skip when the unlisted tables are loaded.
     #[serde(default)]
     #[schemars(extend("x-widget" = "schema_table", "x-shown-by" = "tables"))]
     exclude_tables: Vec<String>,
-    /// Reload the tables that have a watermark too.
+    /// Reload every table in full, even a table that has a watermark column.
     #[serde(default)]
     #[schemars(title = "Reload", extend("x-advanced" = true))]
     truncate: bool,
@@ -71,13 +73,13 @@ struct GroupTable {
     /// A table or view of the schema.
     #[schemars(extend("x-widget" = "schema_table"))]
     name: String,
-    /// A column that rises with every new or changed row.
+    /// The watermark column, which increases with every new or changed row.
     #[schemars(title = "Watermark column", extend("x-widget" = "source_column", "x-unset" = "None: it is reloaded"))]
     watermark: Option<String>,
-    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version.
+    /// The columns that identify a row, if they are not the primary key. An empty list keeps every version of a row.
     #[schemars(extend("x-widget" = "source_column", "x-empty" = "Keep every version", "x-unset" = "The primary key"))]
     keys: Option<Vec<String>>,
-    /// A condition in the source's own SQL, which chooses the rows in place of the watermark.
+    /// A condition in the source's own SQL that selects the rows to read, instead of the watermark.
     #[schemars(extend("x-widget" = "native_sql"))]
     filter: Option<String>,
     /// Columns that are not read.
@@ -87,7 +89,7 @@ struct GroupTable {
     /// Reload the table even if it has a watermark.
     #[schemars(title = "Reload", extend("x-advanced" = true, "x-unset" = "No"))]
     truncate: Option<bool>,
-    /// For a column of the table, the source column that fills it.
+    /// Maps a column of the table to the source column that fills it.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     mapping: indexmap::IndexMap<String, String>,
@@ -141,12 +143,16 @@ impl StepType for SchemaLoader {
             &self.export,
         );
         if folder.is_some() && target_schema.is_some() {
-            binder.report("path", Problem::error("There is a schema and a folder to load.").cure("Remove one."));
+            binder.report(
+                "path",
+                Problem::error("There is a schema and a folder to load, and only one can be the target.")
+                    .cure("Remove one."),
+            );
         } else if folder.is_none() && self.target_connection.is_some() {
             binder.report(
                 "target_connection",
-                Problem::error("There is no folder to load on it.")
-                    .cure("Give path. Tables go to the job's connection."),
+                Problem::error("There is no folder to load on it. The setting target_connection is only for a folder.")
+                    .cure("Give path, or remove target_connection. Tables go to the job's connection."),
             );
         }
         let mut place = |setting: &str, catalog: &Option<String>, schema: Option<String>| {
@@ -237,11 +243,11 @@ impl Group {
         let problem = match first == second {
             true => Problem::error(format!("The table {} is listed twice.", names::show(first))).cure("Remove one."),
             false => Problem::error(format!(
-                "The tables {} and {} would be loaded into one.",
+                "The tables {} and {} would be loaded into one table.",
                 names::show(first),
                 names::show(second)
             ))
-            .cure("List the tables without one of them, and load that under another name with a Database target.")
+            .cure("List the tables without one of the two, and load that table under another name with a Database target.")
             .outside(),
         };
         binder.report("tables", problem);

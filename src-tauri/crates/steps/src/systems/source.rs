@@ -8,8 +8,9 @@ use crate::{Binder, Bound, Info, Layer};
 
 /// Reads a table or a query from another database.
 ///
-/// A large table is read in parallel, and every partition sees the same moment. A Database target that takes its rows
-/// directly gets them as a stream, and with a watermark column only those that are new. Any other step gets a copy of all.
+/// A large table is read in parallel partitions, all from the same snapshot. A Database target that is connected
+/// directly gets the rows as a stream. If a watermark column is set, that target gets only new and changed rows. Any
+/// other step gets a copy of all rows.
 #[derive(Deserialize, JsonSchema)]
 pub struct DatabaseSource {
     /// The connection to read from.
@@ -18,13 +19,15 @@ pub struct DatabaseSource {
     /// The table or view, as name or schema.name.
     #[schemars(extend("x-widget" = "table"))]
     table: Option<String>,
-    /// A query in the source's own SQL, in place of a table. $EXTRACT_CONDITION stands for the rows that are wanted.
+    /// A query in the source's own SQL, to read instead of a table. Tutti replaces $EXTRACT_CONDITION with the
+    /// condition that selects the rows to read.
     #[schemars(title = "SQL", extend("x-widget" = "native_sql", "x-example" = "SELECT * FROM orders WHERE $EXTRACT_CONDITION"))]
     sql: Option<String>,
     /// How changed rows are found. See [Change logs](change-logs.md).
     #[schemars(extend("x-unset" = "By a query"))]
     changes: Option<ChangeSource>,
-    /// A column that rises with every new or changed row. Only rows from the target's greatest value on are read.
+    /// The watermark column, which increases with every new or changed row. Only rows at or above the target's greatest
+    /// value are read.
     #[schemars(title = "Watermark column", extend("x-widget" = "source_column", "x-unset" = "None: every row is read"))]
     delta_column: Option<String>,
     #[serde(flatten)]

@@ -11,33 +11,36 @@ use crate::step::{StepType, Streams};
 use crate::write::Declared;
 use crate::{Binder, Bound, Info, Layer};
 
-/// Loads its input into a table, by the platform's bulk path.
+/// Bulk loads its input into a table.
 ///
-/// It appends, unless it truncates, merges by keys, or its source has a watermark column. A load takes effect whole or not at
-/// all, and the table's columns follow the source's. The output is the table's content. See [Loading](loading.md).
+/// The step appends rows unless `truncate` or `keys` is set, or its source has a watermark column. A load commits
+/// completely or not at all, and the table's columns are updated to match the source's. The step outputs the table's
+/// rows. See [Loading](loading.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct DatabaseTarget {
-    /// The table's connection, if it is not the job's; or the folder's file store, if it is not this machine.
+    /// The table's connection, if it is not the job's. For a folder, the file store, if the folder is not on this
+    /// machine.
     #[schemars(extend("x-widget" = "any_connection", "x-unset" = "The job's, or this machine for a folder"))]
     connection: Option<String>,
     /// The table, as name or schema.name.
     #[schemars(extend("x-widget" = "table"))]
     table: Option<String>,
-    /// In place of the table: a folder of Parquet files.
+    /// A folder of Parquet files to load instead of a table.
     #[schemars(title = "Parquet folder", extend("x-widget" = "store_folder", "x-advanced" = true))]
     path: Option<String>,
-    /// Where the folder goes after each load.
+    /// Where to copy the folder after each load.
     #[schemars(extend("x-advanced" = true))]
     export: Option<ExportSettings>,
-    /// The columns that identify a row. Of rows with one key, the one with the greatest watermark is kept. Left out, a
-    /// source with a watermark column is merged by its primary key. An empty list keeps every version.
-    #[schemars(extend("x-widget" = "own_column", "x-empty" = "Keep every version", "x-unset" = "None, or the source's with a watermark column"))]
+    /// The columns that identify a row, for an upsert. Of several rows with the same key, the row with the greatest
+    /// watermark is kept. If not set, a source with a watermark column is merged by its primary key. An empty list
+    /// keeps every version of a row.
+    #[schemars(extend("x-widget" = "own_column", "x-empty" = "Keep every version", "x-unset" = "None, or the source's primary key with a watermark"))]
     keys: Option<Vec<String>>,
-    /// Replace all of the table's rows with all of the source's.
+    /// Replace all of the table's rows with all of the source's rows.
     #[serde(default)]
     #[schemars(title = "Replace all rows")]
     truncate: bool,
-    /// For a column of the table, the input column that fills it.
+    /// Maps a column of the table to the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping"))]
     mapping: IndexMap<String, String>,
@@ -47,11 +50,11 @@ pub struct DatabaseTarget {
     #[serde(default = "crate::step::yes")]
     #[schemars(extend("x-advanced" = true))]
     create: bool,
-    /// Other types for some of the columns.
+    /// Types for some of the columns, which override the source's types.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     columns: Vec<Retyped>,
-    /// Connections that load at once, on a server. DuckDB uses every core by itself.
+    /// The number of connections that load into a database server at the same time. DuckDB always uses every core.
     #[schemars(extend("x-advanced" = true, "x-unset" = "1", "x-platforms" = ["postgres", "clickhouse", "redshift", "snowflake", "spark"]))]
     threads: Option<u32>,
 }
@@ -61,7 +64,7 @@ struct Retyped {
     /// A column of the table.
     #[schemars(extend("x-widget" = "own_column"))]
     name: String,
-    /// A type to cast it to.
+    /// The type to cast the column to.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type"))]
     data_type: String,
@@ -97,9 +100,11 @@ impl StepType for DatabaseTarget {
                 "table",
                 Problem::error("The setting table is missing.").cure("Give a table, or a Parquet folder as path."),
             ),
-            (false, Some(_)) => {
-                binder.report("path", Problem::error("There is a table and a folder to load.").cure("Remove one."))
-            }
+            (false, Some(_)) => binder.report(
+                "path",
+                Problem::error("There is a table and a folder to load, and only one can be the target.")
+                    .cure("Remove one."),
+            ),
             _ => {}
         }
         let declare = |(index, column): (usize, Retyped)| {

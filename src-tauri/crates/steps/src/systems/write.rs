@@ -11,7 +11,8 @@ use crate::{Binder, Bound, Done, Info, Layer, Lifetime, Peer};
 
 /// Writes its input to a table in another database, in one transaction.
 ///
-/// It appends, unless it truncates or has keys, and it never changes the table's columns. The output is the input.
+/// The step appends rows unless `truncate` or `keys` is set. It never changes the table's columns. It outputs its input
+/// unchanged.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteDatabase {
     /// The connection to write to.
@@ -27,22 +28,22 @@ pub struct WriteDatabase {
     #[serde(default)]
     #[schemars(title = "Replace all rows")]
     truncate: bool,
-    /// Update the rows that match in these columns, and insert the others.
+    /// Upsert by these columns: update the rows that match, and insert the others.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     keys: Vec<String>,
-    /// For a column of the table, the input column that fills it.
+    /// Maps a column of the table to the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-advanced" = true))]
     mapping: IndexMap<String, String>,
-    /// The most rows in one statement, where there is no bulk path.
+    /// The maximum number of rows per statement, for databases without a bulk load.
     #[serde(default = "usual_batch")]
     #[schemars(extend("x-advanced" = true))]
     batch_rows: u32,
-    /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
+    /// Fail if the table would shrink by more than this: a number of rows, or a percentage such as 20%.
     #[schemars(extend("x-advanced" = true, "x-unset" = "No limit"))]
     max_removed: Option<String>,
-    /// What happens to a column that the step has filled before, and that the input no longer has.
+    /// What happens when the input no longer has a column that this step wrote before.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     on_missing_column: write::OnMissing,

@@ -12,15 +12,16 @@ const OTHER_EXTENSIONS: [&str; 10] = ["avro", "dat", "gz", "ndjson", "ods", "psv
 
 /// Writes the rows to a file.
 ///
-/// The path names the file, or a folder, in which the file is `JOB.STEP.FORMAT`. The file appears only when it is
-/// whole, and replaces the earlier one. CSV has a header, and writes NULL as nothing and the empty string as `""`. Text
-/// stays text in a spreadsheet. The rows go on to the next step, and so does the file, to one that pushes or moves files.
+/// The path is a file or a folder. In a folder, the file is named `JOB.STEP.FORMAT`. The file appears only when it is
+/// complete, and replaces any earlier file. CSV has a header, and writes NULL as an empty field and the empty string as
+/// `""`. In a spreadsheet, text stays text. The rows pass on to the next step. If that step pushes or moves files, it
+/// gets the file.
 #[derive(Deserialize, JsonSchema)]
 pub struct ExportStep {
     /// A file such as out/orders.xlsx, or a folder. Missing folders are created.
     #[schemars(title = "File or folder", extend("x-widget" = "folder", "x-example" = "exports/orders.csv"))]
     path: String,
-    /// The file's format. Unless set, it is that of the path's extension, or else Parquet.
+    /// The file's format. If not set, the path's extension decides, and the fallback is Parquet.
     #[schemars(extend("x-unset" = "By the extension, or Parquet"))]
     format: Option<FileFormat>,
     /// The columns that the rows are sorted by.

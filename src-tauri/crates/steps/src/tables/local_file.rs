@@ -6,13 +6,15 @@ use crate::files::reading::FileSettings;
 use crate::step::StepType;
 use crate::{Binder, Bound, FileSet, Info, Layer, Lists};
 
-/// Reads CSV, JSON, Parquet, ORC, Excel or text files: from a path, or those that its input has found.
+/// Reads CSV, JSON, Parquet, ORC, Excel or text files, from a path or from a step that finds files.
 ///
-/// Whatever is not set is detected. A run reads the whole file to find types that hold every value, so `007` stays text
-/// and a late `8.6` is never rounded. Several files are matched by column name, and folders such as `region=east` give columns. See [Reading and writing files](files.md).
+/// Tutti detects every setting that you leave empty. A run reads the whole file to choose types that fit every value,
+/// so `007` stays text and an `8.6` near the end is never rounded. The columns of several files are matched by name,
+/// and folder names such as `region=east` become columns. See [Reading and writing files](files.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct LocalFile {
-    /// A file, a folder, or a pattern such as data/*.csv. A relative path starts at the project's folder. With an input, leave it empty.
+    /// A file, a folder, or a pattern such as data/*.csv. A relative path starts at the project's folder. Leave it
+    /// empty if the step has an input.
     #[schemars(extend("x-widget" = "path", "x-example" = "data/orders.csv"))]
     path: Option<String>,
     #[serde(flatten)]

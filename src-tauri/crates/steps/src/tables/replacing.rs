@@ -36,7 +36,7 @@ pub fn by_condition(
         return Err(Problem::error(format!(
             "The input has a row with {row}, which does not meet the condition. Nothing was written."
         ))
-        .cure("Filter the input by the same condition, or widen that.")
+        .cure("Filter the input by the same condition, or widen the condition.")
         .at("replace_where")
         .outside());
     }

@@ -12,11 +12,12 @@ use crate::step::StepType;
 use crate::write::{self, Declared, OnMissingColumn, RemovalLimit, RowChanges, Rules, TableWrite, Target};
 use crate::{Binder, Bound, Done, Info, Layer, Lifetime, StepContext, outputs};
 
-/// Reads a table, or writes its input to one.
+/// Reads a table, or writes its input to a table.
 ///
-/// With no input it reads. With one it appends, unless it truncates, upserts or replaces, and then outputs the table's
-/// content. A write takes effect whole or not at all. Columns are matched by name, and a value that its column cannot
-/// hold unchanged fails the step. A table that the step may create [follows its input](loading.md#columns-that-change).
+/// Without an input, the step reads the table. With an input, it appends the rows unless `truncate`, `upsert`,
+/// `replace_by` or `replace_where` is set, and then outputs the table's rows. A write commits completely or not at all.
+/// Columns are matched by name. If a column cannot store a value unchanged, the step fails. If the step may create the
+/// table, it also [updates the table's columns](loading.md#columns-that-change) to match the input.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("x-modes" = [
     {"title": "Append", "description": "Each run adds its rows to those that the table has."},
@@ -45,27 +46,28 @@ pub struct TableStep {
     #[serde(default)]
     #[schemars(extend("x-widget" = "own_column"))]
     keys: Vec<String>,
-    /// First delete the rows whose values in these columns occur in the input, such as a day.
+    /// Before inserting, delete the rows whose values in these columns occur in the input. Use this to reload a day,
+    /// for example.
     #[serde(default)]
     #[schemars(extend("x-widget" = "own_column", "x-needs-input" = true, "x-advanced" = true))]
     replace_by: Vec<String>,
-    /// First delete the rows for which this SQL is true, also if the input has none. An input row for which it is not
-    /// true fails the step.
+    /// Before inserting, delete the rows that meet this SQL condition, even if the input is empty. An input row that
+    /// does not meet the condition fails the step.
     #[serde(default)]
     #[schemars(extend("x-widget" = "expression", "x-needs-input" = true, "x-advanced" = true, "x-example" = "day = DATE '$DAY'"))]
     replace_where: String,
-    /// Fail if the table would shrink by more than this: a number of rows, or a share such as 20%.
+    /// Fail if the table would shrink by more than this: a number of rows, or a percentage such as 20%.
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-unset" = "No limit"))]
     max_removed: Option<String>,
-    /// What happens to a column that the step has filled before, and that the input no longer has. Unless set it fails,
-    /// or with truncate is left empty.
+    /// What happens when the input no longer has a column that this step wrote before. By default the step fails, but
+    /// with truncate the column is left empty.
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true, "x-unset" = "Fail, or leave it empty in a replace"))]
     on_missing_column: Option<OnMissingColumn>,
-    /// For a column of the table, the input column that fills it.
+    /// Maps a column of the table to the input column that fills it.
     #[serde(default)]
     #[schemars(extend("x-widget" = "mapping", "x-needs-input" = true, "x-advanced" = true))]
     mapping: IndexMap<String, String>,
-    /// Types and flags for some of the columns. The flags shape a table that is created.
+    /// Types and flags for some of the columns. The flags apply when the table is created.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     columns: Vec<ColumnSettings>,
@@ -73,11 +75,11 @@ pub struct TableStep {
     #[serde(default)]
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true))]
     statistics: bool,
-    /// Give back the table's unused space afterwards.
+    /// Reclaim the table's unused space afterwards.
     #[serde(default)]
     #[schemars(extend("x-needs-input" = true, "x-advanced" = true))]
     vacuum: bool,
-    /// In reading, drop the digits of a second past the sixth. Unless this is set, a time that has them fails the run.
+    /// When reading, truncate nanoseconds to microseconds. If not set, a value with nanoseconds fails the run.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     cut_nanoseconds: bool,
@@ -86,14 +88,14 @@ pub struct TableStep {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Construct {
-    /// It must be there already, and its columns stay as they are.
+    /// The table must already exist, and its columns are never changed.
     #[default]
     #[schemars(title = "Fail")]
     Existing,
-    /// It is created, with its schema, if it is missing. New columns are added, and types widen.
+    /// The table and its schema are created if they are missing. New columns are added, and types are widened.
     #[schemars(title = "Create it")]
     Create,
-    /// It is created, and is gone after the run.
+    /// The table is temporary: it is created, and dropped after the run.
     #[schemars(title = "Create it for this run")]
     Temp,
 }
@@ -103,23 +105,23 @@ struct ColumnSettings {
     /// A column of the table.
     #[schemars(extend("x-widget" = "own_column"))]
     name: String,
-    /// A type to cast it to.
+    /// The type to cast the column to.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "The input's"))]
     data_type: Option<String>,
-    /// One of the keys.
+    /// The column is part of the key.
     #[serde(default)]
     key: bool,
-    /// Rows are kept together by it: the sorting key on ClickHouse, an index on PostgreSQL.
+    /// Cluster the rows by this column: the sorting key on ClickHouse, or an index on PostgreSQL.
     #[serde(default)]
     cluster: bool,
-    /// Rows are sorted by it, after the cluster columns.
+    /// Sort the rows by this column, after the cluster columns.
     #[serde(default)]
     sort: bool,
-    /// Rows are spread over nodes by it, on platforms that do so.
+    /// Use this column as the distribution key, on platforms that have one.
     #[serde(default)]
     dist: bool,
-    /// New rows are numbered in it, unless the input has this column.
+    /// Number new rows automatically in this column, unless the input has the column.
     #[serde(default)]
     identity: bool,
 }
@@ -247,7 +249,7 @@ impl TableStep {
         if condition.as_ref().is_some_and(|condition| condition.is_volatile) {
             binder.report(
                 "replace_where",
-                Problem::error("The condition must give the same each time that it is computed."),
+                Problem::error("The condition must give the same result each time that it is computed."),
             );
         }
         if self.modes().into_iter().filter(|is_set| *is_set).count() > 1 {

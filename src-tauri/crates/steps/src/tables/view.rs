@@ -6,10 +6,11 @@ use tutti_sql::{Table, TableKind};
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, Info, Layer};
 
-/// Reads a view, or makes one of its input.
+/// Reads a view, or creates a view from its input.
 ///
-/// With an input it creates the view or replaces it, and its grants stay. That input must come from tables and views of
-/// the platform. Variables and `current_date` keep the values of the run that has made the view.
+/// With an input, the step creates or replaces the view and keeps its grants. The input must come only from the
+/// platform's tables and views. Variables and `current_date` are fixed at their values in the run that created the
+/// view.
 #[derive(Deserialize, JsonSchema)]
 pub struct View {
     /// The view, as name or schema.name.

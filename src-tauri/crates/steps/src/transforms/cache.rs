@@ -7,7 +7,7 @@ use crate::{Binder, Bound, Done, Info, Lifetime};
 
 /// Computes its input once, for all the steps that follow.
 ///
-/// The rows go to a work table. Spark then also keeps them at a storage level, until the run ends.
+/// The rows are stored in a work table. On Spark they are also cached at the chosen storage level until the run ends.
 #[derive(Deserialize, JsonSchema)]
 pub struct Cache {
     /// Where Spark keeps the rows.
@@ -18,33 +18,33 @@ pub struct Cache {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Level {
-    /// In memory, and on disk what does not fit.
+    /// In memory. Rows that do not fit go to disk.
     #[default]
     MemoryAndDisk,
-    /// The same, on two executors.
+    /// In memory and on disk, replicated on two executors.
     #[serde(rename = "memory_and_disk_2")]
     MemoryAndDisk2,
-    /// In memory in less space, and on disk what does not fit.
+    /// Serialized in memory, which takes less space. Rows that do not fit go to disk.
     MemoryAndDiskSer,
-    /// The same, on two executors.
+    /// Serialized in memory and on disk, replicated on two executors.
     #[serde(rename = "memory_and_disk_ser_2")]
     MemoryAndDiskSer2,
-    /// In memory. What does not fit is read again.
+    /// In memory. Rows that do not fit are read again.
     MemoryOnly,
-    /// The same, on two executors.
+    /// In memory, replicated on two executors.
     #[serde(rename = "memory_only_2")]
     MemoryOnly2,
-    /// In memory, in less space.
+    /// Serialized in memory, which takes less space.
     MemoryOnlySer,
-    /// The same, on two executors.
+    /// Serialized in memory, replicated on two executors.
     #[serde(rename = "memory_only_ser_2")]
     MemoryOnlySer2,
     /// On the executors' disks.
     DiskOnly,
-    /// The same, on two executors.
+    /// On disk, replicated on two executors.
     #[serde(rename = "disk_only_2")]
     DiskOnly2,
-    /// The same, on three executors.
+    /// On disk, replicated on three executors.
     #[serde(rename = "disk_only_3")]
     DiskOnly3,
     /// In memory outside Java's heap.

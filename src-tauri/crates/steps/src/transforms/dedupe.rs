@@ -9,15 +9,15 @@ use crate::{Binder, Bound, Info};
 
 /// Keeps one row for each key.
 ///
-/// NULL keys form one group. Where the order leaves a tie, the other columns break it, so that every platform and
-/// every run keeps the same row.
+/// Rows with NULL keys form one group. If rows tie in the sort order, the other columns break the tie, so every
+/// platform and every run keeps the same row.
 #[derive(Deserialize, JsonSchema)]
 pub struct Dedupe {
-    /// The columns that make rows the same. Left out, all of them.
+    /// The columns that identify duplicates. If not set, all columns are compared.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-unset" = "All columns"))]
     keys: Vec<String>,
-    /// SQL that sorts the row to keep first. NULLs sort last.
+    /// The sort order, in SQL. The first row of each key is kept. NULLs sort last.
     #[serde(default)]
     #[schemars(extend("x-widget" = "expression", "x-example" = "seen DESC, id", "x-unset" = "By the other columns"))]
     order_by: String,

@@ -7,34 +7,35 @@ use tutti_sql::{Flattening, JsonField, JsonPath, PathPart, Relation, Source, Wan
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Takes columns out of JSON, and makes a row of each element of an array.
+/// Extracts columns from JSON, and expands an array into one row per element.
 ///
-/// The input's other columns pass on. A number keeps every digit, and a value that does not fit its type fails the step.
-/// What is missing or null is NULL. See [Nested data](modelling.md#nested-data).
+/// The input's other columns pass through. Numbers keep every digit, and a value that does not fit its type fails the
+/// step. A missing value or a JSON null becomes NULL. See [Nested data](modelling.md#nested-data).
 #[derive(Deserialize, JsonSchema)]
 pub struct Flatten {
-    /// A column of JSON, or of text that holds it.
+    /// A JSON column, or a text column that contains JSON.
     #[schemars(extend("x-widget" = "column"))]
     column: String,
-    /// The path of an array, which gives a row for each element. $ is the column's own value.
+    /// The path of an array to expand into one row per element. $ is the column's whole value.
     #[schemars(title = "Array to expand", extend("x-widget" = "json_array", "x-example" = "$.items", "x-unset" = "None: no rows are added"))]
     expand: Option<String>,
-    /// The columns to take out of each element, or else out of the value.
+    /// The columns to extract from each element, or from the whole value if no array is expanded.
     #[serde(default)]
     #[schemars(extend("x-widget" = "json_fields"))]
     columns: Vec<Field>,
     /// A column for the element's position, from 1.
     #[schemars(extend("x-example" = "line", "x-unset" = "None"))]
     index_column: Option<String>,
-    /// A row whose array is empty or missing stays, with NULLs.
+    /// Keep a row whose array is empty or missing, with NULL in the extracted columns.
     #[serde(default = "crate::step::yes")]
     #[schemars(title = "Keep rows with no elements")]
     keep_empty: bool,
-    /// Pass on the column itself too.
+    /// Keep the original column in the output.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     keep_column: bool,
-    /// In place of an array: the column is plain text with this between its elements. Each column then takes the element.
+    /// Split plain text at this separator, instead of expanding a JSON array. Each extracted column then gets the
+    /// element.
     #[schemars(title = "Split text at", extend("x-advanced" = true, "x-example" = ","))]
     split: Option<String>,
 }
@@ -43,10 +44,10 @@ pub struct Flatten {
 struct Field {
     /// The column's name.
     name: String,
-    /// Where its value is. $ is the element itself.
+    /// The JSON path of the value. $ is the element itself.
     #[schemars(extend("x-example" = "$.price.amount", "x-unset" = "The key that has the column's name"))]
     path: Option<String>,
-    /// Its type. An object or an array is JSON, or its text.
+    /// The column's type. Read an object or an array as JSON or as text.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "VARCHAR"))]
     data_type: Option<String>,
@@ -88,7 +89,13 @@ impl Flatten {
         }
         let index = self.index_column.as_ref().and_then(|name| binder.column_name(name));
         if index.is_some() && self.expand.is_none() && separator.is_none() {
-            binder.report("index_column", Problem::error("There are no elements to number.").cure("Set expand."));
+            binder.report(
+                "index_column",
+                Problem::error(
+                    "The setting index_column numbers an array's elements, and there are no elements to number.",
+                )
+                .cure("Set expand."),
+            );
         }
         let mut wanted = Vec::from_iter(index.map(|name| Wanted { name, field: None }));
         for (index, Field { name, path, data_type }) in self.columns.iter().enumerate() {
@@ -98,8 +105,11 @@ impl Flatten {
                 .optional_text(&at("path"), path)
                 .and_then(|text| binder.ok(&at("path"), text.trim().parse::<JsonPath>()));
             if separator.is_some() && path.as_ref().is_some_and(|path| !path.0.is_empty()) {
-                binder
-                    .report(&at("path"), Problem::error("A part of a text has no paths.").cure("Leave the path out."));
+                binder.report(
+                    &at("path"),
+                    Problem::error("A part of a split text is not JSON, so it has no paths.")
+                        .cure("Leave the path out."),
+                );
             }
             let path = path.unwrap_or_else(|| JsonPath(vec![PathPart::Key(name.clone())]));
             let data_type = binder.data_type(&at("type"), data_type).unwrap_or(DataType::TEXT);

@@ -10,14 +10,16 @@ use crate::{Binder, Bound, Info, Layer};
 
 /// Computes columns with SQL expressions.
 ///
-/// If any expression has an aggregate, the rows are grouped by those that have none. Window functions work too.
+/// If any expression contains an aggregate, the rows are grouped by the expressions that do not. Window functions work
+/// too.
 #[derive(Deserialize, JsonSchema)]
 pub struct Function {
     /// The columns to compute.
     #[serde(default)]
     #[schemars(extend("x-widget" = "output_columns"))]
     columns: Vec<OutputColumn>,
-    /// Pass the input's columns on first. A column of the same name replaces one in its place.
+    /// Output the input's columns before the computed columns. A computed column with the same name replaces the input
+    /// column, in the same position.
     #[serde(default)]
     #[schemars(title = "Keep the input's columns")]
     keep_input: bool,
@@ -33,7 +35,7 @@ pub struct Function {
 
 /// Summarises rows with aggregates such as sum(amount).
 ///
-/// The columns that have no aggregate form the groups. It is the same step as Function.
+/// The rows are grouped by the columns that contain no aggregate. This step works exactly like Function.
 #[derive(Deserialize, JsonSchema)]
 pub struct Aggregate {
     #[serde(flatten)]

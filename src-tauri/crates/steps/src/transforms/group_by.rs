@@ -10,7 +10,7 @@ use crate::{Binder, Bound, Info, Layer};
 /// Summarises groups of rows, with no SQL to write.
 #[derive(Deserialize, JsonSchema)]
 pub struct GroupBy {
-    /// The columns that form the groups. Left out, all rows are one group.
+    /// The columns to group by. If not set, all rows form one group.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     group_by: Vec<String>,
@@ -21,14 +21,14 @@ pub struct GroupBy {
 
 #[derive(Deserialize, JsonSchema)]
 struct Summary {
-    /// How the values are summarised.
+    /// The aggregate function.
     function: Function,
-    /// The column to summarise. count needs none, and then counts rows.
+    /// The column to summarise. Without a column, count counts rows.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     column: String,
     /// The result's name.
-    #[schemars(extend("x-unset" = "The function's and the column's"))]
+    #[schemars(extend("x-unset" = "Named after the function and the column"))]
     name: Option<String>,
 }
 
@@ -39,7 +39,7 @@ enum Function {
     Sum,
     /// The number of values that are not NULL.
     Count,
-    /// The number of different values.
+    /// The number of distinct values.
     CountDistinct,
     /// The mean.
     Avg,

@@ -13,14 +13,14 @@ use crate::{Binder, Bound, Info};
 
 /// Joins two or more inputs.
 ///
-/// The first input is the first source, and each of the others is joined in turn. Expressions refer to an input as
-/// `$id`. Conditions need not be equalities.
+/// The step starts with the first input and joins each of the other inputs in turn. Expressions refer to an input as
+/// `$id`. A condition does not have to be an equality.
 #[derive(Deserialize, JsonSchema)]
 pub struct Join {
     /// One join for each input after the first.
     #[schemars(extend("x-widget" = "joins"))]
     joins: Vec<Joined>,
-    /// The output's columns. Left out, it has those of every input.
+    /// The output's columns. If not set, the output has the columns of every input.
     #[serde(default)]
     #[schemars(extend("x-widget" = "output_columns"))]
     columns: Vec<OutputColumn>,
@@ -28,7 +28,7 @@ pub struct Join {
 
 #[derive(Deserialize, JsonSchema)]
 struct Joined {
-    /// Which rows come out.
+    /// The type of join. The left side is the result so far, and the right side is the input being joined.
     #[serde(default, rename = "type")]
     kind: JoinType,
     /// The input to join.
@@ -43,25 +43,25 @@ struct Joined {
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum JoinType {
-    /// Pairs that match.
+    /// Only the pairs of rows that match.
     #[default]
     Inner,
-    /// Pairs that match, and the earlier rows that have no match.
+    /// Matching pairs, plus the left rows that have no match.
     Left,
-    /// Pairs that match, and this input's rows that have no match.
+    /// Matching pairs, plus the right rows that have no match.
     Right,
-    /// Pairs that match, and all rows that have no match.
+    /// Matching pairs, plus the rows of both sides that have no match.
     Full,
-    /// Every pair.
+    /// Every left row paired with every right row.
     Cross,
-    /// The earlier rows that have a match, once each.
+    /// The left rows that have a match, once each.
     Semi,
-    /// The earlier rows that have no match.
+    /// The left rows that have no match.
     Anti,
-    /// Each earlier row with its nearest match in time, such as the last rate on or before its day.
+    /// Each left row with its nearest match in time, such as the last exchange rate on or before its date.
     #[schemars(title = "As of")]
     Asof,
-    /// The same, and the earlier rows that have no match.
+    /// An as-of join that also keeps the left rows that have no match.
     #[schemars(title = "As of, left")]
     AsofLeft,
 }

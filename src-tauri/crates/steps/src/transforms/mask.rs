@@ -16,12 +16,13 @@ pub struct Mask {
     /// The columns to mask.
     #[schemars(extend("x-widget" = "column"))]
     columns: Vec<String>,
-    /// Text added to each masked column's name.
+    /// A suffix to add to each masked column's name.
     #[schemars(extend("x-example" = "_masked"))]
     postfix: Option<String>,
-    /// Text put before each value, so that hashes of known values cannot be looked up. It appears in the SQL.
+    /// Text that is put before each value, so that the hashes of known values cannot be looked up. The salt is visible
+    /// in the generated SQL.
     salt: Option<String>,
-    /// SQL to use in place of the hash, in which $COLUMN is the salted text.
+    /// A SQL expression to use instead of the hash. $COLUMN is the salted text.
     #[serde(default)]
     #[schemars(extend("x-widget" = "expression", "x-advanced" = true, "x-unset" = "$HASH_TEMPLATE, which is sha256($COLUMN)"))]
     template: String,

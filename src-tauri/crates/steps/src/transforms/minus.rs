@@ -15,7 +15,8 @@ use crate::{Binder, Bound, Info};
 /// Columns are matched by name, and NULL equals NULL. Columns that only the second input has are not compared.
 #[derive(Deserialize, JsonSchema)]
 pub struct Minus {
-    /// For a column of the first input, the column of the second that it is compared with, if that has another name.
+    /// Maps a column of the first input to the column of the second input that it is compared with, where the names
+    /// differ.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     compare: IndexMap<String, String>,

@@ -14,11 +14,12 @@ use crate::{Binder, Bound, Done, ExecutionMode, Info, Lifetime, Queries, StepCon
 
 /// Turns the values of a column into columns.
 ///
-/// The values are found on each run. Each names a column, after the prefix, in sorted order; NULL is named `null`, and
-/// names that collide get a number. An empty cell holds the aggregate of no rows.
+/// The values are looked up on each run, and the new columns are in sorted order. Each column is named with the prefix
+/// and the value. The column for NULL is named `null`, and a number is added to names that collide. A cell with no
+/// input rows holds the aggregate's result for no rows, such as NULL for a sum or 0 for a count.
 #[derive(Deserialize, JsonSchema)]
 pub struct Pivot {
-    /// The columns that identify an output row. Left out, the key columns of the input.
+    /// The columns that identify an output row. If not set, the input's key columns are used.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-unset" = "The input's keys"))]
     keys: Vec<String>,
@@ -36,7 +37,7 @@ pub struct Pivot {
     /// A table to write the result to. Its rows and columns are replaced on each run.
     #[schemars(extend("x-widget" = "table"))]
     table: Option<String>,
-    /// More values than this fail the step.
+    /// The maximum number of new columns. The step fails if there are more values.
     #[serde(default = "usual_limit")]
     #[schemars(extend("x-advanced" = true))]
     max_columns: u32,

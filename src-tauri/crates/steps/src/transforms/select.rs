@@ -10,7 +10,7 @@ use crate::{Binder, Bound, Info};
 /// Chooses, renames, reorders and casts columns.
 #[derive(Deserialize, JsonSchema)]
 pub struct SelectStep {
-    /// The output's columns, in order. Left out, it has all of the input's.
+    /// The output's columns, in order. If not set, the output has all of the input's columns.
     #[serde(default)]
     #[schemars(extend("x-widget" = "selected_columns"))]
     columns: Vec<Selected>,
@@ -21,10 +21,10 @@ struct Selected {
     /// A column of the input.
     #[schemars(extend("x-widget" = "column"))]
     column: String,
-    /// Its name in the output.
+    /// The column's name in the output.
     #[schemars(extend("x-unset" = "The same"))]
     name: Option<String>,
-    /// A type to cast it to.
+    /// The type to cast the column to.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type", "x-unset" = "The same"))]
     data_type: Option<String>,

@@ -9,10 +9,11 @@ use crate::binder::broken;
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Gives a row for each number, date or timestamp from a start to an end, both included.
+/// Generates one row for each number, date or timestamp from a start to an end, inclusive.
 ///
-/// With an input, the ends can read its one row. There are no rows if the end comes before the start, or if one is NULL.
-/// Months are counted from the start, so January 31 is followed by February's last day and March 31.
+/// If the step has an input, the start and the end can use the columns of its single row. There are no rows if the end
+/// comes before the start, or if either is NULL. Months are counted from the start, so January 31 is followed by the
+/// last day of February and then March 31.
 #[derive(Deserialize, JsonSchema)]
 pub struct Series {
     /// The column's name.
@@ -21,10 +22,10 @@ pub struct Series {
     /// The first value.
     #[schemars(extend("x-widget" = "expression", "x-example" = "DATE '2020-01-01'"))]
     start: String,
-    /// The value past which it does not go.
+    /// The end of the range. No value goes past it.
     #[schemars(extend("x-widget" = "expression", "x-example" = "current_date"))]
     end: String,
-    /// A number, or a whole number and a unit from second to year. A negative one counts down.
+    /// The increment: a number, or a whole number and a unit from second to year. A negative increment counts down.
     #[schemars(extend("x-widget" = "value", "x-example" = "15 minutes", "x-unset" = "1, or 1 day"))]
     every: Option<String>,
 }
@@ -78,7 +79,8 @@ fn end(binder: &mut Binder, setting: &str, text: &str) -> Expr {
     let plain = binder.variables.expand_plain(text).ok().filter(|plain| built_in::parse_time(plain).is_ok());
     let value = plain.map_or_else(|| binder.expression(setting, "", &Scope::of(binder.inputs), text), Expr::text);
     if value.has_aggregate || value.has_window {
-        let problem = Problem::error("An end reads one row, so it cannot have an aggregate or a window.");
+        let problem =
+            Problem::error("The start and the end each read one row, so they cannot have an aggregate or a window.");
         binder.report(setting, problem.cure("Compute it in an Aggregate step before this one."));
     }
     let Some(literal) = value.as_literal().filter(|_| value.is(DataType::is_text)) else { return value };

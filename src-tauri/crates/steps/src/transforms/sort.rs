@@ -7,23 +7,23 @@ use tutti_sql::{Expr, Select};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Sorts rows, and keeps the first of them.
+/// Sorts rows, and can keep only the first rows.
 ///
-/// Where the order leaves a tie at the limit, the other columns break it, so that every platform and every run keeps
-/// the same rows. A preview and an export show the order. A table and a later step need not keep it.
+/// If rows tie at the limit, the other columns break the tie, so every platform and every run keeps the same rows. A
+/// preview and an export keep the order. A table or a later step may not keep it.
 #[derive(Deserialize, JsonSchema)]
 pub struct Sort {
     /// SQL that sorts the rows. NULLs sort last.
     #[serde(default)]
     #[schemars(extend("x-widget" = "expression", "x-example" = "amount DESC, id", "x-unset" = "By all columns"))]
     order_by: String,
-    /// The most rows that come out.
+    /// The maximum number of rows to output.
     #[schemars(extend("x-unset" = "All"))]
     limit: Option<u64>,
-    /// The rows to skip first.
+    /// The number of rows to skip first.
     #[schemars(extend("x-advanced" = true, "x-unset" = "0"))]
     offset: Option<u64>,
-    /// Columns that are only sorted by, and do not come out.
+    /// Columns that are used for sorting but left out of the output.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-advanced" = true))]
     exclude: Vec<String>,

@@ -4,10 +4,10 @@ use serde::Deserialize;
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Runs a SELECT of your own.
+/// Runs a SELECT that you write.
 ///
-/// It reads its inputs as `$id`, and tables by their names. Its expressions mean the same on every platform, as they do
-/// in the other steps.
+/// Refer to the step's inputs as `$id`, and to tables by their names. As in the other steps, expressions mean the same
+/// on every platform.
 #[derive(Deserialize, JsonSchema)]
 pub struct SqlQuery {
     /// One SELECT.

@@ -11,19 +11,20 @@ use crate::editing::set_or_remove;
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Puts the rows of two or more inputs together.
+/// Combines the rows of two or more inputs.
 ///
-/// Columns are matched by name, and one that an input lacks is NULL there. That is a warning, unless it is listed.
+/// Columns are matched by name. If an input lacks a column, its rows have NULL there, and the step warns unless the
+/// column is listed under `columns`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Union {
-    /// Keep every row, as UNION ALL does. Otherwise equal rows come out once.
+    /// Keep every row, as UNION ALL does. Otherwise duplicate rows are removed.
     #[serde(default)]
     #[schemars(title = "Keep repeated rows")]
     all: bool,
-    /// The output's columns. Left out, it has every column of every input.
+    /// The output's columns. If not set, the output has every column of every input.
     #[serde(default)]
     columns: Vec<Mapped>,
-    /// Pass on the columns that are not listed too, in the inputs' order.
+    /// Also output the columns that are not listed, in the inputs' order.
     #[serde(default)]
     #[schemars(title = "Keep the other columns")]
     keep_others: bool,
@@ -34,13 +35,13 @@ struct Mapped {
     /// The column's name.
     #[schemars(extend("x-widget" = "column"))]
     name: String,
-    /// For an input, its column that goes here. Other inputs give the column of this name.
+    /// Maps an input to its column that fills this output column. Other inputs use their column of the same name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(extend("x-widget" = "mapping", "x-key-widget" = "input"))]
     from: IndexMap<String, String>,
-    /// A type to cast it to. Left out, it is the type that holds every input's.
+    /// The type to cast the column to. If not set, Tutti chooses a type that fits every input.
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("x-widget" = "type", "x-unset" = "One that holds every input's"))]
+    #[schemars(extend("x-widget" = "type", "x-unset" = "A type that fits every input"))]
     data_type: Option<String>,
 }
 
@@ -102,7 +103,7 @@ impl StepType for Union {
             partial.extend((more > 0).then(|| format!("and {more} more")));
             let cause =
                 format!("Only some inputs have every column, and the others give NULL: {}.", partial.join("; "));
-            let cure = "Give the columns one name. If NULL is meant, list them under columns and set keep_others.";
+            let cure = "Give the columns one name in every input. If NULL is meant, list them under columns and set keep_others.";
             binder.report("columns", Problem::warning(cause).cure(cure));
         }
         let open = self.has_others() && inputs.iter().any(|input| input.relation.open);

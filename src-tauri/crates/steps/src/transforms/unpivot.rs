@@ -6,21 +6,22 @@ use tutti_sql::{Expr, Op, Output, Relation, convert, repeated};
 use crate::step::StepType;
 use crate::{Binder, Bound, Info};
 
-/// Turns columns into rows: one for each cell, with its column's name and its value.
+/// Turns columns into rows: one row per cell, with the column's name and the value.
 ///
-/// The other columns are repeated. The values get the type that holds them all, which is text if no other does.
+/// The other columns are repeated in each row. The value column gets a type that fits all values, or text if no other
+/// type fits.
 #[derive(Deserialize, JsonSchema)]
 pub struct Unpivot {
     /// The columns that become rows.
     #[schemars(extend("x-widget" = "column"))]
     columns: Vec<String>,
-    /// The column that gets their names.
+    /// The output column for the original column names.
     #[schemars(extend("default" = "name"))]
     name_column: Option<String>,
-    /// The column that gets their values.
+    /// The output column for the values.
     #[schemars(extend("default" = "value"))]
     value_column: Option<String>,
-    /// A cell that is NULL gives a row too.
+    /// Also output a row for a cell that is NULL.
     #[serde(default = "crate::step::yes")]
     keep_nulls: bool,
 }

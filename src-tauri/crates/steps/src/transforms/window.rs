@@ -10,26 +10,26 @@ use crate::{Binder, Bound, Info};
 
 /// Adds ranks, running totals, moving averages and values of other rows.
 ///
-/// Every input row comes out, with a new column for each function. NULL keys form one partition, and NULLs sort last.
-/// Rank and Dense rank give ties one number. For the other functions the remaining columns break a tie, so that every
-/// platform and every run gives the same rows.
+/// The step outputs every input row, with a new column for each function. NULL keys form one partition, and NULLs sort
+/// last. Rank and Dense rank give tied rows the same number. For the other functions the remaining columns break ties,
+/// so every platform and every run gives the same rows.
 #[derive(Deserialize, JsonSchema)]
 pub struct Window {
-    /// The columns that divide the rows into partitions. Left out, all rows are one.
+    /// The columns that divide the rows into partitions. If not set, all rows form one partition.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column"))]
     partition_by: Vec<String>,
     /// The order of the rows in a partition.
     #[serde(default)]
     order_by: Vec<SortKey>,
-    /// The rows that Sum, Avg, Min, Max and Count look at.
+    /// The rows that Sum, Avg, Min, Max and Count are computed over.
     #[schemars(extend("x-unset" = "Running, or the whole partition if there is no order"))]
     frame: Option<Frame>,
-    /// The rows before this one that a moving frame has.
+    /// The number of rows before the current row in a moving frame.
     #[serde(default)]
     #[schemars(title = "Rows before", extend("x-when" = {"frame": ["moving"]}))]
     preceding: u32,
-    /// The rows after this one that a moving frame has.
+    /// The number of rows after the current row in a moving frame.
     #[serde(default)]
     #[schemars(title = "Rows after", extend("x-when" = {"frame": ["moving"]}))]
     following: u32,
@@ -42,7 +42,7 @@ struct SortKey {
     /// A column of the input.
     #[schemars(extend("x-widget" = "column"))]
     column: String,
-    /// The greatest value comes first.
+    /// Sort in descending order.
     #[serde(default)]
     descending: bool,
 }
@@ -50,9 +50,9 @@ struct SortKey {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Frame {
-    /// From the partition's first row to this one.
+    /// From the partition's first row to the current row.
     Running,
-    /// This row, and a number of rows before and after it.
+    /// The current row, and a number of rows before and after it.
     Moving,
     /// All rows of the partition.
     #[schemars(title = "Whole partition")]
@@ -61,17 +61,17 @@ enum Frame {
 
 #[derive(Deserialize, JsonSchema)]
 struct Computed {
-    /// What is computed.
+    /// The window function.
     function: Function,
-    /// The column that it looks at. Count needs none, and then counts rows.
+    /// The column that the function reads. Without a column, Count counts rows.
     #[serde(default)]
     #[schemars(extend("x-widget" = "column", "x-when" = {"function": ["sum", "avg", "min", "max", "count", "lag", "lead", "first", "last"]}))]
     column: String,
-    /// How many rows Lag and Lead go, or how many groups Ntile makes.
+    /// The offset in rows for Lag and Lead, or the number of groups for Ntile.
     #[schemars(title = "Number", extend("x-unset" = "1 row, or 4 groups", "x-when" = {"function": ["lag", "lead", "ntile"]}))]
     n: Option<u32>,
     /// The new column's name.
-    #[schemars(extend("x-unset" = "The function's and the column's"))]
+    #[schemars(extend("x-unset" = "Named after the function and the column"))]
     name: Option<String>,
 }
 
@@ -84,7 +84,7 @@ enum Function {
     Rank,
     /// The position, shared by ties, with no gaps.
     DenseRank,
-    /// Which of a number of even groups the row is in.
+    /// The number of the row's group, when the rows are split into equal groups.
     Ntile,
     /// The total in the frame.
     Sum,

@@ -31,11 +31,11 @@ pub struct Rules {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OnMissingColumn {
-    /// The step fails, and names it.
+    /// The step fails, and the error names the column.
     Fail,
-    /// It stays. Old rows keep their values in it, and new rows have none.
+    /// The column stays. Existing rows keep their values, and new rows get no value.
     Keep,
-    /// It is dropped from the table.
+    /// The column is dropped from the table.
     Drop,
 }
 
@@ -43,10 +43,10 @@ pub enum OnMissingColumn {
 #[derive(Clone, Copy, Default, PartialEq, serde::Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OnMissing {
-    /// The step fails, and names it.
+    /// The step fails, and the error names the column.
     #[default]
     Fail,
-    /// It stays. Old rows keep their values in it, and new rows have none.
+    /// The column stays. Existing rows keep their values, and new rows get no value.
     Keep,
 }
 

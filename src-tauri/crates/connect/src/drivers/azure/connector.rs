@@ -16,21 +16,27 @@ fn fields() -> Vec<ConnectionField> {
         field("host", "Account", Text, ""),
         ConnectionField {
             required: true,
-            ..helped(field("database", "Container", Text, ""), "A folder may follow it, as in data/landing.")
+            ..helped(
+                field("database", "Container", Text, ""),
+                "The container's name. You can add a folder, as in data/landing.",
+            )
         },
         helped(
             field("account_key", "Account key", Secret, ""),
-            "Give a key, a signature, or under Advanced a service principal.",
+            "Give an account key or a shared access signature, or set a service principal under Advanced.",
         ),
         helped(field("sas", "Shared access signature", Secret, ""), SECRET_HELP),
-        advanced(field("tenant", "Tenant", Text, ""), "The directory's id."),
-        advanced(field("client_id", "Client id", Text, ""), "The application's id."),
+        advanced(field("tenant", "Tenant", Text, ""), "The service principal's directory (tenant) id."),
+        advanced(field("client_id", "Client id", Text, ""), "The service principal's application (client) id."),
         advanced(field("client_secret", "Client secret", Secret, ""), SECRET_HELP),
         advanced(
             field("endpoint", "Endpoint", Text, "https://ACCOUNT.blob.core.windows.net"),
-            "For another cloud, or an emulator.",
+            "Set this for another Azure cloud, or for an emulator.",
         ),
-        advanced(field("authority", "Sign-in server", Text, "https://login.microsoftonline.com"), "For another cloud."),
+        advanced(
+            field("authority", "Sign-in server", Text, "https://login.microsoftonline.com"),
+            "Set this for another Azure cloud.",
+        ),
         authority("ca_cert"),
     ]
 }

@@ -13,6 +13,10 @@ pub const CONNECTOR: Connector = Connector {
 fn fields() -> Vec<ConnectionField> {
     server_fields(
         "8123",
-        [flag("secure", "HTTPS", "By default, on the ports 8443 and 443."), authority("ca_cert"), filtered_rows()],
+        [
+            flag("secure", "HTTPS", "HTTPS is on by default for the ports 8443 and 443."),
+            authority("ca_cert"),
+            filtered_rows(),
+        ],
     )
 }

@@ -243,7 +243,9 @@ impl Driver for ClickHouse {
                     problem.cause
                 );
                 (problem.is_in_doubt, self.tidying) = (true, None);
-                problem.cure("Resume the job: the next run on this connection puts them back.").outside()
+                problem
+                    .cure("Resume the job: the next run on this connection puts those rows back in the table.")
+                    .outside()
             });
         }
         if recorder.is_none() {

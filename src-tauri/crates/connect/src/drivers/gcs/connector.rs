@@ -17,14 +17,14 @@ fn fields() -> Vec<ConnectionField> {
         field("host", "Bucket", Text, ""),
         helped(
             field("key_file", "Service account's key", Path, ""),
-            "Its JSON file. With none, Google's usual sources are asked: the environment, gcloud, and the machine's account.",
+            "The key's JSON file. If not set, Tutti tries the environment, gcloud and the machine's service account.",
         ),
-        advanced(field("database", "Folder", Text, ""), "Paths start here."),
+        advanced(field("database", "Folder", Text, ""), "Paths are relative to this folder."),
         advanced(field("token", "Access token", Secret, ""), SECRET_HELP),
-        flag("anonymous", "Anonymous", "For a public bucket."),
+        flag("anonymous", "Anonymous", "Connect without credentials, for a public bucket."),
         advanced(
             field("endpoint", "Endpoint", Text, "https://storage.googleapis.com"),
-            "For a private endpoint, or an emulator.",
+            "Set this for a private endpoint or an emulator.",
         ),
         authority("ca_cert"),
     ]

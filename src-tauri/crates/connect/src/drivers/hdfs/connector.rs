@@ -16,9 +16,9 @@ fn fields() -> Vec<ConnectionField> {
         field("host", "Name node", Text, "localhost"),
         field("port", "WebHDFS port", Number, "9870"),
         field("user", "User", Text, ""),
-        advanced(field("database", "Folder", Text, ""), "Relative paths start here."),
+        advanced(field("database", "Folder", Text, ""), "Relative paths start at this folder."),
         advanced(field("token", "Delegation token", Secret, ""), "For a cluster with Kerberos."),
-        flag("secure", "HTTPS", "By default, on the port 9871."),
+        flag("secure", "HTTPS", "HTTPS is on by default for the port 9871."),
         authority("ca_cert"),
     ]
 }

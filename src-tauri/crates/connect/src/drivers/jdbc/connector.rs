@@ -50,31 +50,47 @@ fn fields(vendor: Vendor, port: &'static str) -> Vec<ConnectionField> {
     ]);
     fields.extend(match vendor {
         Vendor::SqlServer => vec![
-            advanced(field("instance", "Instance", Text, ""), "For a named instance, in place of the port."),
+            advanced(
+                field("instance", "Instance", Text, ""),
+                "The name of a named instance. Use it instead of the port.",
+            ),
             flag(
                 "windows_sign_in",
                 "Windows sign-in",
-                "As the current user. The driver's mssql-jdbc_auth library must lie beside its jar.",
+                "Sign in as the current user. The driver's mssql-jdbc_auth library must be beside its jar.",
             ),
-            flag("trust_certificate", "Trust any certificate", "For a server with one that it has made itself."),
+            flag(
+                "trust_certificate",
+                "Trust any certificate",
+                "Skip certificate verification, for a server with a self-signed certificate.",
+            ),
         ],
-        Vendor::Oracle => vec![advanced(field("sid", "SID", Text, ""), "In place of a service name.")],
+        Vendor::Oracle => vec![advanced(field("sid", "SID", Text, ""), "Use this instead of a service name.")],
         Vendor::Jdbc { .. } => vec![filtered_rows()],
         _ => Vec::new(),
     });
     fields.extend([
         tunnel(),
-        advanced(field("class", "Driver's class", Text, ""), "For a jar that does not name its own."),
-        advanced(field("java", "Java", Path, "JAVA_HOME, or the PATH"), "The program, or its home folder."),
+        advanced(
+            field("class", "Driver's class", Text, ""),
+            "The driver's class name, if the jar does not declare it.",
+        ),
+        advanced(
+            field("java", "Java", Path, "JAVA_HOME, or the PATH"),
+            "The path of the java program, or of Java's home folder.",
+        ),
         advanced(
             field("java_options", "Java's options", Text, ""),
-            "Such as -Xmx2g. Other users of the machine can see them.",
+            "Options such as -Xmx2g. Other users of the machine can see them.",
         ),
-        advanced(field("fetch_size", "Fetch size", Number, "5000"), "The rows in one round trip."),
+        advanced(
+            field("fetch_size", "Fetch size", Number, "5000"),
+            "The number of rows in one round trip to the server.",
+        ),
         flag(
             "assume_quiet",
             "Nothing is written meanwhile",
-            "Read partitions in parallel, and without locks, even where there is no snapshot.",
+            "Read partitions in parallel and without locks, even with no snapshot. Unsafe if rows change.",
         ),
     ]);
     fields

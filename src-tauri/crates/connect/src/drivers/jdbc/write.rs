@@ -174,7 +174,9 @@ impl Jdbc {
             let counts = self.send(&sql, &parameters, batch, &rows, true)?;
             if counts.iter().any(|count| *count < 0) {
                 let cause = format!("{} does not say whether a row was updated. Nothing was written.", self.product);
-                return Err(Problem::error(cause).cure("Turn its row counts on, or write with no keys.").outside());
+                return Err(Problem::error(cause)
+                    .cure("Turn on the database's row counts, or write with no keys.")
+                    .outside());
             }
             missing.extend(counts.into_iter().zip(rows).filter(|(count, _)| *count == 0).map(|(_, row)| row));
         }

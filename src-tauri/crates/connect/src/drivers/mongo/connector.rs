@@ -13,14 +13,17 @@ pub const CONNECTOR: Connector = Connector {
 fn fields() -> Vec<ConnectionField> {
     use FieldWidget::*;
     vec![
-        helped(field("host", "Host", Text, "localhost"), "Or several, as in a:27017,b:27017."),
+        helped(field("host", "Host", Text, "localhost"), "One host, or several as in a:27017,b:27017."),
         field("port", "Port", Number, "27017"),
         field("database", "Database", Text, "test"),
         field("user", "User", Text, ""),
         helped(field("password", "Password", Secret, ""), SECRET_HELP),
-        advanced(field("authsource", "User's database", Text, ""), "Where the user is defined, often admin."),
-        flag("srv", "Look the hosts up", "As mongodb+srv:// does, which Atlas needs."),
-        flag("tls", "TLS", "By default, when the hosts are looked up."),
+        advanced(
+            field("authsource", "User's database", Text, ""),
+            "The database in which the user is defined, often admin.",
+        ),
+        flag("srv", "Look the hosts up", "Look up the hosts in DNS, as mongodb+srv:// does. Atlas needs this."),
+        flag("tls", "TLS", "TLS is on by default when the hosts are looked up in DNS."),
         authority("tlscafile"),
     ]
 }

@@ -59,7 +59,7 @@ fn problem(error: mongodb::error::Error) -> Problem {
 /// A document in MongoDB's Extended JSON.
 fn document(value: serde_json::Value) -> Result<Document, Problem> {
     let malformed = |why: String| {
-        Problem::error(format!("This is no MongoDB document: {why}.")).cure(r#"Write it like {"size": {"$gt": 5}}."#)
+        Problem::error(format!("This is not a MongoDB document: {why}.")).cure(r#"Write it like {"size": {"$gt": 5}}."#)
     };
     match Bson::try_from(value).map_err(|error| malformed(error.to_string()))? {
         Bson::Document(document) => Ok(document),

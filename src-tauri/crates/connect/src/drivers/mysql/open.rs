@@ -101,10 +101,10 @@ pub fn problem(error: sqlx::Error) -> Problem {
     match (said.number(), said.code().unwrap_or_default().get(..2)) {
         // A shutdown, and a connection that was killed.
         (1053 | 1927, _) => network::lost(Server::TITLE, said.message()),
-        (1399, _) => Problem::error("It would commit the script's transaction on MySQL.")
+        (1399, _) => Problem::error("The statement would commit the script's transaction on MySQL.")
             .cure("Move it to a script of its own.")
             .outside(),
-        (1044 | 1142 | 1143, _) => problem.cure("Ask for the privilege.").outside(),
+        (1044 | 1142 | 1143, _) => problem.cure("Ask the database's administrator for the privilege.").outside(),
         (_, Some("21" | "22" | "42")) => problem,
         _ => problem.outside(),
     }

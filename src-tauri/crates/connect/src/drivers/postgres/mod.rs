@@ -222,7 +222,7 @@ impl Driver for Postgres {
         let schema = if is_private { Some("pg_temp") } else { self.work_schema.as_deref() };
         let lacking = || {
             Problem::error("The user may not create tables in any schema.")
-                .cure("Give it a schema named tutti_work for work tables.")
+                .cure("Give the user a schema named tutti_work for work tables.")
                 .outside()
         };
         Ok(TableName::new(Some(schema.ok_or_else(lacking)?), name))

@@ -144,7 +144,7 @@ impl Postgres {
     fn outside_transaction(&mut self, sql: &str, is_harmless: bool, refusal: Problem) -> Result<(), Problem> {
         if !is_harmless && self.pooled.as_ref().is_some_and(|pooled| pooled.settings.contains("search_path")) {
             return Err(refusal.cure(
-                "Behind a pooler it would not get the default schema. Run it on a direct connection, or on one with no option schema.",
+                "Behind a connection pooler, the statement would not get the default schema. Run it on a direct connection, or on a connection with no schema option.",
             ));
         }
         self.watchdog.wait(self.watchdog.remote.aside::<Server>(sql)).map(drop)

@@ -82,7 +82,7 @@ impl Redshift {
         let schemas = self.texts(&sql)?.concat().into_iter();
         schemas.min_by_key(|schema| (schema != "tutti_work", Some(schema) != self.searched.first())).ok_or_else(|| {
             Problem::error("The user may not create tables in any schema.")
-                .cure("Give it a schema named tutti_work for work tables.")
+                .cure("Give the user a schema named tutti_work for work tables.")
                 .outside()
         })
     }

@@ -22,18 +22,24 @@ fn fields() -> Vec<ConnectionField> {
         ),
         helped(
             field("iam_role", "IAM role", Text, ""),
-            "The ARN of a role by which Redshift reads there, or default. Without one, it is given the S3 connection's keys.",
+            "The ARN of the role with which Redshift reads staged files, or default. If not set, Redshift is given the S3 connection's keys.",
         ),
     ];
     let iam = [
         helped(
             ConnectionField { choices: vec!["true", "false"], ..field("iam", "IAM sign-in", Choice, "false") },
-            "With AWS credentials in place of a password. With no user, the one that is named after them.",
+            "Sign in with AWS credentials instead of a password. If no user is set, the user is named after the AWS identity.",
         ),
-        advanced(field("profile", "AWS profile", Text, ""), "One of those in ~/.aws, for IAM sign-in."),
-        advanced(field("cluster_id", "Cluster", Text, ""), "For IAM sign-in, if the host does not name it."),
-        advanced(field("workgroup", "Serverless workgroup", Text, ""), "In place of a cluster."),
-        advanced(field("region", "Region", Text, ""), "If the host does not name it."),
+        advanced(field("profile", "AWS profile", Text, ""), "A profile in ~/.aws, for IAM sign-in."),
+        advanced(
+            field("cluster_id", "Cluster", Text, ""),
+            "The cluster's id for IAM sign-in, if it is not part of the host name.",
+        ),
+        advanced(
+            field("workgroup", "Serverless workgroup", Text, ""),
+            "For Redshift Serverless, set this instead of a cluster.",
+        ),
+        advanced(field("region", "Region", Text, ""), "The AWS region, if it is not part of the host name."),
     ];
     server_fields("5439", iam.into_iter().chain(staging).chain(tls_fields()).chain([default_schema()]))
 }

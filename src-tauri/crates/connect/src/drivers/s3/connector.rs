@@ -17,19 +17,22 @@ fn fields() -> Vec<ConnectionField> {
         field("region", "Region", Text, "us-east-1"),
         helped(
             field("access_key", "Access key", Text, ""),
-            "With no keys, AWS's usual sources are asked: the environment, the profile, and the machine's role.",
+            "If no keys are set, Tutti tries the environment, the AWS profile and the machine's role.",
         ),
         helped(field("secret_key", "Secret key", Secret, ""), SECRET_HELP),
-        helped(field("endpoint", "Endpoint", Text, "https://host:9000"), "For a store other than Amazon's."),
-        advanced(field("database", "Folder", Text, ""), "Paths start here."),
+        helped(
+            field("endpoint", "Endpoint", Text, "https://host:9000"),
+            "Set this for an S3-compatible store other than Amazon's.",
+        ),
+        advanced(field("database", "Folder", Text, ""), "Paths are relative to this folder."),
         advanced(
             field("profile", "Profile", Text, ""),
-            "One of those in ~/.aws, also from aws login. It wins over the environment's keys.",
+            "A profile in ~/.aws, including one from aws login. It overrides keys in the environment.",
         ),
         advanced(field("role_arn", "Role", Text, ""), "The ARN of a role to assume."),
-        advanced(field("external_id", "External id", Text, ""), "If the role asks for one."),
-        flag("anonymous", "Anonymous", "For a public bucket."),
-        flag("path_style", "Bucket in the path", "By default, with an endpoint."),
+        advanced(field("external_id", "External id", Text, ""), "Set this if the role requires an external id."),
+        flag("anonymous", "Anonymous", "Connect without credentials, for a public bucket."),
+        flag("path_style", "Bucket in the path", "Use path-style URLs. This is on by default when an endpoint is set."),
         authority("ca_cert"),
     ]
 }

@@ -18,24 +18,27 @@ fn fields() -> Vec<ConnectionField> {
             required: true,
             ..helped(
                 field("client_id", "Consumer key", Text, ""),
-                "Of an external client app, or of an older connected app.",
+                "The consumer key of an external client app, or of an older connected app.",
             )
         },
         helped(
             field("client_secret", "Consumer secret", Secret, ""),
-            "For client credentials. For JWT, give a user and a private key.",
+            "For the client credentials flow. For the JWT flow, give a user and a private key instead.",
         ),
         field("user", "User", Text, ""),
         field("private_key", "Private key", Path, ""),
         advanced(field("passphrase", "Key's passphrase", Secret, ""), SECRET_HELP),
         advanced(
             field("audience", "Audience", Text, "https://login.salesforce.com"),
-            "Of the JWT. A sandbox's is found from its host.",
+            "The audience of the JWT. For a sandbox, it is derived from the host.",
         ),
-        advanced(field("api_version", "API version", Text, "62.0"), "It decides which fields there are."),
+        advanced(
+            field("api_version", "API version", Text, "62.0"),
+            "The API version determines which fields are available.",
+        ),
         advanced(
             field("max_api_usage", "Most API usage", Number, "95"),
-            "The percentage of the day's requests at which Tutti stops.",
+            "Tutti stops when this percentage of the organization's daily API requests is used.",
         ),
         authority("ca_cert"),
     ]

@@ -33,7 +33,7 @@ pub fn check(address: &Address) -> Result<(), Problem> {
     let is_version = |version: &str| version.trim_start_matches('v').parse::<f32>().is_ok_and(f32::is_finite);
     let (cause, cure) = match () {
         _ if address.through.is_some() => {
-            ("Salesforce cannot be reached through a tunnel.", "Use a proxy, by HTTPS_PROXY.")
+            ("Salesforce cannot be reached through a tunnel.", "Use a proxy instead, by setting HTTPS_PROXY.")
         }
         _ if !has("client_id") => (
             "There is no client_id.",
@@ -43,7 +43,7 @@ pub fn check(address: &Address) -> Result<(), Problem> {
             ("A private key needs a user.", "Give the name of the user to act as.")
         }
         _ if !address.option(&["api_version"]).is_none_or(is_version) => {
-            ("That is no api_version.", "Write it like 62.0.")
+            ("That is not a valid api_version.", "Write it like 62.0.")
         }
         _ if usage_limit(address).is_none() => ("The option max_api_usage must be from 1 to 100.", "Write it like 90."),
         _ => return Ok(()),

@@ -20,7 +20,7 @@ fn fields() -> Vec<ConnectionField> {
         field("host", "Host", Text, "localhost"),
         field("port", "Port", Number, "22"),
         field("user", "User", Text, ""),
-        helped(field("key", "Private key", Path, ""), "With no key and no password, the SSH agent is asked."),
+        helped(field("key", "Private key", Path, ""), "If neither a key nor a password is set, the SSH agent is used."),
         helped(field("password", "Password or passphrase", Secret, ""), SECRET_HELP),
         helped(
             field("host_key", "Host key", HostKey, "SHA256:…"),
@@ -28,7 +28,7 @@ fn fields() -> Vec<ConnectionField> {
         ),
         advanced(
             field("known_hosts", "Known hosts", Path, "~/.ssh/known_hosts"),
-            "Consulted when there is no host key.",
+            "This file is checked if no host key is set.",
         ),
     ]
 }

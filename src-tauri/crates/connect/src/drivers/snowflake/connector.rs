@@ -29,16 +29,19 @@ fn fields() -> Vec<ConnectionField> {
             authenticator,
             "Choose externalbrowser for single sign-on on this desktop, or oauth for a token from OAuth.",
         ),
-        advanced(field("password", "Password", Secret, ""), "Since October 2026, only trial accounts take one alone."),
+        advanced(
+            field("password", "Password", Secret, ""),
+            "Since October 2026, only trial accounts accept a password alone.",
+        ),
         advanced(
             field("staging", "External stage", Stage, "An internal stage"),
             "The S3 or Azure connection that files are staged through.",
         ),
         advanced(
             field("storage_integration", "Storage integration", Text, ""),
-            "Without one, Snowflake is given the store's keys.",
+            "If not set, Snowflake is given the staging store's keys.",
         ),
-        advanced(field("port", "Port", Number, "443"), "With a port, the account is taken for the whole host."),
+        advanced(field("port", "Port", Number, "443"), "If a port is set, Account must be the full host name."),
         flag("secure", "HTTPS", "By default."),
         authority("ca_cert"),
     ]

@@ -43,9 +43,8 @@ pub fn check(address: &Address) -> Result<(), Problem> {
         ["snowflake", "snowflake_jwt", "oauth", "programmatic_access_token", BROWSER].contains(&&*given.to_lowercase())
     };
     if address.through.is_some() {
-        return Err(
-            Problem::error("Snowflake cannot be reached through a tunnel.").cure("Use a proxy, by HTTPS_PROXY.")
-        );
+        return Err(Problem::error("Snowflake cannot be reached through a tunnel.")
+            .cure("Use a proxy instead, by setting HTTPS_PROXY."));
     }
     if !address.option(&["authenticator"]).is_none_or(is_known) {
         return Err(Problem::error("Tutti cannot sign in to Snowflake with that authenticator.").cure(WAYS));

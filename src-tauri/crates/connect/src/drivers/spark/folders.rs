@@ -56,7 +56,7 @@ fn source(format: FileFormat) -> Result<(&'static str, Options), Problem> {
         FileFormat::Json | FileFormat::Jsonl => ("json", vec![("mode", "FAILFAST"), ("ignoreNullFields", "false")]),
         FileFormat::Text => ("text", Vec::new()),
         FileFormat::Xlsx => {
-            return Err(Problem::error("Spark neither reads nor writes workbooks.")
+            return Err(Problem::error("Spark cannot read or write Excel workbooks.")
                 .cure("Choose another format.")
                 .at("format"));
         }

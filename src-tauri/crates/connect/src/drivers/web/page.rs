@@ -129,7 +129,7 @@ impl<'r> Page<'r> {
                 let paths = Vec::from_iter(several.iter().map(|(path, _)| path.to_string()));
                 (
                     format!("several arrays, {}", names::show_all(paths.iter().map(String::as_str))),
-                    "Set rows to one of them.",
+                    "Set rows to one of those paths.",
                 )
             }
         };

@@ -177,7 +177,7 @@ impl<'a> Pager<'a> {
             PagingKind::NextUrl(Some(next)) => match page.value(next).filter(|value| !is_blank(value)) {
                 Some(value) => {
                     Some(value.as_str().and_then(|text| page.reply.url.join(text).ok()).ok_or_else(|| {
-                        refusal(format!("{next} is {value}, which is no URL."), "Set paging.kind to cursor.")
+                        refusal(format!("{next} is {value}, which is not a URL."), "Set paging.kind to cursor.")
                     })?)
                 }
                 None => None,

@@ -43,7 +43,9 @@ impl Host {
                     false => session.userauth_password(&user, password),
                 };
                 let refused = Problem::error(format!("The server refuses the password of the user {user}."));
-                outcome.map_err(|_| refused.cure("Check both, and that the server allows passwords."))
+                outcome.map_err(|_| {
+                    refused.cure("Check both the user and the password, and that the server allows passwords.")
+                })
             }
             (None, None) => by_agent(session, &user),
         }

@@ -91,7 +91,7 @@ pub fn turn_into_steps(
     refresh_job_metadata(project, &job, Some(id), cancel)?;
     let (old, new) = (&analysis.outputs[id], &analyze(project, &job, Purpose::Editing)?.outputs[id]);
     if !old.open && !old.names().eq(new.names()) {
-        let cause = format!("As steps it would give the columns {}.", names::show_all(new.names()));
+        let cause = format!("Converted to steps, the query would give the columns {}.", names::show_all(new.names()));
         return Err(Problem::error(cause).cure("Give each column of the query a name of its own.").in_step(id).into());
     }
     Ok((job, report))

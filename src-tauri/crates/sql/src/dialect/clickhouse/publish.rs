@@ -110,7 +110,7 @@ fn refuse_unfit(change: &Change) -> Result<(), Problem> {
         .cure("Write to a MergeTree table in an Atomic database, and insert from it in a SQL script step.")
     } else if table.has_trait(traits::SHARED) && table.has_trait(traits::COMBINES_ROWS) && keeps_some {
         Problem::error(format!(
-            "The engine of {} combines rows, and Cloud cannot hold that back while some are changed. Nothing was written.",
+            "The engine of {} combines rows, and ClickHouse Cloud cannot hold that back while some rows are changed. Nothing was written.",
             table.name
         ))
         .cure("Only append to this table, or replace all its rows.")

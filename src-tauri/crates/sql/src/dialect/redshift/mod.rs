@@ -97,9 +97,10 @@ impl Dialect for Redshift {
             Op::Aggregate { name: name @ ("min" | "max"), .. } if node.is(DataType::is_text) => Some(Problem::note(
                 format!("On Redshift, {name} takes texts that differ only in trailing spaces for equal."),
             )),
-            Op::Call("regexp_like" | "regexp_replace" | "_regexp_replace_first") if !node.args[1].is_constant => {
-                Some(Problem::error("On Redshift a pattern cannot come from a column.").cure("Write the pattern out."))
-            }
+            Op::Call("regexp_like" | "regexp_replace" | "_regexp_replace_first") if !node.args[1].is_constant => Some(
+                Problem::error("On Redshift a pattern cannot come from a column.")
+                    .cure("Write the pattern as a literal."),
+            ),
             _ => None,
         }
     }

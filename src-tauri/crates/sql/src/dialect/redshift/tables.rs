@@ -90,7 +90,7 @@ pub(super) fn publish(change: &Change, renderer: &Renderer) -> Result<Publicatio
         change.table.columns.iter().filter(|column| column.flags.dist).map(|column| &*column.name).collect();
     if spread.len() > 1 {
         let cause = format!("Redshift spreads rows by one column, and {} have dist.", names::show_all(spread));
-        return Err(Problem::error(cause).cure("Keep it on one.").at("columns"));
+        return Err(Problem::error(cause).cure("Keep dist on only one column.").at("columns"));
     }
     // In a table that Tutti has not sized, a value with few enough characters may still have too many bytes.
     let checked = change.checked(&|column, value| {

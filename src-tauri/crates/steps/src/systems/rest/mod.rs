@@ -18,52 +18,54 @@ use crate::load::{Read, ReadSettings, streaming};
 use crate::step::{StepType, Streams};
 use crate::{Binder, Bound, Info, Layer};
 
-/// Reads the rows of a web API that answers in JSON, page after page.
+/// Reads rows from a JSON web API, page by page.
 ///
-/// It feeds a target as a Database source does. With an input it makes one request for each row: {name} stands for that
-/// row's value, and its columns pass on. See [Web APIs](web-apis.md).
+/// Connect it to a target as you would a Database source. If the step has an input, it makes one request per input row.
+/// In the request, {name} is replaced by the row's value in that column, and the input's columns are copied to the
+/// output. See [Web APIs](web-apis.md).
 #[derive(Deserialize, JsonSchema)]
 pub struct Rest {
     /// The connection to the API.
     #[schemars(extend("x-widget" = "web_connection"))]
     connection: String,
-    /// What follows the connection's URL.
+    /// The path to append to the connection's URL.
     #[serde(default)]
     #[schemars(extend("x-widget" = "request_path", "x-example" = "/users/{name}/orders"))]
     path: String,
-    /// The URL's parameters.
+    /// The URL's query parameters.
     #[serde(default)]
     query: IndexMap<String, String>,
-    /// The JSON path of the array of rows, or of an object that is one row.
+    /// The JSON path to the array of rows, or to an object that is a single row.
     #[schemars(extend("x-widget" = "reply_rows", "x-example" = "$.data", "x-unset" = "The reply, or its only array of objects"))]
     rows: Option<String>,
-    /// How further pages are fetched. Without it, a Link header or a next URL is followed, and any other sign of more
-    /// rows fails the step.
+    /// How further pages are fetched. If not set, the step follows a Link header or a next URL, and fails if the reply
+    /// shows in any other way that there are more rows.
     paging: Option<PagingSettings>,
-    /// A field that rises with every new or changed row.
+    /// The watermark field, which increases with every new or changed row.
     #[schemars(title = "Watermark column", extend("x-widget" = "source_column", "x-unset" = "None: every row is read"))]
     delta_column: Option<String>,
-    /// The parameter that gets the watermark, so that the API sends only the rows from there on.
+    /// The request parameter in which the watermark is sent, so that the API returns only rows from that value on.
     #[schemars(title = "Watermark parameter", extend("x-example" = "updated_since", "x-unset" = "None: the API sends every row"))]
     delta_parameter: Option<String>,
-    /// A preview sends the request too, so it must only read.
+    /// The HTTP method. A preview also sends the request, so the request must not change anything.
     #[schemars(extend("x-advanced" = true, "x-unset" = "GET, or POST with a body"))]
     method: Option<Method>,
-    /// The request's headers. Secrets belong to the connection.
+    /// The request's headers. Put secrets in the connection, not here.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     headers: IndexMap<String, String>,
-    /// JSON, or a form's fields. A GraphQL query goes under the key query, and its values under variables.
+    /// The request's body: JSON or form fields. For GraphQL, put the query under the key query and its values under
+    /// variables.
     #[schemars(extend("x-advanced" = true, "x-widget" = "multiline", "x-json" = true))]
     body: Option<String>,
-    /// Types for some of the columns, in place of those that their values have.
+    /// Types for some of the columns, which override the inferred types.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     columns: Vec<Typed>,
-    /// How far before the watermark to read again: a duration such as 5m, or a number.
+    /// How far before the watermark to read again, to catch late rows: a duration such as 5m, or a number.
     #[schemars(extend("x-advanced" = true, "x-unset" = "An hour, or 10,000 values"))]
     lookback: Option<String>,
-    /// How many input rows' requests are made at once.
+    /// The number of input rows whose requests run at the same time.
     #[schemars(extend("x-advanced" = true, "x-unset" = "4"))]
     threads: Option<u32>,
 }
@@ -73,7 +75,7 @@ pub struct Rest {
 enum Method {
     /// The request has no body.
     Get,
-    /// For a search or GraphQL.
+    /// The request has a body, as for a search or GraphQL.
     Post,
 }
 
@@ -82,7 +84,7 @@ struct Typed {
     /// A field of the rows.
     #[schemars(extend("x-widget" = "source_column"))]
     name: String,
-    /// A value that does not fit it fails the step.
+    /// The column's type. A value that does not fit the type fails the step.
     #[serde(rename = "type")]
     #[schemars(extend("x-widget" = "type"))]
     data_type: String,
@@ -124,13 +126,16 @@ impl StepType for Rest {
         let request = Arc::new(self.request(binder));
         if request.delta_parameter.is_some() && delta.is_none() {
             let problem = Problem::error("There is no watermark to send.");
-            binder.report("delta_column", problem.cure("Choose the field that rises, or remove delta_parameter."));
+            binder.report(
+                "delta_column",
+                problem.cure("Set delta_column to the field that rises, or remove delta_parameter."),
+            );
         }
         if delta.is_some() && !binder.inputs.is_empty() {
             let problem = Problem::error(
                 "A step with an input has no watermark, since a new input row would miss its older rows.",
             );
-            binder.report("delta_column", problem.cure("Remove it, and give the target keys."));
+            binder.report("delta_column", problem.cure("Remove delta_column, and give the target keys."));
         }
         if binder.problems[earlier..].iter().any(Problem::is_error) {
             return Bound::unknown();

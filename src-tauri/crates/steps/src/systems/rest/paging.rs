@@ -9,22 +9,24 @@ use crate::Binder;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct PagingSettings {
-    /// How the next page is asked for.
+    /// How the next page is requested.
     #[schemars(extend("x-unset" = "A Link header or a next URL"))]
     kind: Option<Kind>,
-    /// Where a reply has the cursor or the next URL: a JSON path, or a header's name. [-1] is an array's last element.
+    /// Where to find the cursor or the next URL in a reply: a JSON path, or a header's name. In a path, [-1] is an
+    /// array's last element.
     #[schemars(extend("x-example" = "$.meta.next_cursor"))]
     next: Option<String>,
-    /// The parameter that gets the cursor, the page's number or the offset. A JSON path is a place in the body.
+    /// The request parameter in which the cursor, page number or offset is sent. Write a JSON path to send it in the
+    /// body.
     #[schemars(extend("x-example" = "after"))]
     parameter: Option<String>,
     /// The first page's number, or the first offset.
     #[schemars(extend("x-unset" = "Page 1, or offset 0"))]
     start: Option<u32>,
-    /// Where a reply says true or false to there being more pages.
+    /// Where to find the true or false value in a reply that says whether there are more pages.
     #[schemars(extend("x-unset" = "Found by its name"))]
     more: Option<String>,
-    /// Where a reply has the number of all rows, or none if it has not.
+    /// Where to find the total number of rows in a reply. Write none if the reply has no total.
     #[schemars(extend("x-unset" = "Found by its name"))]
     total: Option<String>,
 }
@@ -36,13 +38,13 @@ enum Kind {
     Link,
     /// The reply has the next URL.
     NextUrl,
-    /// The reply has a value, which the next request sends back.
+    /// The reply has a cursor, which the next request sends back.
     Cursor,
     /// Pages are numbered.
     Page,
     /// A request says how many rows to skip.
     Offset,
-    /// The first page is all that is wanted.
+    /// Only the first page is read.
     None,
 }
 

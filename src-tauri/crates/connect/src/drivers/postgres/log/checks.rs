@@ -75,7 +75,10 @@ pub fn of_table(postgres: &mut Postgres, table: &Table) -> Result<Option<Problem
             "Follow the tables that it reads, or use a watermark column.".into(),
         ),
         (format!("{name} is unlogged."), format!("Run ALTER TABLE {part} SET LOGGED.")),
-        (format!("Other tables inherit from {name}."), "Follow each of those, or use a watermark column.".into()),
+        (
+            format!("Other tables inherit from {name}."),
+            "Follow each of those tables, or use a watermark column.".into(),
+        ),
         (
             format!("{part} has no replica identity, so publishing it would block its updates and deletes."),
             format!("Give it a primary key, or run ALTER TABLE {part} REPLICA IDENTITY FULL."),
