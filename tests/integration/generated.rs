@@ -1,18 +1,24 @@
 //! Files that are made from the code. `scripts/generate` rewrites them; otherwise a stale one fails its test.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use serde_json::Value;
-use tutti_api::{Api, ListSteps};
+use tutti_api::{Api, Example, ExampleItem, ExampleKind, ListSteps, StepInfo};
 use tutti_sql::catalog;
 
+use crate::support::repository;
+
+fn is_generating() -> bool {
+    std::env::var_os("TUTTI_GENERATE").is_some()
+}
+
 fn check(path: &str, fresh: &str) {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..").join(path);
-    if std::env::var_os("TUTTI_GENERATE").is_some() {
+    let file = repository().join(path);
+    if is_generating() {
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
         std::fs::write(&file, fresh).unwrap();
     }
-    assert!(std::fs::read_to_string(&file).unwrap() == fresh, "{path} is stale: run scripts/generate");
+    assert!(std::fs::read_to_string(&file).is_ok_and(|text| text == fresh), "{path} is stale: run scripts/generate");
 }
 
 fn cell(text: &str) -> String {
@@ -68,51 +74,122 @@ fn typescript_types_are_current() {
     check("ui/src/api/generated.ts", &tutti_api::typescript());
 }
 
-#[test]
-fn the_step_reference_is_current() {
-    let mut page = String::from(
-        "# Steps\n\nGenerated from the step registry by `scripts/generate`. Every step runs on every platform, except those of machine learning, which need Spark. [Jobs](jobs.md) has the \
-         keys that all steps share, and [Platforms](platforms.md) the rules of every write. A type's other names are ELTMaestro's. They work as well, and a \
-         job keeps the one that it was saved with.\n",
-    );
-    let mut category = String::new();
-    for step in Api::new(|_| {}).list_steps(ListSteps { platform: None }).unwrap() {
-        if std::mem::replace(&mut category, step.category.clone()) != step.category {
-            writeln!(page, "\n## {category}").unwrap();
+/// Help links to pages from `docs`, and a step's page lies one folder below.
+fn from_below(text: &str) -> String {
+    text.replace("](", "](../").replace("](../http", "](http").replace("](../#", "](#")
+}
+
+fn item_text(item: &ExampleItem, out: &mut String) {
+    writeln!(out, "\n{}:\n", item.caption).unwrap();
+    if let Some(text) = &item.text {
+        let language = match item.kind {
+            ExampleKind::Job => "yaml",
+            ExampleKind::Collection | ExampleKind::Reply => "json",
+            _ => "text",
+        };
+        writeln!(out, "```{language}\n{text}```").unwrap();
+        return;
+    }
+    writeln!(out, "| {} |\n|{}", item.columns.join(" | "), "---|".repeat(item.columns.len())).unwrap();
+    for row in &item.rows {
+        writeln!(out, "| {} |", Vec::from_iter(row.iter().map(String::as_str).map(prose)).join(" | ")).unwrap();
+    }
+}
+
+fn example_text(example: &Example, out: &mut String) {
+    for (index, run) in example.runs.iter().enumerate() {
+        let title = if index == 0 { "## Example" } else { "### The next run" };
+        writeln!(out, "\n{title}\n\n{}", run.about).unwrap();
+        if !run.given.is_empty() {
+            out.push_str("\n**Input**\n");
         }
-        let inputs = match (step.inputs.min, step.inputs.max) {
-            (least, None) => format!("{least} or more"),
-            (least, Some(most)) if least == most => least.to_string(),
-            (least, Some(most)) => format!("{least} or {most}"),
-        };
-        let aliases = match &step.aliases[..] {
-            [] => String::new(),
-            aliases => format!(", also written `{}`", aliases.join("`, `")),
-        };
-        writeln!(
-            page,
-            "\n### {}\n\n`type: {}`{aliases}. Inputs: {inputs}.\n\n{}",
-            step.label,
-            step.step_type,
-            step.schema["description"].as_str().unwrap()
-        )
-        .unwrap();
-        if step.schema["properties"].is_object() {
-            page += "\n| Setting | Kind | Default | Meaning |\n|---|---|---|---|\n";
-            setting_rows(&step.schema, "", &mut page);
+        for item in &run.given {
+            item_text(item, out);
+        }
+        if index == 0 {
+            writeln!(out, "\n**Steps**\n\n```yaml\n{}```", example.steps).unwrap();
+        }
+        out.push_str("\n**Result**\n");
+        for item in &run.gives {
+            item_text(item, out);
         }
     }
-    check("docs/steps.md", &page);
+}
+
+fn step_page(step: &StepInfo) -> String {
+    let description = from_below(step.schema["description"].as_str().unwrap());
+    let (summary, rules) = description.split_once("\n\n").unwrap_or((description.as_str(), ""));
+    let inputs = match (step.inputs.min, step.inputs.max) {
+        (0, Some(0)) => "no input".to_owned(),
+        (1, Some(1)) => "1 input".to_owned(),
+        (0, Some(1)) => "1 input or none".to_owned(),
+        (0, None) => "any number of inputs".to_owned(),
+        (least, None) => format!("{least} or more inputs"),
+        (least, Some(most)) if least == most => format!("{least} inputs"),
+        (least, Some(most)) => format!("{least} to {most} inputs"),
+    };
+    let aliases = match &step.aliases[..] {
+        [] => String::new(),
+        aliases => format!(" (or `{}`)", aliases.join("`, `")),
+    };
+    let mut page =
+        format!("# {}\n\n{summary}\n\nIts type is `{}`{aliases}, and it takes {inputs}.\n", step.label, step.step_type);
+    example_text(&step.example, &mut page);
+    if !rules.is_empty() {
+        writeln!(page, "\n## How it works\n\n{rules}").unwrap();
+    }
+    if step.schema["properties"].is_object() {
+        let mut rows = String::new();
+        setting_rows(&step.schema, "", &mut rows);
+        page += "\n## Settings\n\n| Setting | Kind | Default | Meaning |\n|---|---|---|---|\n";
+        page += &from_below(&rows);
+    }
+    page += "\n[Jobs](../jobs.md) describes the keys that every step takes, and [Steps](../steps.md) lists the other steps. \
+             `scripts/generate` writes this page from the step's code and its example.\n";
+    page
+}
+
+#[test]
+fn the_step_reference_is_current() {
+    let mut index = String::from(
+        "# Steps\n\nA job is made of steps. Each step's page has an example, the step's rules and its settings. The tests run every \
+         example.\n\nEvery step runs on every platform, except the machine learning steps, which need Spark. [Jobs](jobs.md) describes \
+         the keys that every step takes, and [Platforms](platforms.md) says what a write guarantees.\n\nSome types have other names, \
+         such as the names from ELTMaestro, which the step's page lists. Those names work too, and a job keeps the name that it was \
+         saved with.\n\n`scripts/generate` writes these pages from the steps' code.\n",
+    );
+    let mut category = String::new();
+    let mut pages = Vec::new();
+    for step in Api::new(|_| {}).list_steps(ListSteps { platform: None }).unwrap() {
+        if std::mem::replace(&mut category, step.category.clone()) != step.category {
+            writeln!(index, "\n## {category}\n\n| Step | Type | What it does |\n|---|---|---|").unwrap();
+        }
+        let name = format!("{}.md", step.step_type.to_lowercase().replace('_', "-"));
+        let summary = cell(&step.summary.replace('\n', " "));
+        writeln!(index, "| [{}](steps/{name}) | `{}` | {summary} |", step.label, step.step_type).unwrap();
+        check(&format!("docs/steps/{name}"), &step_page(&step));
+        pages.push(name);
+    }
+    check("docs/steps.md", &index);
+    for entry in repository().join("docs/steps").read_dir().unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if !pages.contains(&name) {
+            assert!(is_generating(), "docs/steps/{name} is the page of no step: run scripts/generate");
+            std::fs::remove_file(entry.path()).unwrap();
+        }
+    }
 }
 
 #[test]
 fn the_function_reference_is_current() {
     let mut page = String::from(
-        "# Functions\n\nGenerated from the function catalog by `scripts/generate`. Everything here means the same on every platform, and \
-         every example is run on each of them by the tests. [Expressions](expressions.md) has the general rules.\n\n\
-         In a signature, `?` marks an optional parameter and `...` a repeated one. `same` is the type of the other values, and a \
-         `literal` must be written out. A NULL argument gives NULL unless the help says otherwise. The examples of aggregates and \
-         windows run over a column `x` that holds 1, 2, 2 and NULL.\n\n## Operators\n\n| Operator | Meaning | Example | Gives |\n|---|---|---|---|\n",
+        "# Functions\n\nUse these operators and functions in any expression. Each gives the same result on every platform, and the tests \
+         run every example on each platform. [Expressions](expressions.md) has the general rules. `scripts/generate` writes this page \
+         from the function catalog.\n\n\
+         In a signature, `?` marks an optional parameter and `...` marks a parameter that can be repeated. `same` stands for the type \
+         of the other arguments, and a `literal` must be a constant that is written in the call. A function returns NULL when an \
+         argument is NULL, unless its description says otherwise. The examples of aggregate and window functions run over a column \
+         `x` that holds 1, 2, 2 and NULL.\n\n## Operators\n\n| Operator | Meaning | Example | Gives |\n|---|---|---|---|\n",
     );
     for [syntax, help, example, value] in catalog::OPERATORS {
         writeln!(page, "| `{}` | {} | `{}` | {value} |", cell(syntax), prose(help), cell(example)).unwrap();
@@ -137,8 +214,9 @@ fn the_function_reference_is_current() {
         )
         .unwrap();
     }
-    page += "\n## Table functions\n\nThese stand in the `FROM` of a SQL Query step, and can read the sources before them. After a comma or `CROSS JOIN` a row \
-             with no elements is left out, and after `LEFT JOIN … ON true` it stays.\n\n| Function | Meaning | Example |\n|---|---|---|\n";
+    page += "\n## Table functions\n\nUse a table function in the `FROM` clause of a SQL Query step. It can read the columns of the tables before it. \
+             After a comma or `CROSS JOIN`, a row for which the function returns nothing is left out. After `LEFT JOIN … ON true`, \
+             that row is kept.\n\n| Function | Meaning | Example |\n|---|---|---|\n";
     for [syntax, help, example] in catalog::TABLE_FUNCTIONS {
         writeln!(page, "| `{syntax}` | {} | `{example}` |", prose(help)).unwrap();
     }
@@ -164,8 +242,8 @@ fn command_pages(words: &[&str], page: &mut String) {
 #[test]
 fn the_command_reference_is_current() {
     let mut page = String::from(
-        "# Commands\n\nGenerated from `tutti --help` by `scripts/generate`. Every command takes the options of `tutti` itself. \
-         [The command line](command-line.md) explains them by task.\n",
+        "# Commands\n\nThis page lists every command with its options. Each command also takes the options that are listed under `tutti`. \
+         [The command line](command-line.md) explains the commands by task. `scripts/generate` writes this page from `tutti --help`.\n",
     );
     command_pages(&[], &mut page);
     check("docs/commands.md", &page);

@@ -37,6 +37,7 @@ export function stepType(type: string, rest: Partial<StepInfo> = {}): StepInfo {
     is_incremental: false,
     can_test: false,
     schema: {},
+    example: { steps: "", runs: [] },
     ...rest,
   };
 }

@@ -400,6 +400,26 @@ current: string | null, all: Array<EnvironmentInfo>, };
 
 export type ErrorCode = "invalid" | "failed" | "conflict" | "cancelled" | "unauthorized" | "forbidden" | "unreachable" | "unconfirmed";
 
+export type Example = { 
+/**
+ * The job's steps, in YAML.
+ */
+steps: string, runs: Array<ExampleRun>, };
+
+export type ExampleItem = { kind: ExampleKind, name: string, connection: string | null, 
+/**
+ * Backticks mark code in it.
+ */
+caption: string, columns: Array<string>, some_columns: boolean, rows: Array<Array<string>>, 
+/**
+ * The content of an item that has no rows.
+ */
+text: string | null, };
+
+export type ExampleKind = "step" | "table" | "view" | "file" | "folder" | "collection" | "reply" | "job" | "variable" | "run" | "quality";
+
+export type ExampleRun = { about: string, given: Array<ExampleItem>, gives: Array<ExampleItem>, };
+
 export type Excerpt = { 
 /**
  * Both from 1. A column counts characters.
@@ -1248,7 +1268,7 @@ is_incremental: boolean,
 /**
  * `test_step` can try it by itself.
  */
-can_test: boolean, schema: JsonValue, };
+can_test: boolean, schema: JsonValue, example: Example, };
 
 export type StepOfJob = { job: Job, step: string, };
 

@@ -46,7 +46,7 @@ pub use tutti_engine::workspace::bundle::{ApplyBundle, Bundle, BundlePlan};
 pub use tutti_engine::workspace::sample::SampledTable;
 pub use tutti_engine::{ConnectionKind, HostKey, Verdict};
 pub use tutti_model as model;
-pub use tutti_steps::JoinHint;
+pub use tutti_steps::{Example, ExampleItem, ExampleKind, ExampleRun, JoinHint};
 pub use tutti_store::{AuditEntry, Role, User};
 pub use tutti_store::{JobSummary, Revision, StoredJob};
 

@@ -1,5 +1,5 @@
-//! The steps. Each is one file: its settings, its output and its work. Adding one takes that file and a line in
-//! [`registry`].
+//! The steps. Each is one file: its settings, its output and its work. Adding one takes that file, its example
+//! and a line in [`registry`].
 //!
 //! A step builds a plan and never asks which platform it is on. It reaches the outside through [`Catalog`] and [`StepContext`].
 
@@ -12,6 +12,7 @@ mod conform;
 mod control;
 mod dimensions;
 mod editing;
+mod example;
 mod file_lists;
 mod files;
 mod load;
@@ -35,6 +36,7 @@ pub use binder::{Binder, dialect_of};
 pub use catalog::{Catalog, FileSet, Files, Peer, Scan, Stored};
 pub use column_references::ColumnReferences;
 pub use components::{StoredJobs, inputs_of};
+pub use example::{Example, ExampleItem, ExampleKind, ExampleRun};
 pub use file_lists::Lists;
 pub use files::bulk_load::staging_of;
 pub use ml::Engineered;

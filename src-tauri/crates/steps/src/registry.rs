@@ -9,74 +9,81 @@ use tutti_sql::Source;
 use crate::conform::{self, Findings};
 use crate::step::StepType;
 use crate::{
-    Binder, Bound, Info, Lists, Scheduling, Streams, control, dimensions, files, ml, references, schema, systems,
-    tables, transforms,
+    Binder, Bound, Example, Info, Lists, Scheduling, Streams, control, dimensions, files, ml, references, schema,
+    systems, tables, transforms,
 };
+
+/// The text of the example that lies beside a step's code.
+macro_rules! example {
+    ($path:literal) => {
+        include_str!(concat!($path, ".example.yaml"))
+    };
+}
 
 static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
-        Entry::of::<transforms::select::SelectStep>(),
-        Entry::of::<transforms::filter::Filter>(),
-        Entry::of::<transforms::function::Function>(),
-        Entry::of::<transforms::function::Aggregate>(),
-        Entry::of::<transforms::join::Join>(),
-        Entry::of::<transforms::union::Union>(),
-        Entry::of::<transforms::minus::Minus>(),
-        Entry::of::<transforms::dedupe::Dedupe>(),
-        Entry::of::<transforms::sort::Sort>(),
-        Entry::of::<transforms::group_by::GroupBy>(),
-        Entry::of::<transforms::window::Window>(),
-        Entry::of::<transforms::pivot::Pivot>(),
-        Entry::of::<transforms::unpivot::Unpivot>(),
-        Entry::of::<transforms::flatten::Flatten>(),
-        Entry::of::<transforms::series::Series>(),
-        Entry::of::<transforms::mask::Mask>(),
-        Entry::of::<transforms::sql_query::SqlQuery>(),
-        Entry::of::<transforms::cache::Cache>(),
-        Entry::of::<crate::components::component::Component>(),
-        Entry::of::<crate::components::input::Input>(),
-        Entry::of::<tables::local_file::LocalFile>(),
-        Entry::of::<tables::table::TableStep>(),
-        Entry::of::<tables::view::View>(),
-        Entry::of::<tables::export::ExportStep>(),
-        Entry::of::<systems::source::DatabaseSource>(),
-        Entry::of::<systems::data_source::DataSource>(),
-        Entry::of::<systems::rest::Rest>(),
-        Entry::of::<systems::target::DatabaseTarget>(),
-        Entry::of::<systems::group::SchemaLoader>(),
-        Entry::of::<systems::delta_loop::DeltaLoop>(),
-        Entry::of::<systems::write::WriteDatabase>(),
-        Entry::of::<files::scanner::FileScanner>(),
-        Entry::of::<files::remote_scanner::RemoteFileScanner>(),
-        Entry::of::<files::sftp::Sftp>(),
-        Entry::of::<files::pull::PullFile>(),
-        Entry::of::<files::push::PushFile>(),
-        Entry::of::<files::move_files::MoveFile>(),
-        Entry::of::<files::bulk_load::FileLoader>(),
-        Entry::of::<files::write_file::WriteFile>(),
-        Entry::of::<files::dataframe::Dataframe>(),
-        Entry::of::<dimensions::scd1::Scd1>(),
-        Entry::of::<dimensions::scd2::Scd2>(),
-        Entry::of::<crate::quality::control_test::ControlTest>(),
-        Entry::of::<crate::quality::metrics::Metrics>(),
-        Entry::of::<crate::quality::profile::ProfileStep>(),
-        Entry::of::<crate::quality::incident::WriteIncident>(),
-        Entry::of::<ml::engineer::Engineer>(),
-        Entry::of::<ml::engineer::PolyEngineer>(),
-        Entry::of::<ml::trainer::Trainer>(),
-        Entry::of::<ml::predictor::Predictor>(),
-        Entry::of::<control::job::JobStep>(),
-        Entry::of::<control::sync::SyncStep>(),
-        Entry::of::<control::switch::Switch>(),
-        Entry::of::<control::branch::Branch>(),
-        Entry::of::<control::set_variable::SetVariable>(),
-        Entry::of::<control::watermark::Watermark>(),
-        Entry::of::<control::sql_script::SqlScript>(),
-        Entry::of::<control::shell_script::ShellScript>(),
-        Entry::of::<control::smart_script::SmartScript>(),
-        Entry::of::<control::file_watch::FileWatch>(),
-        Entry::of::<control::database_watch::DatabaseWatch>(),
-        Entry::of::<control::script_watch::ScriptWatch>(),
+        Entry::of::<transforms::select::SelectStep>(example!("transforms/select")),
+        Entry::of::<transforms::filter::Filter>(example!("transforms/filter")),
+        Entry::of::<transforms::function::Function>(example!("transforms/function")),
+        Entry::of::<transforms::function::Aggregate>(example!("transforms/aggregate")),
+        Entry::of::<transforms::join::Join>(example!("transforms/join")),
+        Entry::of::<transforms::union::Union>(example!("transforms/union")),
+        Entry::of::<transforms::minus::Minus>(example!("transforms/minus")),
+        Entry::of::<transforms::dedupe::Dedupe>(example!("transforms/dedupe")),
+        Entry::of::<transforms::sort::Sort>(example!("transforms/sort")),
+        Entry::of::<transforms::group_by::GroupBy>(example!("transforms/group_by")),
+        Entry::of::<transforms::window::Window>(example!("transforms/window")),
+        Entry::of::<transforms::pivot::Pivot>(example!("transforms/pivot")),
+        Entry::of::<transforms::unpivot::Unpivot>(example!("transforms/unpivot")),
+        Entry::of::<transforms::flatten::Flatten>(example!("transforms/flatten")),
+        Entry::of::<transforms::series::Series>(example!("transforms/series")),
+        Entry::of::<transforms::mask::Mask>(example!("transforms/mask")),
+        Entry::of::<transforms::sql_query::SqlQuery>(example!("transforms/sql_query")),
+        Entry::of::<transforms::cache::Cache>(example!("transforms/cache")),
+        Entry::of::<crate::components::component::Component>(example!("components/component")),
+        Entry::of::<crate::components::input::Input>(example!("components/input")),
+        Entry::of::<tables::local_file::LocalFile>(example!("tables/local_file")),
+        Entry::of::<tables::table::TableStep>(example!("tables/table")),
+        Entry::of::<tables::view::View>(example!("tables/view")),
+        Entry::of::<tables::export::ExportStep>(example!("tables/export")),
+        Entry::of::<systems::source::DatabaseSource>(example!("systems/source")),
+        Entry::of::<systems::data_source::DataSource>(example!("systems/data_source")),
+        Entry::of::<systems::rest::Rest>(example!("systems/rest/rest")),
+        Entry::of::<systems::target::DatabaseTarget>(example!("systems/target")),
+        Entry::of::<systems::group::SchemaLoader>(example!("systems/group")),
+        Entry::of::<systems::delta_loop::DeltaLoop>(example!("systems/delta_loop")),
+        Entry::of::<systems::write::WriteDatabase>(example!("systems/write")),
+        Entry::of::<files::scanner::FileScanner>(example!("files/scanner")),
+        Entry::of::<files::remote_scanner::RemoteFileScanner>(example!("files/remote_scanner")),
+        Entry::of::<files::sftp::Sftp>(example!("files/sftp")),
+        Entry::of::<files::pull::PullFile>(example!("files/pull")),
+        Entry::of::<files::push::PushFile>(example!("files/push")),
+        Entry::of::<files::move_files::MoveFile>(example!("files/move_files")),
+        Entry::of::<files::bulk_load::FileLoader>(example!("files/bulk_load")),
+        Entry::of::<files::write_file::WriteFile>(example!("files/write_file")),
+        Entry::of::<files::dataframe::Dataframe>(example!("files/dataframe")),
+        Entry::of::<dimensions::scd1::Scd1>(example!("dimensions/scd1")),
+        Entry::of::<dimensions::scd2::Scd2>(example!("dimensions/scd2")),
+        Entry::of::<crate::quality::control_test::ControlTest>(example!("quality/control_test")),
+        Entry::of::<crate::quality::metrics::Metrics>(example!("quality/metrics")),
+        Entry::of::<crate::quality::profile::ProfileStep>(example!("quality/profile")),
+        Entry::of::<crate::quality::incident::WriteIncident>(example!("quality/incident")),
+        Entry::of::<ml::engineer::Engineer>(example!("ml/engineer")),
+        Entry::of::<ml::engineer::PolyEngineer>(example!("ml/poly_engineer")),
+        Entry::of::<ml::trainer::Trainer>(example!("ml/trainer")),
+        Entry::of::<ml::predictor::Predictor>(example!("ml/predictor")),
+        Entry::of::<control::job::JobStep>(example!("control/job")),
+        Entry::of::<control::sync::SyncStep>(example!("control/sync")),
+        Entry::of::<control::switch::Switch>(example!("control/switch")),
+        Entry::of::<control::branch::Branch>(example!("control/branch")),
+        Entry::of::<control::set_variable::SetVariable>(example!("control/set_variable")),
+        Entry::of::<control::watermark::Watermark>(example!("control/watermark")),
+        Entry::of::<control::sql_script::SqlScript>(example!("control/sql_script")),
+        Entry::of::<control::shell_script::ShellScript>(example!("control/shell_script")),
+        Entry::of::<control::smart_script::SmartScript>(example!("control/smart_script")),
+        Entry::of::<control::file_watch::FileWatch>(example!("control/file_watch")),
+        Entry::of::<control::database_watch::DatabaseWatch>(example!("control/database_watch")),
+        Entry::of::<control::script_watch::ScriptWatch>(example!("control/script_watch")),
     ]
 });
 
@@ -110,6 +117,7 @@ pub struct Entry {
     writes_its_connection: bool,
     scheduling: fn(Value) -> Option<Scheduling>,
     subtitle: &'static str,
+    example: &'static str,
     has_effect: fn(usize) -> bool,
     bind: fn(Value, &mut Binder) -> Result<Bound, serde_json::Error>,
     pub keywords: &'static str,
@@ -148,7 +156,7 @@ fn exported_to(step: &Step) -> Option<&str> {
 }
 
 impl Entry {
-    fn of<K: StepType>() -> Entry {
+    fn of<K: StepType>(example: &'static str) -> Entry {
         Entry {
             info: K::INFO,
             schema: LazyLock::new(schema::of::<K>),
@@ -164,6 +172,7 @@ impl Entry {
             only_measures: K::ONLY_MEASURES,
             scheduling: |settings| serde_json::from_value(settings).map(K::scheduling).ok(),
             subtitle: K::SUBTITLE,
+            example,
             has_effect: K::has_effect,
             bind: |settings, binder| Ok(serde_json::from_value::<K>(settings)?.bind(binder)),
             keywords: K::KEYWORDS,
@@ -179,6 +188,11 @@ impl Entry {
     /// The first paragraph of the step's description.
     pub fn summary(&self) -> &str {
         self.schema["description"].as_str().and_then(|text| text.split("\n\n").next()).unwrap_or_default()
+    }
+
+    /// Its text is part of the program, and the tests read every step's.
+    pub fn example(&self) -> Example {
+        Example::parse(self.example).unwrap_or_else(|cause| panic!("the example of {}: {cause}", self.info.step_type))
     }
 
     pub fn runs_on(&self, dialect: &dyn tutti_sql::Dialect) -> bool {

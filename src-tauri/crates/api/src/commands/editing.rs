@@ -10,7 +10,7 @@ use tutti_engine::plan::overrides::refuse_unused_overrides;
 use tutti_engine::tools::print::print_sql;
 use tutti_model::{Column, Job, Problem, Step, names};
 use tutti_sql::{Body, Platform};
-use tutti_steps::{Layer, registry};
+use tutti_steps::{Example, Layer, registry};
 
 use crate::{Api, Reply};
 
@@ -52,6 +52,7 @@ pub struct StepInfo {
     /// `test_step` can try it by itself.
     pub can_test: bool,
     pub schema: Value,
+    pub example: Example,
 }
 
 #[derive(Serialize, Deserialize, TS)]
@@ -155,6 +156,7 @@ impl Api {
             is_incremental: entry.is_incremental,
             can_test: entry.can_test,
             schema: (*entry.schema).clone(),
+            example: entry.example(),
         };
         Ok(registry::all()
             .iter()
