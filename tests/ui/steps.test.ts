@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { StepInfo } from "../../ui/src/api/generated";
+import { expectAccessible } from "./support/axe";
 import { expectCount, expectText, openJob, people } from "./support/editor";
 
 const more = { ...people, id: "more" };
@@ -92,4 +93,19 @@ test("a pivot's output lists the columns that its preview found", async () => {
   await expectText(editor.settings, "There may be more when the job runs");
   const names = editor.settings.locator(".output-column .mono");
   await expect.poll(() => names.allInnerTexts()).toEqual(["name", "London", "Paris"]);
+});
+
+test("a step's help shows its example: the input, the YAML and the result", async () => {
+  const editor = await openJob([people, { id: "kept", type: "FILTER", from: ["people"], condition: "true" }]);
+  await editor.select("kept");
+  await editor.button("Help and example").click();
+  const help = editor.page.getByRole("dialog", { name: "Filter" });
+  const statuses = (step: string) =>
+    help.getByRole("table", { name: `The rows of the step ${step}` }).locator("td:nth-child(2)");
+  await expectText(help.locator("pre"), "condition: status = 'paid'");
+  expect(await statuses("orders").allInnerTexts()).toEqual(["paid", "cancelled", "paid"]);
+  expect(await statuses("paid").allInnerTexts()).toEqual(["paid", "paid"]);
+  await expectAccessible(editor.page);
+  await help.getByRole("button", { name: "Close" }).click();
+  await expectCount(help, 0);
 });

@@ -1,4 +1,4 @@
-import { FileCode, RefreshCw, Trash } from "lucide-react";
+import { BookOpen, FileCode, RefreshCw, Trash } from "lucide-react";
 import { useMay } from "../api/access";
 import type { Step } from "../api/generated";
 import { stepInfo } from "../api/registry";
@@ -17,6 +17,13 @@ export function StepActions({ step }: { step: Step }) {
   const mayDraft = useMay("ddl_template");
   return (
     <div className="step-actions">
+      {info && (
+        <IconButton
+          icon={BookOpen}
+          label="Help and example"
+          onClick={() => showDialog("stepHelp", { type: info.type })}
+        />
+      )}
       {!listsFiles && mayRefresh && (
         <IconButton
           icon={RefreshCw}

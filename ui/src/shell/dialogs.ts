@@ -52,6 +52,7 @@ type Dialogs = {
   testing: "effects" | "tests" | "captured";
   makeComponent: { steps: string[] };
   ddl: { step: string };
+  stepHelp: { type: string };
   models: { topic: string };
   /** The path of one of the selected step's expressions. */
   expressionBuilder: string;
