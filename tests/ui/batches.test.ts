@@ -21,7 +21,7 @@ test("a sub-job is opened while it runs, with its script's output", async () => 
   release(editor.sandbox);
   await expectText(editor.step("verify"), "Failed");
   await expectText(editor.status("Last run"), "Failed");
-  await expectText(editor.results, "running this job alone would repeat its rows");
+  await expectText(editor.results, "running this job alone would load its rows twice");
   await editor.button("Resume batch").waitFor();
   await expectCount(editor.page.locator(".sidebar").getByRole("img", { name: "Failed" }), 2);
   await editor.results.getByRole("button", { name: "Started by load in run #1" }).click();
@@ -99,7 +99,7 @@ test("a failed run is resumed on its connection and with its variables, and repe
   await expectText(editor.status("Last run"), "Succeeded");
   expect(sandbox.read("trace")).toBe("prepare south\npage\npublish south\n");
   await expectCount(editor.button("Resume"), 0);
-  await editor.results.getByRole("button", { name: "Goes on from run #1" }).click();
+  await editor.results.getByRole("button", { name: "Resumes run #1" }).click();
   await expectText(editor.step("load"), "Failed");
 });
 

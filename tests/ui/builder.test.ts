@@ -100,7 +100,7 @@ test("a click in an empty expression offers the columns, and a sort order is no 
   await editor.page.keyboard.insertText(" DESC ");
   await editor.button("Open in the expression builder").click();
   await editor.button("Fetch sample rows").click();
-  await expectText(editor.dialog, "only has a value within its step");
+  await expectText(editor.dialog, "cannot be computed outside its step");
   await expectCount(editor.dialog.locator(".problem"), 0);
 });
 

@@ -140,7 +140,7 @@ test("a test shows a script's output and its failure, leaves no table, and can b
   await expectText(result.getByLabel("Output of the test"), "<b>hello</b>");
 
   await editor.writeSql(code(editor, "script"), "echo yes > started; sleep 600");
-  await expectText(result, "The step has changed since.");
+  await expectText(result, "The step has changed since this test.");
   const reply = editor.page.waitForResponse("**/api/v1/test_step");
   await editor.button("Test").click();
   await expect.poll(() => editor.sandbox.read("started")).toBe("yes\n");

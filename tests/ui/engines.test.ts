@@ -37,7 +37,7 @@ test("a job is pushed with its plan, meets someone else's change, and is pulled 
   await expectText(changes(editor).locator("ins"), "description: Mine");
   await changeOnEngine("Theirs");
   await editor.button("Push").click();
-  await expectText(changes(editor), "Changed by admin since you last had it");
+  await expectText(changes(editor), "Changed by admin since your last push or pull");
   await expectText(changes(editor).locator("del"), "description: Theirs");
   expect((await engine.job()).description).toBe("Theirs");
   await checkScreen(editor.page, "push-conflict");
@@ -92,7 +92,7 @@ test("a run on an engine is watched through a lost connection, resumed and stopp
   expect(await page.title()).toBe("demo – Engine prod – Tutti");
 
   line.cut();
-  await expectText(page.getByRole("alert"), "No news from prod");
+  await expectText(page.getByRole("alert"), "No answer from prod");
   release(engine.sandbox);
   await expect.poll(async () => (await engine.call("get_run", { run: 1 })).status).toBe("failed");
   line.mend();
@@ -137,7 +137,7 @@ test("a bundle is exported, and its dry run tells what another project lacks", a
   const choose = (file: string) => editor.dialog.locator("input[type=file]").setInputFiles(file);
   await editor.pick("Project: shop", "Import a bundle");
   await choose(sandbox.write("notes.json", "not JSON"));
-  await expectText(editor.status("Outcome"), "notes.json is no bundle");
+  await expectText(editor.status("Outcome"), "notes.json is not a Tutti bundle");
   await choose(path);
   await expectText(editor.dialog.locator(".problem"), "crm");
   expect(await editor.button("Import").isDisabled()).toBe(true);

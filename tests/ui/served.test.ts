@@ -80,7 +80,7 @@ test("an admin adds an operator, who resumes a run after the engine was killed",
   await editor.button("Run").click();
   await expectText(editor.step("load"), "Running");
   await engine.kill();
-  await expectText(page.getByRole("alert"), "No news from");
+  await expectText(page.getByRole("alert"), "No answer from");
   release(engine.sandbox);
   engine.sandbox.write("mended", "");
   await engine.start();

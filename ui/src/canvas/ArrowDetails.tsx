@@ -61,7 +61,7 @@ export function ArrowDetails({ id }: { id: string }) {
 function RowCounter({ step, unit }: { step: string; unit: "row" | "file" }) {
   const count = useRowCount(step);
   const waiting = count && "waiting" in count;
-  const cost = unit === "file" ? "Lists them, and changes none." : "Runs a query on the platform.";
+  const cost = unit === "file" ? "Lists the files, and changes none of them." : "Runs a query on the platform.";
   return (
     <div className="stack">
       <div className="row">

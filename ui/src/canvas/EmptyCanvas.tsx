@@ -11,7 +11,9 @@ export function EmptyCanvas() {
   const hasNotes = useDocument(({ job }) => !!job?.notes?.length);
   if (!useMay("save_job")) return null;
   if (steps === 1) {
-    return <p className="canvas-tip">To add the next step, drag from the dot on this one's right into empty space.</p>;
+    return (
+      <p className="canvas-tip">To add the next step, drag from the dot on the right of this step into empty space.</p>
+    );
   }
   if (steps > 0 || hasNotes) return null;
   const actions = (

@@ -5,7 +5,7 @@ export const LAYERS: Record<Layer, { label: string; help: string }> = {
   bronze: { label: "Bronze", help: "Steps that extract and load raw data." },
   silver: { label: "Silver", help: "Steps that clean and shape it." },
   gold: { label: "Gold", help: "Steps that keep and deliver the result." },
-  control: { label: "Control", help: "Scripts, sensors, sub-jobs and branches. They give no rows." },
+  control: { label: "Control", help: "Scripts, sensors, sub-jobs and branches. They have no output rows." },
 };
 
 const IMPLIED = {

@@ -30,7 +30,11 @@ export function StepOutcome({ state, warnings, isOutdated }: Props) {
   if (state?.status === "succeeded" && isOutdated) {
     return (
       <div className="step-outcome">
-        <span className="step-badge step-run" data-tone="quiet" title="It, or a step before it, has changed since.">
+        <span
+          className="step-badge step-run"
+          data-tone="quiet"
+          title="This step, or a step before it, has changed since the last run."
+        >
           Edited since the run
         </span>
       </div>

@@ -21,7 +21,9 @@ export function CatalogsSheet({ first, onClose }: { first: CatalogTab; onClose: 
   return (
     <Sheet
       title="Quality catalogs"
-      description={refusal ? `Read-only. ${refusal}` : "All jobs share them, and they travel with export and push."}
+      description={
+        refusal ? `Read-only. ${refusal}` : "All jobs share these catalogs. An export or a push includes their entries."
+      }
       onClose={() => editing.leave(onClose)}
     >
       <Tabs.Root

@@ -78,7 +78,7 @@ export function EntryCatalogTab({ info, catalog, edits, onEdit, leave }: Props) 
         />
       ) : (
         <EmptyState icon={BookOpen} title={`The catalog has no ${noun}s yet`}>
-          Any job can run one that is here, by its name or by its group's.
+          Any job can run a catalog entry by its name or by the name of its group.
         </EmptyState>
       )}
     </MasterDetail>

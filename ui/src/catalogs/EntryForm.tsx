@@ -43,7 +43,10 @@ export function EntryForm({ schema, draft, entry, isEdited, onChange, onSave, on
   return (
     <>
       <fieldset className="catalog-form" disabled={!mayEdit}>
-        <Labelled label="Name" help={isRenamed ? "Steps that name it must choose it again." : undefined}>
+        <Labelled
+          label="Name"
+          help={isRenamed ? "After a rename, choose this entry again in each step that uses it." : undefined}
+        >
           <TextInput
             className="mono"
             aria-label="Name"
@@ -71,7 +74,11 @@ export function EntryForm({ schema, draft, entry, isEdited, onChange, onSave, on
             Save
           </Button>
           <span className="grow faint" role="status" aria-label="Entry state">
-            {isEdited ? "Not saved" : entry?.isStored ? "Saved" : entry && "Built in. A change holds in this project."}
+            {isEdited
+              ? "Not saved"
+              : entry?.isStored
+                ? "Saved"
+                : entry && "Built in. A change applies only to this project."}
           </span>
           {mayEdit && entry?.isStored && (
             <Button icon={entry.isBuiltIn ? Undo2 : Trash} onClick={() => attempt(onRemove)}>

@@ -128,7 +128,14 @@ export function ConnectionEditor({ subject, onClose }: Props) {
             onChange={(next) => change({ kind, values: next })}
             onFetchKey={() => startTest(true)}
           >
-            <Labelled label="Name" help={stored ? "Jobs that use it follow a new name." : "Jobs know it by this name."}>
+            <Labelled
+              label="Name"
+              help={
+                stored
+                  ? "If you rename the connection, the jobs that use it are updated."
+                  : "Jobs refer to the connection by this name."
+              }
+            >
               <TextInput className="mono" aria-label="Connection name" value={name} onChange={setTypedName} />
             </Labelled>
           </ConnectionFields>

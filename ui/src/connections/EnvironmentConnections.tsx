@@ -17,7 +17,9 @@ export function EnvironmentConnections({ environment, isInUse }: { environment: 
       <Labelled label="Connections">
         <div className="row">
           <p className="grow faint">
-            {own.length > 0 ? `It has its own: ${own.join(", ")}.` : "Apart from local, it uses those of the project."}
+            {own.length > 0
+              ? `It has its own: ${own.join(", ")}.`
+              : "Apart from local, this environment uses the project's connections."}
           </p>
           {maySwitch && (
             <Button small onClick={() => switchEnvironment(name)}>
@@ -29,7 +31,10 @@ export function EnvironmentConnections({ environment, isInUse }: { environment: 
     );
   }
   return (
-    <Labelled label="Connections" help="Jobs name a connection, and the environment decides where it leads.">
+    <Labelled
+      label="Connections"
+      help="Jobs refer to a connection by name. An environment can point that name at another server."
+    >
       <table className="listing" aria-label="Connections">
         <tbody>
           {connections.map((each) => (

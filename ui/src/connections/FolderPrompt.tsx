@@ -12,7 +12,7 @@ export function FolderPrompt({ connection, onClose }: { connection: string; onCl
   return (
     <Prompt
       title={`Browse a folder of ${connection}`}
-      description="The cluster lists all the files below it, so choose one close to yours."
+      description="The cluster lists every file below the folder, so choose a folder close to your files."
       label="Folder"
       action="Browse"
       placeholder={ABSOLUTE_PATH_EXAMPLE}

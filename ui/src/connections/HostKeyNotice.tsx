@@ -19,8 +19,8 @@ export function HostKeyNotice({ hostKey, onAccept }: { hostKey: HostKey; onAccep
         <p className="mono copyable">{fingerprint}</p>
         <p className="problem-cure">
           {isChanged
-            ? "Another machine may be posing as it. Enter this as the host key only if its administrator confirms it."
-            : "Accept it if it is the one that the server's administrator gives."}
+            ? "Another machine may be posing as the server. Enter this host key only if the server's administrator confirms it."
+            : "Accept the key only if it matches the fingerprint from the server's administrator."}
         </p>
       </div>
       {!isChanged && (

@@ -47,7 +47,7 @@ export function VerifyDialog({ name, onClose }: { name: string; onClose: () => v
   return (
     <Dialog wide title={`Verify ${name}`} description={DESCRIPTION} onClose={onClose}>
       <form onSubmit={start}>
-        <Labelled label="Only cases with" help="A part of their names. With none, every case runs.">
+        <Labelled label="Only cases with" help="Type part of a case's name. Leave this empty to run every case.">
           <TextInput aria-label="Only cases with" data-own-undo readOnly={isBusy} value={only} onChange={setOnly} />
         </Labelled>
         <div className="dialog-outcome stack" role="status" aria-label="Outcome">

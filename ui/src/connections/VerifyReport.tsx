@@ -9,13 +9,13 @@ export function VerifyReport({ report }: { report: Verification }) {
     <div className="dialog-body verify-report" role="region" aria-label="Findings" tabIndex={0}>
       <Findings
         title="Failures"
-        help="Please report these. They tell only of the cases' own rows."
+        help="Please report these failures. They contain only test rows, and none of your data."
         severity="error"
         findings={failuresOf(report)}
       />
       <Findings
         title="Known differences"
-        help="The manual lists these. They are no failures."
+        help="The manual lists these differences. They do not count as failures."
         severity="note"
         findings={differencesOf(report)}
       />

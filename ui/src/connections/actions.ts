@@ -73,7 +73,7 @@ export async function removeConnection(name: string) {
     const current = currentEnvironment();
     const description =
       current === null
-        ? `${use} What it connects to is not touched.`
+        ? `${use} No data on the server is changed.`
         : `Jobs in ${current} then use the project's connection of this name, if there is one.`;
     if (!(await confirmAction({ title: `Remove ${name}?`, description, action: "Remove connection" }))) return;
     await mutate("remove_connection", { name });

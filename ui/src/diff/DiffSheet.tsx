@@ -75,7 +75,9 @@ export function DiffSheet({ first, onClose }: { first: Table | null; onClose: ()
       <section className="detail-pane" aria-label="Differences" tabIndex={0}>
         {loading && <Notice busy>Reading both tables…</Notice>}
         <ProblemList problems={problems} />
-        {data && !isEqual(data.request, request) && <p className="faint">The choices above have changed since.</p>}
+        {data && !isEqual(data.request, request) && (
+          <p className="faint">The choices above have changed since this comparison.</p>
+        )}
         {data && <DiffReport diff={data.diff} />}
         {!data && !loading && problems.length === 0 && (
           <EmptyState icon={GitCompareArrows} title={cancelled ? "The comparison was stopped" : "Choose two tables"}>

@@ -98,7 +98,7 @@ function hasRoom(target: Step): boolean {
   const max = mostInputs(target);
   notify(
     `${target.id} takes ${max === 1 ? "only one input" : `at most ${max} inputs`}`,
-    "Delete an arrow into it first.",
+    "Delete one of its input arrows first.",
   );
   return false;
 }

@@ -74,7 +74,10 @@ function place(step: Step, { at, exact, link }: Placement) {
   const on = link && "on" in link ? link.on : undefined;
   if (on && findStep(job, on.target)?.[on.kind].includes(on.source)) {
     if (fitsOn(on, step.type)) return insertOn(on, step.id, () => add(at));
-    notify(`${step.id} was not put on the arrow`, "Only a step that takes rows and gives rows fits there.");
+    notify(
+      `${step.id} was not put on the arrow`,
+      "Only a step with both input rows and output rows can go on an arrow.",
+    );
   }
   const added = add(exact && !on ? at : freeSpot(job, at));
   const arrow = arrowFor(job, step, link);

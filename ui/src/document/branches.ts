@@ -6,7 +6,7 @@ import { type Schema, textOf, withValue } from "./schema";
 /** `mark` is written on the arrow. */
 export const BRANCHES = {
   success: { label: "On success", mark: "success", help: "Followed if every step before the branch has succeeded." },
-  failure: { label: "On failure", mark: "failure", help: "Followed if any of them has failed." },
+  failure: { label: "On failure", mark: "failure", help: "Followed if a step before the branch has failed." },
   true: { label: "True", mark: "True", help: "Followed if the step's answer is true." },
   false: { label: "False", mark: "False", help: "Followed if the step's answer is false." },
   always: { label: "Always", mark: "always", help: "Followed in both cases." },

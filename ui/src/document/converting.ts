@@ -12,7 +12,7 @@ import { edit, select, trackOpenJob } from "./store";
 
 /** A quicker answer needs no dialog. */
 const PATIENCE_MS = 400;
-const REPORT_HELP = "A warning needs a look, and a note says what has stayed SQL.";
+const REPORT_HELP = "Check each warning. The notes say which parts were kept as SQL.";
 
 const LEAD = /^(?:[\s(;]|--[^\n]*|\/\*[^]*?\*\/)*/;
 const FIRST_WORD =
@@ -56,7 +56,7 @@ async function convert({ send, place, failure }: Conversion): Promise<boolean> {
     });
   } catch (error) {
     const { problems } = asApiError(error);
-    if (stillOpen()) showDialog("sqlReport", { title: failure, description: "The job is as it was.", problems });
+    if (stillOpen()) showDialog("sqlReport", { title: failure, description: "The job was not changed.", problems });
   } finally {
     clearTimeout(timer);
     closeDialog("converting");
@@ -69,7 +69,7 @@ async function convert({ send, place, failure }: Conversion): Promise<boolean> {
   if (report.length > 0) {
     const description = [dialect, REPORT_HELP].filter(Boolean).join(" ");
     showDialog("sqlReport", { title, description, problems: report });
-  } else if (steps.length === 0) notify(title, "The job is as it was.");
+  } else if (steps.length === 0) notify(title, "The job was not changed.");
   else if (dialect) notify(title, dialect);
   return steps.length > 0;
 }

@@ -19,7 +19,7 @@ import { differing, isRefused, saveFirst, showApplied } from "./pushPull";
 async function read(file: File): Promise<Bundle> {
   const content: unknown = await new Response(file).json().catch(() => null);
   if (typeof content === "object" && content !== null && "jobs" in content) return content as Bundle;
-  throw new Error(`${file.name} is no bundle.`);
+  throw new Error(`${file.name} is not a Tutti bundle.`);
 }
 
 async function apply(bundle: Bundle, dry_run: boolean) {

@@ -14,7 +14,8 @@ async function toggleLock() {
   const { isUnlocked } = currentSession();
   const question = {
     title: `Edit jobs on ${engineName()}?`,
-    description: "Every edit is saved there at once, and a scheduled run takes the job as it is then, even half done.",
+    description:
+      "Every edit is saved on the engine at once, so a scheduled run can start while the job is half edited.",
     action: "Edit here",
   };
   if (!(await (isUnlocked ? mayLeave() : confirmAction(question)))) return;

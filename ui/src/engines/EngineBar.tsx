@@ -41,8 +41,10 @@ export function EngineBar() {
         <div className="banner" role="alert" data-tone="warning">
           <CloudOff className="toned" />
           <p className="grow copyable">
-            <strong>No news from {engineName(view)}.</strong> {outage.problems[0]?.cause}{" "}
-            {outage.code === "unreachable" ? "This view catches up when it is back." : outage.problems[0]?.cure}
+            <strong>No answer from {engineName(view)}.</strong> {outage.problems[0]?.cause}{" "}
+            {outage.code === "unreachable"
+              ? "This view updates when the engine answers again."
+              : outage.problems[0]?.cure}
           </p>
         </div>
       )}

@@ -44,7 +44,9 @@ function Change({ change, startsOpen }: { change: BundleChange; startsOpen: bool
         <ChevronRight />
         <span className="grow truncate">{change.entry}</span>
         {isConflict(change) && (
-          <span className="section-note">Changed{change.author && ` by ${change.author}`} since you last had it</span>
+          <span className="section-note">
+            Changed{change.author && ` by ${change.author}`} since your last push or pull
+          </span>
         )}
         <span className="tag" data-tone={tone}>
           {label}

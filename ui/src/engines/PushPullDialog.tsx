@@ -22,14 +22,14 @@ const WORDS = {
     verb: "Push",
     title: "Push to",
     done: "Pushed to",
-    description: "Sub-jobs, tests and catalog entries go along. Connections and secrets never do.",
+    description: "A push includes sub-jobs, tests and catalog entries. It never includes connections or secrets.",
     conflict: "A push would overwrite a change on the engine that this project does not have.",
   },
   pull: {
     verb: "Pull",
     title: "Pull from",
     done: "Pulled from",
-    description: "Sub-jobs, tests and catalog entries come along. What is replaced here stays as a revision.",
+    description: "A pull includes sub-jobs, tests and catalog entries. A replaced job is kept as a revision.",
     conflict: "A pull would overwrite a change in this project that the engine does not have.",
   },
 };

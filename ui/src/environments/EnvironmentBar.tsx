@@ -8,8 +8,8 @@ export function EnvironmentBar() {
     <section className="context-bar protected" aria-label="Protected environment">
       <Lock />
       <p className="grow truncate">
-        <strong>{environment.name} is protected.</strong> Previews and runs use its connections, and each run, test or
-        writing statement by hand asks first.
+        <strong>{environment.name} is protected.</strong> Previews and runs use its connections. You confirm each manual
+        run, test or statement that writes.
       </p>
     </section>
   );

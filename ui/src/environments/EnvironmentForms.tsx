@@ -46,7 +46,10 @@ export function ProjectForm({ onEdited }: Edits) {
       problems={stored.error?.problems ?? problems}
       onSubmit={() => attempt(submit)}
     >
-      <Labelled label="Variables" help="They hold in every environment that has none of the same name.">
+      <Labelled
+        label="Variables"
+        help="These apply in every environment, unless the environment sets a variable of the same name."
+      >
         {variables && <PairsEditor {...PAIRS} pairs={variables} onChange={change} />}
       </Labelled>
     </Form>
@@ -73,7 +76,8 @@ export function EnvironmentForm({
     reanalyze();
   };
   const remove = async () => {
-    const description = "Its variables and its own connections go. Its runs, watermarks and tables in local stay.";
+    const description =
+      "The environment's variables and connections are removed. Its runs, watermarks and local tables are kept.";
     if (await confirmAction({ title: `Remove ${name}?`, description, action: "Remove environment" }))
       await attempt(() => mutate("remove_environment", { name }).then(changed));
   };
@@ -91,9 +95,9 @@ export function EnvironmentForm({
       onSubmit={() => attempt(() => mutate("save_environment", shown).then(changed))}
     >
       <Checkbox checked={shown.protected} onChange={(isProtected) => change({ protected: isProtected })}>
-        Protected: it is marked in red, and each run, test or writing statement by hand asks first
+        Protected: show a red bar, and confirm each manual run, test or statement that writes
       </Checkbox>
-      <Labelled label="Variables" help="They win over those of the project and of a job.">
+      <Labelled label="Variables" help="These override the project's and the jobs' variables of the same name.">
         <PairsEditor {...PAIRS} pairs={shown.variables} onChange={(variables) => change({ variables })} />
       </Labelled>
       {children}

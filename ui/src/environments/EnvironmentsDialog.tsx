@@ -49,7 +49,7 @@ export function EnvironmentsDialog({ Connections, onClose }: Props) {
       wide
       className="environments"
       title="Environments"
-      description="An environment takes the place of some variables and connections, and keeps its own watermarks and its own local."
+      description="An environment, such as dev or prod, overrides variables and connections. It has its own watermarks and its own local database."
       onClose={() => leave(onClose)}
     >
       <div className="environments-body">
@@ -92,7 +92,7 @@ export function EnvironmentsDialog({ Connections, onClose }: Props) {
       {isAdding && (
         <Prompt
           title="New environment"
-          description="It starts with an empty local of its own. The command line chooses it with --env."
+          description="The environment starts with an empty local database. On the command line, choose it with --env."
           label="Environment name"
           placeholder="prod"
           action="Add"

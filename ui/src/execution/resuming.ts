@@ -53,7 +53,7 @@ export function startResume({ key }: RunDetails, secrets: Record<string, string>
 export async function resumeRun({ id }: RunSummary) {
   try {
     const details = await call("run_details", { run: id });
-    if (!details.can_resume) throw new Error("It is no longer its job's unfinished run.");
+    if (!details.can_resume) throw new Error("Only the job's latest unfinished run can be resumed.");
     if (!(await openRun(await call("get_run", { run: details.batch })))) return;
     await refreshRuns();
     if (details.missing_secrets.length > 0) showDialog("resume", details);

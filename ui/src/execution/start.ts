@@ -26,7 +26,11 @@ export async function startRun(overrides: Partial<StartRun> = {}) {
     // The back end runs what is stored. If that is not what is on screen, the save banner says why.
     if (!(await commitTyping()) || !(await save())) return;
     const run = await askIfProtected(
-      { verb: "Run", subject: job, consequence: "The run uses its connections, and moves its watermarks." },
+      {
+        verb: "Run",
+        subject: job,
+        consequence: "The run uses this environment's connections, and advances its watermarks.",
+      },
       (confirmed) => call("start_run", { job, variables: {}, ...overrides, confirmed }),
     );
     if (!run || openJobName() !== job) return;

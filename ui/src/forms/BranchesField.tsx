@@ -15,7 +15,7 @@ export function BranchesField({ keys }: { keys: string[] }) {
   const problems = useProblemsWithin("").filter((problem) => keys.some((key) => isWithin(problem, key)));
   const followers = steps.filter(({ after }) => after.includes(step.id)).map(({ id }) => id);
   const options = branchesOf(step).map((value) => ({ value, label: BRANCHES[value].label }));
-  const help = "Each arrow that leaves this step lies on a path. The path that is not taken is skipped.";
+  const help = "Choose a path for each arrow that leaves this step. Steps on the path that is not taken are skipped.";
   return (
     <Labelled label="Paths" path={keys.join(" ")} help={help} problems={problems}>
       {[...new Set([...followers, ...listedBy(step)])].map((target) => (

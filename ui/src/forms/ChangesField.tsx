@@ -53,7 +53,9 @@ function ServerCheck() {
       </div>
       <div className="stack outcome" role="status" aria-label="Outcome of the check">
         {loading && <Notice busy>Asking the server…</Notice>}
-        {found?.every(({ severity }) => severity === "note") && <Notice>The server is ready to be followed.</Notice>}
+        {found?.every(({ severity }) => severity === "note") && (
+          <Notice>The server is ready, and Tutti can read its change log.</Notice>
+        )}
         {(found ?? problems).map((problem, index) => (
           <Fragment key={index}>
             <ProblemList problems={[problem]} />

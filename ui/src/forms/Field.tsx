@@ -134,7 +134,7 @@ export function Field(props: FieldProps) {
 function InvalidValue({ label, onChange }: FieldProps) {
   return (
     <div className="invalid-value">
-      <span className="grow">This holds a value of the wrong kind.</span>
+      <span className="grow">This setting has a value of the wrong type.</span>
       <Button small aria-label={`Clear ${label}`} onClick={() => onChange(undefined)}>
         Clear
       </Button>

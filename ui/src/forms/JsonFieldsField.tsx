@@ -40,7 +40,7 @@ export function JsonFieldsField(props: FieldProps) {
     if (lost.length === 0) return;
     notify(
       `${counted(lost.length, "column")} removed: ${lost.join(", ")}`,
-      "Paths now start at each element. Take what lies outside the array out in a step before this one.",
+      "Paths now start at each element. To keep fields from outside the array, extract them in an earlier step.",
     );
   };
   const again = (

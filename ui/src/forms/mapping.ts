@@ -5,7 +5,7 @@ import { resolve } from "./roles";
 
 export const STATUSES = {
   by_name: { text: "By name", tone: "quiet", help: "Filled by the source column of the same name." },
-  mapped: { text: "Mapped", tone: "note", help: "Filled by the source column that was chosen." },
+  mapped: { text: "Mapped", tone: "note", help: "Filled by the source column that you chose." },
   new: { text: "New", tone: "succeeded", help: "The column will be created." },
   unfilled: { text: "Unfilled", tone: "warning", help: "Nothing fills this column." },
 };

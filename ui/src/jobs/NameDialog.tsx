@@ -17,7 +17,7 @@ export function NameDialog({ naming }: { naming: JobNaming }) {
   return (
     <Prompt
       {...wording(naming)}
-      description="The command line knows a job by its name."
+      description="Use this name to run the job from the command line."
       label="Job name"
       placeholder="daily_sales"
       mustChange={naming.action === "rename"}

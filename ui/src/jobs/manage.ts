@@ -30,7 +30,7 @@ async function answered(request: DeleteJob, { cause, setting }: Problem): Promis
     const yes = await confirmAction({ title: `Other jobs run ${name}`, description: cause, action: "Delete anyway" });
     return yes ? { ...request, confirmed: true } : undefined;
   }
-  const description = `${cause} A slot that stays can fill the server's disk.`;
+  const description = `${cause} A slot that is not dropped can fill the server's disk.`;
   const question = { title: `Drop the slot of ${name} too?`, description, action: "Delete job" };
   const { yes, isTicked } = await confirmWithOption(question, "Drop the slot");
   return yes ? { ...request, drop_slots: isTicked } : undefined;

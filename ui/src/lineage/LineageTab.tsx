@@ -63,7 +63,12 @@ function Ends({ traced, lineage, ColumnTag }: Props & { traced: Traced; lineage:
       : goTo(place);
   return (
     <div className="lineage-ends">
-      <Places title="Comes from" none="It is computed from no source column." places={lineage.sources} onVisit={visit}>
+      <Places
+        title="Comes from"
+        none="This column is not computed from any source column."
+        places={lineage.sources}
+        onVisit={visit}
+      >
         {(place) => (
           <>
             {canTrace(place) && (
@@ -78,7 +83,12 @@ function Ends({ traced, lineage, ColumnTag }: Props & { traced: Traced; lineage:
           </>
         )}
       </Places>
-      <Places title="Affects" none="It is written to no table or file." places={lineage.targets} onVisit={visit} />
+      <Places
+        title="Affects"
+        none="This column is not written to any table or file."
+        places={lineage.targets}
+        onVisit={visit}
+      />
     </div>
   );
 }

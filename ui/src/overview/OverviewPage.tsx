@@ -37,7 +37,7 @@ export function OverviewPage() {
 
   const runningRow = (run: RunSummary) => (
     <tr key={run.id}>
-      <RunCells run={run} note={waiting.includes(run.id) ? "Waits for a place" : undefined} />
+      <RunCells run={run} note={waiting.includes(run.id) ? "Queued" : undefined} />
       <td className="faint">for {between(Date.parse(run.started_at), now)}</td>
       <td className="listing-actions">
         {mayRun && (
@@ -57,7 +57,7 @@ export function OverviewPage() {
       <JobCell job={job} icon={CalendarClock} />
       <td title={at}>{formatDateTime(at)}</td>
       <td className="faint" colSpan={2}>
-        {queued ? "Waits for a place" : `in ${between(now, Date.parse(at))}`}
+        {queued ? "Queued" : `in ${between(now, Date.parse(at))}`}
       </td>
     </tr>
   );

@@ -26,7 +26,7 @@ const slotsQuery = (scope: unknown) => ({
 });
 
 async function drop({ name, job, connection }: LogSlot) {
-  const description = `${connection} then keeps no log for it, and the next run of ${job} copies its tables anew.`;
+  const description = `${connection} then stops keeping its log for this job, and the next run of ${job} copies the tables in full.`;
   if (!(await confirmAction({ title: `Drop the slot of ${job}?`, description, action: "Drop slot" }))) return;
   await mutate("drop_slot", { name }).catch((error: unknown) => notifyFailure("The slot could not be dropped", error));
 }

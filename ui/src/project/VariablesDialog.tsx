@@ -32,7 +32,7 @@ export function VariablesDialog({ onClose }: { onClose: () => void }) {
     <Dialog
       wide
       title="Project variables"
-      description="Every job can use these as $NAME. A job's own variable of the same name wins."
+      description="Every job can use these as $NAME. A job's own variable of the same name overrides the project's."
       onClose={onClose}
     >
       <form onSubmit={submit}>

@@ -28,7 +28,7 @@ export function QualityPage({ onClose }: { onClose: () => void }) {
   return (
     <Sheet
       title="Data quality"
-      description="What the quality steps of all jobs last found."
+      description="The latest results of the quality steps in all jobs."
       tools={tools}
       onClose={onClose}
     >

@@ -65,10 +65,10 @@ export function PreviewTab({ step, tools }: Props) {
   );
   const info = useDocument(({ job }) => stepInfo((job && findStep(job, step)?.type) ?? ""));
   const mayPreview = useMay("preview");
-  if (!mayPreview) return <EmptyState icon={Table2} title="Previews need the role designer" />;
+  if (!mayPreview) return <EmptyState icon={Table2} title="Previews need the designer role" />;
   if (info && !info.output && info.inputs.max === 0) {
     return (
-      <EmptyState icon={Table2} title="This step gives no rows">
+      <EmptyState icon={Table2} title="This step has no output rows">
         To see a table's rows, find it under Connections.
       </EmptyState>
     );
@@ -158,7 +158,7 @@ function Preview({ step, server, tools }: Props & { server: string | undefined }
         ) : !data ? (
           <div className="empty faint">Reading rows…</div>
         ) : data.columns.length === 0 ? (
-          <EmptyState icon={Table2} title="This step gives no rows" />
+          <EmptyState icon={Table2} title="This step has no output rows" />
         ) : (
           <DataGrid
             data={data}

@@ -32,7 +32,9 @@ export function Comparison({ before, after }: { before: Version; after: Version 
           ))}
         </table>
         {changed.length + difference.job.length === 0 && (
-          <p className="faint">{difference.moved ? "Only the places of steps differ." : "The two are the same."}</p>
+          <p className="faint">
+            {difference.moved ? "Only the positions of the steps differ." : "The two are the same."}
+          </p>
         )}
       </div>
     </div>

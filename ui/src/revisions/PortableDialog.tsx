@@ -36,7 +36,7 @@ export function PortableDialog({ onClose }: { onClose: () => void }) {
       title={error ? "The job cannot be made portable" : "Make portable"}
       description={
         error
-          ? "The job is as it was. Change these, and try again."
+          ? "The job was not changed. Fix these problems, and try again."
           : `The job's ${label} SQL is rewritten as Tutti's portable SQL, with the same meaning.`
       }
       onClose={onClose}

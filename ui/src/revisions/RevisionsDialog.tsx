@@ -34,8 +34,8 @@ async function rollBack(name: string, revision: number) {
     closeDialog("comparison");
     const title = `${name} was rolled back to revision ${revision}`;
     const kept = "Secrets keep their values, and a paused schedule stays paused.";
-    if (isOnEngine()) return notify(title, `${kept} A run that is going on keeps the revision that it started with.`);
-    notify(title, `${kept} Undo takes it back.`);
+    if (isOnEngine()) return notify(title, `${kept} A run in progress keeps the revision that it started with.`);
+    notify(title, `${kept} You can undo the rollback.`);
   } catch (error) {
     notifyFailure(`${name} could not be rolled back`, error);
   }

@@ -6,10 +6,10 @@ import { Button } from "../kit/Button";
 
 function adviceOn({ status }: RunSummary, { is_sub_job, can_resume, key, batch }: RunDetails): string[] {
   return [
-    status === "recovered" && "A step failed, and a failure path made up for it.",
+    status === "recovered" && "A step failed, and a Switch's failure path handled the failure.",
     can_resume &&
       (is_sub_job
-        ? `This is a part of run #${batch} of ${key.job}. Resume that: running this job alone would repeat its rows.`
+        ? `This is a part of run #${batch} of ${key.job}. Resume that run, because running this job alone would load its rows twice.`
         : "A resume tries the failed and unfinished steps again, and does not repeat the others."),
   ].filter((text) => text !== false);
 }

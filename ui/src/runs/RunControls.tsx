@@ -107,7 +107,7 @@ function Buttons() {
 function ResumeButton({ run, details: { batch, key, is_sub_job }, isMain }: Resumable & { isMain: boolean }) {
   const isBusy = useRuns((state) => state.request !== null);
   return (
-    <Tip text={`Go on with run #${batch} of ${key.job} on ${key.connection}, with the same variables and window`}>
+    <Tip text={`Continue run #${batch} of ${key.job} on ${key.connection}, with the same variables and window`}>
       <Button
         className={isMain ? "run-button" : undefined}
         variant={isMain ? "primary" : undefined}

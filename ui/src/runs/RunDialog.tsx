@@ -20,9 +20,17 @@ import { closeDialog } from "../shell/dialogs";
 import { changedValues, RunVariables } from "./RunVariables";
 
 const RELOADS = [
-  { value: "new", label: "Load what is new", help: "Each goes on from its watermark." },
-  { value: "since", label: "Load again since…", help: "Each starts from this date, time or number instead." },
-  { value: "all", label: "Full refresh", help: "Each loads every row of its source again, and replaces its table." },
+  { value: "new", label: "Load what is new", help: "Each incremental step continues from its watermark." },
+  {
+    value: "since",
+    label: "Load again since…",
+    help: "Each incremental step starts from this date, time or number instead.",
+  },
+  {
+    value: "all",
+    label: "Full refresh",
+    help: "Each incremental step reloads every row of its source, and replaces its table.",
+  },
 ];
 
 const close = () => closeDialog("runOptions");
@@ -63,7 +71,7 @@ export function RunDialog() {
   // It opens with its fields, so that the first of them gets the focus.
   if (!used.data && !used.error) return null;
   return (
-    <Dialog wide title={`Run ${job.name}`} description="These choices hold for this one run." onClose={close}>
+    <Dialog wide title={`Run ${job.name}`} description="These choices apply only to this run." onClose={close}>
       <form onSubmit={submit}>
         <div className="dialog-body">
           <Labelled label="Variables" help="The run uses these values. Change or add one to override it.">

@@ -21,7 +21,7 @@ export function RunOrigin({ run: { parent, parent_step, resumes, instance } }: {
       )}
       {resumes !== null && (
         <Button small variant="quiet" icon={StepForward} onClick={() => openRunById(resumes)}>
-          Goes on from run #{resumes}
+          Resumes run #{resumes}
         </Button>
       )}
     </div>

@@ -61,12 +61,12 @@ export function SampleDialog({ onClose }: { onClose: () => void }) {
     <Dialog
       wide
       title={`Sample for ${job.name}`}
-      description="Copies some rows of each table that the job reads into local, under the same names. They follow the job's joins, so they still match."
+      description="Copies some rows of each table that the job reads into local, under the same names. The sample follows the job's joins, so joined rows still match."
       onClose={onClose}
     >
       <form onSubmit={submit}>
         <div className="dialog-body">
-          <Labelled label="Rows" help="Of each table that follows no other.">
+          <Labelled label="Rows" help="Rows to copy from the first table. Tables joined to it get their matching rows.">
             <TextInput aria-label="Rows" inputMode="numeric" value={rows} onChange={setRows} />
           </Labelled>
           <Labelled
@@ -94,7 +94,7 @@ export function SampleDialog({ onClose }: { onClose: () => void }) {
             </div>
           </Labelled>
           <Checkbox checked={replace} onChange={setReplace}>
-            Replace tables in local that are no samples
+            Replace tables in local that are not samples
           </Checkbox>
           {data && data.length > 0 && <SampledTables tables={data} />}
         </div>

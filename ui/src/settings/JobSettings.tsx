@@ -93,7 +93,7 @@ export function JobSettings({ job }: { job: Job }) {
           <Labelled
             label="SQL dialect"
             path="dialect"
-            help="How the job's expressions and queries are read. Changing it rewrites nothing, so those that are there may then mean something else."
+            help="How the job's expressions and queries are read. Changing the dialect does not rewrite them, so their meaning can change."
             problems={at("dialect")}
           >
             <Select
@@ -142,7 +142,7 @@ export function JobSettings({ job }: { job: Job }) {
           <Labelled
             label="Steps at once"
             path="max_parallel"
-            help="The most that run in parallel. Sensors do not count, and a sub-job has a limit of its own."
+            help="The maximum number of steps that run in parallel. Sensors do not count, and each sub-job has its own limit."
             problems={at("max_parallel")}
           >
             <TextInput

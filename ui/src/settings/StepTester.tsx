@@ -23,7 +23,11 @@ export function StepTester({ step: { id, type, settings }, children }: { step: S
   const { data, problems, loading, cancelled, start, cancel } = useRequest(async (signal) => {
     const job = upTo(currentJob(), id);
     const test = await askIfProtected(
-      { verb: "Test", subject: id, consequence: "The test uses its connections, and may change what they lead to." },
+      {
+        verb: "Test",
+        subject: id,
+        consequence: "The test uses this environment's connections, and may change data there.",
+      },
       (confirmed) => cancellable(signal, (token) => call("test_step", { job, step: id, token, confirmed })),
     );
     return test && { run, settings, ...test };
@@ -32,8 +36,8 @@ export function StepTester({ step: { id, type, settings }, children }: { step: S
   const help = useAnalysis((state) => state.steps.get(id)?.gives === "files")
     ? "Lists the files that a run would take, and marks none as seen."
     : keysWithWidget(stepInfo(type)?.schema, "control_test").length > 0
-      ? "Runs its queries, and records no result."
-      : "Tries it alone. A shell script really runs; a SQL script is rolled back.";
+      ? "Runs the step's queries, and records no result."
+      : "Runs only this step. A shell script really runs; a SQL script is rolled back.";
   const result = data && data.run === run ? data : undefined;
   return (
     <>
@@ -46,7 +50,9 @@ export function StepTester({ step: { id, type, settings }, children }: { step: S
       <div className="test-result stack" role="status" aria-label="Test result">
         {loading && <Notice busy>Testing…</Notice>}
         {cancelled && <p className="field-help">The test was stopped.</p>}
-        {result && !isEqual(result.settings, settings) && <p className="field-help">The step has changed since.</p>}
+        {result && !isEqual(result.settings, settings) && (
+          <p className="field-help">The step has changed since this test.</p>
+        )}
         {result && !result.problem && <Notice>The test ended without an error.</Notice>}
         <ProblemList problems={result?.problem ? [result.problem] : problems} />
         {result?.output && <OutputBox label="Output of the test" text={result.output} />}

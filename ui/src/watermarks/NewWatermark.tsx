@@ -47,7 +47,7 @@ export function NewWatermark({ jobs, names, onChange, ...initial }: Props) {
           <Select aria-label="Connection" value={connection} options={platforms} onChange={setChosen} />
         </Labelled>
       </div>
-      <Labelled label="Instance" help="Only if a Job step names one.">
+      <Labelled label="Instance" help="Leave this empty unless the job runs as a named instance.">
         <TextInput className="mono" aria-label="Instance" value={instance} onChange={setInstance} />
       </Labelled>
       <Labelled label="Variable">

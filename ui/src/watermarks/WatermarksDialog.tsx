@@ -46,7 +46,7 @@ export function WatermarksDialog({ onClose }: { onClose: () => void }) {
       wide
       className="watermarks"
       title="Watermarks"
-      description="What jobs keep between runs, for each connection and instance. A change holds from the next run on."
+      description="The values that jobs save between runs, for each connection and instance. A change applies from the next run."
       onClose={onClose}
     >
       <div className="watermarks-body">

@@ -61,7 +61,8 @@ export function rowsOf(known: Connections, branches: Map<string, Branch>, search
     };
 
     pinned.forEach(addNode);
-    if (offline && !knownOffline) note("offline", { text: "Offline: as last stored", problem: offline, offline: true });
+    if (offline && !knownOffline)
+      note("offline", { text: "Offline: showing stored metadata", problem: offline, offline: true });
     if (failure) note("failure", { text: failure.cause, problem: failure });
     else if (!nodes?.length) note("empty", { text: loading ? "Loading…" : source.search ? "No match" : "Empty" });
     nodes?.forEach((node, index) => addNode(node, pinned.length + index));

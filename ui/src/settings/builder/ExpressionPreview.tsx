@@ -48,10 +48,11 @@ export function ExpressionPreview({ text, hasError }: { text: string; hasError: 
     if (from.length === 0) return "Connect an input to see sample results.";
     if (missing.length > 0) return `Fetch some rows of ${missing.join(" and ")} once, and results show as you type.`;
     if (isBlank) return "Results show here as you type.";
-    if (hasError) return "Results show once the expression is right.";
-    if (needsStep) return "This only has a value within its step, so only a preview can compute it.";
+    if (hasError) return "Results show once the expression has no errors.";
+    if (needsStep) return "This expression cannot be computed outside its step. Preview the step to see its values.";
     if (failures.length > 0) return "";
-    if (result && !result.is_local) return "This uses a platform's own function, so only a preview can compute it.";
+    if (result && !result.is_local)
+      return "This expression uses a platform's own function. Preview the step to see its values.";
     return result ? "The sample rows give no result." : "";
   };
 

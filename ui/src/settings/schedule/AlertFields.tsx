@@ -53,7 +53,9 @@ export function AlertFields({ written, problems, mayEdit, onChange }: Props) {
           Add alert
         </Button>
       </div>
-      <p className="field-help">An engine sends them, with the step and the cause. Runs on this machine send none.</p>
+      <p className="field-help">
+        An engine sends the alerts, with the failed step and the cause. Runs on this machine send no alerts.
+      </p>
     </div>
   );
 }

@@ -32,7 +32,7 @@ export function NextTimes({ schedule }: { schedule: Entry }) {
       <div className="grow">
         <p>{data.description}</p>
         {schedule.paused === true ? (
-          <p className="faint">Paused, so none of its times fires.</p>
+          <p className="faint">The schedule is paused, so it starts no runs.</p>
         ) : (
           <ol>
             {data.next.map((at) => (
