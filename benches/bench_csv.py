@@ -20,7 +20,7 @@ def main(folder: Path) -> None:
         size = f"{(folder / 'big.csv').stat().st_size / 1e6:.0f} MB"
         show(f"preview {size}", race(folder, {"tutti": [TUTTI, "preview", job, "file"]}))
         databases = {"tutti": "warehouse.duckdb", "duckdb": "hand.duckdb"}
-        hand = by_hand(databases["duckdb"], "CREATE TABLE t AS FROM read_csv('big.csv', sample_size = -1)")
+        hand = by_hand(databases["duckdb"], "CREATE TABLE t AS FROM read_csv('big.csv')")
         results = race(folder, {"tutti": [TUTTI, "run", job], "duckdb": hand}, lambda name: (folder / databases[name]).unlink(missing_ok=True))
         show(f"load {size}", results)
         totals = [duck(folder / name).sql("SELECT count(*), sum(amount::DECIMAL(9,2)), max(day) FROM t").fetchall() for name in databases.values()]

@@ -90,3 +90,34 @@ fn all_three_give_the_same_tables() {
     project.write("seeds/raw_orders.csv", project.read("seeds/raw_orders.csv") + "1001,2,2019-07-07,lost\n");
     assert_mentions(&project.tutti(&["run", "shop"], 1).err, &["accepted_values"]);
 }
+
+#[test]
+fn a_model_whose_later_runs_would_differ_is_not_taken_for_done() {
+    let project = Project::local();
+    let model = |name: &str, raw: &str, macros: &[&str], more: (&str, &str)| {
+        let config = serde_json::json!({"materialized": "incremental", "unique_key": "id", more.0: more.1});
+        serde_json::json!({"resource_type": "model", "package_name": "p", "name": name, "schema": "main", "config": config,
+            "raw_code": raw, "compiled_code": "select 1 as id", "depends_on": {"macros": macros}})
+    };
+    let own = |sql: &str, macros: &[&str]| serde_json::json!({"package_name": "p", "macro_sql": sql, "depends_on": {"macros": macros}});
+    let manifest = serde_json::json!({
+        "metadata": {"project_name": "p", "adapter_type": "duckdb"},
+        "nodes": {
+            "a": model("plain", "select 1 as id", &[], ("tag", "x")),
+            "b": model("by_macro", "select 1 as id {{ outer() }}", &["outer"], ("tag", "x")),
+            "c": model("by_query", "select {{ ask() }} as id", &["ask"], ("tag", "x")),
+            "d": model("by_condition", "select 1 as id", &[], ("merge_update_condition", "1 = 0")),
+        },
+        "macros": {
+            "outer": own("{{ inner() }}", &["inner"]),
+            "inner": own("{% if is_incremental() %} where false {% endif %}", &[]),
+            "ask": own("{{ run_query('select 1')[0][0] }}", &[]),
+        },
+    });
+    project.write("target/manifest.json", manifest.to_string());
+    project.tutti(&["import", "target/manifest.json"], 0);
+    project.tutti(&["run", "plain"], 0);
+    for job in ["by_macro", "by_query", "by_condition"] {
+        assert_mentions(&project.tutti(&["run", job], 1).err, &["needs_a_person", "not imported"]);
+    }
+}

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Project, SOURCES, assert_mentions};
+use crate::on_every_platform;
+use crate::support::{Platform, Project, SOURCES, assert_mentions};
 
 #[test]
 fn tables_on_two_connections_are_compared_by_their_keys() {
@@ -34,3 +35,35 @@ fn a_diff_without_a_real_key_is_refused() {
     assert_mentions(&project.tutti(&["diff", "keyed", "twice"], 1).err, &["Several rows of twice"]);
     assert_mentions(&project.tutti(&["diff", "keyed", "gone"], 2).err, &["no table or view"]);
 }
+
+fn tables_on_one_connection_are_compared_there(platform: Platform) {
+    let project = Project::on(platform);
+    let load = |name: &str, columns: &str, rows: &str| {
+        format!(
+            "{}, {{id: w_{name}, type: TABLE, from: [{name}], table: {name}, construct: create}}",
+            project.given(name, columns, rows)
+        )
+    };
+    let old = load(
+        "before",
+        "id INTEGER, name VARCHAR, amount DECIMAL(8,2)",
+        "(1, 'same', 1.5), (2, NULL, 2), (3, 'removed', 3), (NULL, 'no key', NULL)",
+    );
+    let new = load(
+        "later",
+        "id BIGINT, name VARCHAR, amount DECIMAL(12,4)",
+        "(1, 'same', 1.5), (2, '', 2), (4, 'added', 4), (NULL, 'no key', NULL)",
+    );
+    project.run(&format!("{old}, {new}")).unwrap();
+    let [old, new] = ["before", "later"].map(|table| format!("{}:{table}", project.connection));
+    let diff = project.json(&["diff", &old, &new, "--keys", "id"], 1);
+    let found = json!([
+        diff["same"],
+        diff["added_rows"]["rows"][0][1],
+        diff["removed_rows"]["rows"][0][1],
+        diff["changed_rows"]["rows"]
+    ]);
+    assert_eq!(found, json!([2, "added", "removed", [["2", null, ""]]]));
+}
+
+on_every_platform!(tables_on_one_connection_are_compared_there);

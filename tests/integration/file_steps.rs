@@ -368,3 +368,22 @@ fn a_scanner_does_not_find_what_it_has_archived() {
     }
     assert_eq!(project.table("t"), ["1", "1"]);
 }
+
+#[test]
+fn a_file_that_is_only_touched_is_not_loaded_again() {
+    let project = Project::local();
+    let steps = "{id: found, type: FILE_SCANNER, directory: in, only_new: true, settle: 0s}, {id: read, type: LOCAL_FILE, from: [found]},
+        {id: t, type: TABLE, from: [read], table: t, construct: create}";
+    project.store("job", "", steps);
+    let load = |middle: &str, seconds: u64| {
+        project.write("in/a.csv", format!("n\n{}{middle}\n{}", "1\n".repeat(40_000), "1\n".repeat(40_000)));
+        let file = std::fs::File::options().append(true).open(project.path("in/a.csv")).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds)).unwrap();
+        project.tutti(&["run", "job"], 0);
+        project.tutti(&["query", "local", "SELECT count(*) AS n FROM t", "--format", "csv"], 0).out
+    };
+    assert_eq!([load("1", 1_000), load("1", 2_000), load("2", 3_000)], ["n\n80001\n", "n\n80001\n", "n\n160002\n"]);
+    let refusal =
+        project.tutti(&["backfill", "job", "--var", "DAY", "--from", "2031-01-01", "--to", "2031-01-02"], 2).err;
+    assert_mentions(&refusal, &["found", "same files"]);
+}

@@ -14,6 +14,7 @@ mod dbt;
 mod dialects;
 mod diff;
 mod differential;
+mod direct_loads;
 mod dry_run;
 mod duckdb_versions;
 mod editing;

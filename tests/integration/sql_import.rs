@@ -201,3 +201,17 @@ fn a_sql_query_turns_into_steps_and_pasted_sql_keeps_its_meaning() {
         (&Value::Null, json!([["0"], ["1"], ["1"], ["2"]]))
     );
 }
+
+#[test]
+fn what_steps_would_change_stays_a_script() {
+    let project = shop(Platform::DuckDb);
+    let run = |sql: &str| project.tutti(&["query", "local", sql, "--format", "csv"], 0).out;
+    run("CREATE TABLE tagged AS SELECT ['a', 'b'] AS tags, 1 AS n; CREATE TABLE old (a VARCHAR, b INTEGER)");
+    let sql = "CREATE TABLE lengths AS SELECT len(tags) AS n FROM tagged; CREATE TABLE plain AS SELECT n FROM tagged;
+        CREATE TABLE lists AS SELECT list(id ORDER BY id) AS ids FROM orders; CREATE TABLE firsts AS SELECT ids[1] AS id FROM lists;
+        CREATE OR REPLACE TABLE old AS SELECT id * 3 AS a FROM orders";
+    import(&project, sql, false).unwrap();
+    assert_eq!(listed(&stored(&project), "type"), "SQL_SCRIPT TABLE SELECT TABLE SQL_SCRIPT SQL_SCRIPT SQL_SCRIPT");
+    project.tutti(&["run", "job"], 0);
+    assert_eq!(run("SELECT n, id, (SELECT max(a) FROM old) AS a FROM lengths, firsts"), "n,id,a\n2,1,18\n");
+}

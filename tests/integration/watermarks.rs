@@ -129,3 +129,30 @@ fn rows_that_a_watermark_chose_are_not_appended_again_after_a_failure() {
     project.tutti(&["run", job], 0);
     assert_eq!(project.table("t"), ["1", "2"]);
 }
+
+#[test]
+fn a_recovered_run_whose_watermark_is_not_saved_never_appends_twice() {
+    let project = Project::local();
+    let job = |mark_after: &str| {
+        format!(
+            "{{id: rows, type: SQL_QUERY, sql: 'SELECT 1 + coalesce(try_cast(''$JOB_HIGH_WATERMARK_VALUE'' AS INTEGER), 0) AS n'}},
+            {{id: t, type: TABLE, from: [rows], table: t, construct: create}}, {{id: high, type: SET_VARIABLE, after: [t], variable: N, sql: 'SELECT max(n) FROM t'}},
+            {{id: mark, type: WATERMARK, after: [high], high: $N}}, {{id: bad, type: SHELL_SCRIPT, after: [{mark_after}], script: 'test -e mended'}},
+            {{id: which, type: SWITCH, after: [bad], on_failure: [mend]}}, {{id: mend, type: SYNC, after: [which]}}"
+        )
+    };
+    let stored =
+        || project.tutti(&["query", "local", "SELECT string_agg(n, ' ' ORDER BY n) FROM t", "--format", "csv"], 0).out;
+    let run = || project.tutti(&["run", "job"], 0);
+    project.store("job", "", &job("mark"));
+    drop((run(), run()));
+    assert!(stored().ends_with("\n1\n"), "{}", stored());
+    project.write("mended", "");
+    drop((run(), run()));
+    assert!(stored().ends_with("\n1 2\n"), "{}", stored());
+    // Where the watermark is saved all the same, a failure path that is taken every night holds nothing up.
+    std::fs::remove_file(project.path("mended")).unwrap();
+    project.store("job", "", &job(""));
+    drop((run(), run()));
+    assert!(stored().ends_with("\n1 2 3 4\n"), "{}", stored());
+}

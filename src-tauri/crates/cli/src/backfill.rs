@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use chrono::NaiveDate;
 use serde_json::{Value, json};
-use tutti_api::model::Problem;
 use tutti_api::model::run::{EventKind, RunSummary};
+use tutti_api::model::{Job, Problem, Step};
 use tutti_api::{Client, ListRuns, Nothing, OneRun, Reply, StartRun};
 
 use crate::args::{BackfillArgs, Format};
@@ -33,6 +33,24 @@ fn variables(given: &[String]) -> Reply<(String, Vec<(String, String)>)> {
     };
     let fixed = fixed.into_iter().filter_map(|text| text.split_once('='));
     Ok((name.clone(), fixed.map(|(name, value)| (name.into(), value.into())).collect()))
+}
+
+/// Each day remembers files of its own, so a scanner that looks in the same place every day would find them all again.
+pub fn refuse_repeated_files(job: &Job) -> Reply<()> {
+    let finds_the_same = |step: &&Step| {
+        !step.disabled
+            && step.settings.get("only_new") == Some(&Value::Bool(true))
+            && step.possible_variables().is_empty()
+    };
+    job.steps.iter().find(finds_the_same).map_or(Ok(()), |step| {
+        let problem = Problem::error(
+            "It would find the same files for each day of the backfill, and they would be loaded each time.",
+        );
+        Err(problem
+            .cure("Use the day's variable in its folder or pattern, or run the job once.")
+            .in_step(&step.id)
+            .into())
+    })
 }
 
 /// Days start in their order. So a run that began before that of the day before is from an older backfill.

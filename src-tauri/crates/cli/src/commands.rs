@@ -124,6 +124,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
         }
         Command::Backfill(given) => {
             let job = load_job(api, &given.job, &Overrides { on: given.on.clone(), ..Overrides::default() })?;
+            crate::backfill::refuse_repeated_files(&job)?;
             let (name, connection, skip_outside) =
                 (job.name.clone(), job.connection.clone(), given.on.is_some() && !given.allow_outside);
             let mut request = StartRun { on: given.on.clone(), skip_outside, confirmed: given.yes, ..job.into() };

@@ -24,6 +24,8 @@ pub struct Known {
     /// The last entry for a table counts. `None` if its columns are not known.
     pub tables: Vec<(TableName, Option<Relation>)>,
     pub components: HashMap<String, Component>,
+    /// Those that may get columns of types which Tutti lacks.
+    pub native_tables: Vec<TableName>,
 }
 
 pub struct Builder<'a> {
@@ -41,6 +43,9 @@ pub struct Builder<'a> {
     pub named: Vec<(String, String)>,
     /// Ids that only a step which is given that name may have.
     pub reserved: HashSet<String>,
+    /// The present one, in lower case.
+    pub statement: String,
+    pub uses_native_types: bool,
     outputs: HashMap<String, Relation>,
     /// Where the present statement's steps start.
     first: usize,
@@ -78,6 +83,8 @@ impl<'a> Builder<'a> {
             schema,
             named,
             reserved,
+            statement: String::new(),
+            uses_native_types: false,
             outputs,
             first,
             comments,
@@ -88,6 +95,7 @@ impl<'a> Builder<'a> {
     /// Starts on another statement, whose tables are read again.
     pub fn start(&mut self, sql: &str) {
         (self.first, self.comments, self.noted) = (self.steps.len(), self.language.comments(sql), 0);
+        (self.statement, self.uses_native_types) = (sql.to_lowercase(), false);
     }
 
     pub fn mark(&self) -> Mark {
@@ -247,6 +255,7 @@ impl<'a> Builder<'a> {
         if let Some(step) = self.steps[self.first..].iter().find(reads_it) {
             return Ok(step.id.clone());
         }
+        self.refuse_native_input(name)?;
         let (rows, is_taken) = (self.table(name)?, self.reserved.contains(&step_id(&name.name)));
         let id = if is_taken {
             format!("{}_{}", name.schema.as_deref().unwrap_or("read"), name.name)

@@ -3,13 +3,16 @@
 mod builder;
 pub mod dbt;
 mod language;
+mod native_types;
 mod query;
 mod rehearsal;
 mod script;
 mod writes;
 
+use std::path::Path;
+
 use tutti_model::{Problem, Step, TableName};
-use tutti_sql::{Platform, Relation, Source};
+use tutti_sql::{Platform, Relation, Source, TableColumn};
 
 pub use self::builder::step_id;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
@@ -30,6 +33,12 @@ pub trait Environment {
 
     /// A table's columns as they are now. `None` if it is missing.
     fn table(&self, name: &TableName) -> Result<Option<Relation>, Problem>;
+
+    /// Its columns whose type Tutti lacks, and reads as JSON or as text.
+    fn converted_columns(&self, name: &TableName) -> Result<Vec<TableColumn>, Problem>;
+
+    /// The text of a file, if it can be read.
+    fn file_text(&self, path: &Path) -> Option<String>;
 
     /// The rows that leave a step, or its first error.
     fn bind(&self, step: &Step, inputs: &[Source]) -> Result<Relation, Problem>;

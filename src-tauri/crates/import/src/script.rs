@@ -106,6 +106,7 @@ impl Builder<'_> {
         let Ok(table) = self.written_table(name) else { return };
         let is_kept = matches!(parsed, Some(Parsed::CreateTable(create)) if create.if_not_exists)
             && self.table(&table).is_ok_and(|rows| rows.is_some());
+        self.note_native_table(&table);
         self.known.tables.extend((!is_kept).then_some((table, rows)));
     }
 
@@ -195,7 +196,7 @@ pub fn convert_script(
             }
             let text = session.settings.concat() + &sql[statement.offset..last.offset + last.text.len()];
             let id = builder.script(&script_name(statement, &builder), &text);
-            if statement.words(language.syntax()).any(|word| word == "SELECT") {
+            if parsed.is_err() || statement.words(language.syntax()).any(|word| word == "SELECT") {
                 builder.tell(
                     &id,
                     format!("The statement at line {} stays a script. {}", statement.line, why.cause),

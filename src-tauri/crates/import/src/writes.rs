@@ -31,7 +31,26 @@ impl Builder<'_> {
     /// The steps of a query whose rows go to this table.
     pub fn rows_for(&mut self, query: &ast::Query, table: &TableName) -> Result<String, Problem> {
         self.reserved.insert(step_id(&table.name));
-        self.query(query, &format!("{}_rows", table.name))
+        let rows = self.query(query, &format!("{}_rows", table.name))?;
+        self.refuse_native_output(&rows).map(|()| rows)
+    }
+
+    /// A Table step keeps the columns of a table that exists, where SQL makes the table anew.
+    pub fn refuse_other_columns(&self, table: &TableName, rows: &str) -> Result<(), Problem> {
+        let (Some(stored), given) = (self.table(table)?, self.rows(rows)) else { return Ok(()) };
+        let kind = |column: &Column| column.data_type.map(|own| (own.is_text(), own.is_number(), own.is_dated()));
+        let is_alike = |(old, new): (&Column, &Column)| {
+            names::same_ignoring_case(&old.name, &new.name)
+                && kind(old).zip(kind(new)).is_none_or(|(old, new)| old == new)
+        };
+        match given.open
+            || (stored.columns.len() == given.columns.len() && stored.columns.iter().zip(&*given.columns).all(is_alike))
+        {
+            true => Ok(()),
+            false => unfit(format!(
+                "a way to replace {table}, which has other columns now. Drop that table and import again to get steps"
+            )),
+        }
     }
 
     /// A Table, View or SCD step, which has the table's name if no other step has.
@@ -90,6 +109,7 @@ impl Builder<'_> {
         };
         let table = self.written_table(&create.name)?;
         let rows = self.rows_for(query, &table)?;
+        self.refuse_other_columns(&table, &rows)?;
         let rest = ast::CreateTable { query: None, name: ast::Ident::new("\0").into(), ..create.clone() }.to_string();
         let columns = self.layout(rest.split_once('\0').unwrap_or_default().1, &self.columns(&rows))?;
         Ok(self.replace(&table, rows, create.temporary, columns))

@@ -27,6 +27,7 @@ struct Shared {
     receiver: Mutex<Option<Receiver<RecordBatch>>>,
     is_whole: AtomicBool,
     taken: AtomicU64,
+    taken_bytes: AtomicU64,
 }
 
 impl Feed {
@@ -39,6 +40,7 @@ impl Feed {
             receiver: Mutex::new(Some(receiver)),
             is_whole: false.into(),
             taken: 0.into(),
+            taken_bytes: 0.into(),
         };
         (Feed(Arc::new(shared)), sender)
     }
@@ -53,6 +55,11 @@ impl Feed {
 
     pub fn taken(&self) -> u64 {
         self.0.taken.load(Ordering::Relaxed)
+    }
+
+    /// About as many as those rows have.
+    pub(crate) fn taken_bytes(&self) -> u64 {
+        self.0.taken_bytes.load(Ordering::Relaxed)
     }
 
     /// Must be said before the last sender goes.
@@ -71,6 +78,7 @@ impl Feed {
         match received {
             Some(Ok(batch)) => {
                 self.0.taken.fetch_add(batch.num_rows() as u64, Ordering::Relaxed);
+                self.0.taken_bytes.fetch_add(batch.get_array_memory_size() as u64, Ordering::Relaxed);
                 Ok(Some(batch))
             }
             Some(Err(RecvTimeoutError::Timeout)) => Ok(Some(RecordBatch::new_empty(batch::schema(self.columns())))),

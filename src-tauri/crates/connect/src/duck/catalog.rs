@@ -41,14 +41,17 @@ impl Duck {
             dialect.text(schema)
         );
         let named = |column: &str| format!("{place} AND lower({column}) = lower({})", dialect.text(&wanted.name));
-        let alike = self.texts(&format!(
-            "SELECT table_name, 'TABLE' FROM duckdb_tables() WHERE {} UNION ALL SELECT view_name, 'VIEW' FROM duckdb_views() WHERE {}",
-            named("table_name"),
-            named("view_name"),
-        ))?;
+        // Each of these functions goes through the whole catalog, which takes long where there are thousands of tables.
+        let mut alike =
+            self.texts(&format!("SELECT table_name, 'TABLE', sql FROM duckdb_tables() WHERE {}", named("table_name")))?;
+        if alike.iter().all(|row| row[0] != wanted.name) {
+            alike.extend(
+                self.texts(&format!("SELECT view_name, 'VIEW', '' FROM duckdb_views() WHERE {}", named("view_name")))?,
+            );
+        }
         let Some(index) = names::find(&wanted.name, alike.iter().map(|row| row[0].as_str()))? else { return Ok(table) };
         (table.name.name, table.kind) = (alike[index][0].clone(), kind(&alike[index][1]));
-        let definition = self.value(&format!("SELECT sql FROM duckdb_tables() WHERE {}", named("table_name")))?;
+        let definition = &alike[index][2];
         if table.kind == TableKind::Table && (definition.contains("PRIMARY KEY") || definition.contains("UNIQUE")) {
             let keys = self.texts(&format!(
         "SELECT constraint_name, schema_name, table_name, unnest(constraint_column_names), unnest(referenced_column_names) \
@@ -57,9 +60,9 @@ impl Duck {
     ))?;
             table.references = Reference::all(&keys);
         }
-        let comments = match table.kind {
-            TableKind::View => Vec::new(),
-            _ => self.texts(&format!(
+        let comments = match definition.contains("VARCHAR") {
+            false => Vec::new(),
+            true => self.texts(&format!(
                 "SELECT column_name, comment FROM duckdb_columns() WHERE {} AND comment LIKE 'VARCHAR(%'",
                 named("table_name")
             ))?,

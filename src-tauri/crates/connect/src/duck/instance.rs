@@ -2,31 +2,21 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 
 use duckdb::{Config, Connection};
 use parking_lot::Mutex;
 use tutti_model::Problem;
 
+use super::ration::{Ration, Rations};
+
 /// Opened and closed under its lock: DuckDB's file lock does not keep one process from opening a file twice.
 #[derive(Default)]
 struct Slot {
     root: Option<Connection>,
     users: usize,
-    /// The memory limit that it started with. `RESET` would leave a lower one in force.
-    usual_limit: String,
-    /// The statements that are running, each with what it is if it is a plain load.
-    statements: Vec<Option<PlainLoad>>,
-    /// Their columns in all, and whether one keeps its order, while memory is rationed for them.
-    ration: Option<(usize, bool)>,
-}
-
-/// A statement through which rows only stream into a table or a file.
-#[derive(Clone, Copy, PartialEq)]
-pub struct PlainLoad {
-    pub columns: usize,
-    /// Only a file's rows have an order. Without one, several threads can write.
-    pub keeps_order: bool,
+    rations: Rations,
 }
 
 static SLOTS: LazyLock<Mutex<HashMap<PathBuf, Arc<Mutex<Slot>>>>> = LazyLock::new(Mutex::default);
@@ -80,36 +70,10 @@ fn open(file: Option<&Path>, spill: &Path) -> duckdb::Result<Connection> {
 }
 
 impl Slot {
-    fn ration(&mut self) {
-        let add = |(columns, keeps_order): (usize, bool), load: &Option<PlainLoad>| {
-            load.map(|load| (columns + 8 + load.columns, keeps_order || load.keeps_order))
-        };
-        let ration = self.statements.iter().try_fold((0, false), add).filter(|_| !self.statements.is_empty());
-        let sql = match ration {
-            _ if ration == self.ration => return,
-            Some((columns, keeps_order)) => {
-                if self.usual_limit.is_empty() {
-                    let ask = |root: &Connection| {
-                        root.query_row("SELECT current_setting('memory_limit')", [], |row| row.get(0))
-                    };
-                    self.usual_limit = self.root.as_ref().and_then(|root| ask(root).ok()).unwrap_or_default();
-                }
-                let megabytes = std::thread::available_parallelism().map_or(1, usize::from) * 4 * columns;
-                format!(
-                    "SET GLOBAL preserve_insertion_order = {keeps_order}; SET write_buffer_row_group_count = 1;
-                     SET memory_limit = '{megabytes}MB'"
-                )
-            }
-            None => {
-                format!(
-                    "RESET GLOBAL preserve_insertion_order; RESET write_buffer_row_group_count; SET memory_limit = '{}'",
-                    self.usual_limit
-                )
-            }
-        };
-        self.ration = ration;
-        // If what is in use does not fit, the limit just stays as it was.
-        let _ = self.root.as_ref().map(|root| root.execute_batch(&sql));
+    fn change_rations<T>(&mut self, change: impl FnOnce(&mut Rations) -> T) -> T {
+        let outcome = change(&mut self.rations);
+        self.root.iter().for_each(|root| self.rations.apply(root));
+        outcome
     }
 }
 
@@ -135,18 +99,22 @@ impl Lease {
         Ok(Lease(Arc::new(Mutex::new(Slot { root: Some(root), users: 1, ..Slot::default() }))))
     }
 
-    /// Runs a statement. DuckDB keeps every block that it writes until it reaches its memory limit, so plain loads
-    /// get a low one. The limit is the instance's: it holds only while nothing else runs.
-    pub(super) fn running<T>(&self, plain_load: Option<PlainLoad>, work: impl FnOnce() -> T) -> T {
-        let mut slot = self.0.lock();
-        slot.statements.push(plain_load);
-        slot.ration();
-        drop(slot);
-        let outcome = work();
-        let mut slot = self.0.lock();
-        let own = slot.statements.iter().position(|statement| *statement == plain_load);
-        own.map(|own| slot.statements.swap_remove(own));
-        slot.ration();
+    /// Runs a statement, with little memory if it has a ration.
+    pub(super) fn running<T>(&self, ration: Option<Ration>, work: impl FnOnce() -> T) -> T {
+        let id = self.0.lock().change_rations(|rations| rations.begin(ration));
+        let outcome = match ration.map(|ration| ration.delay).filter(|delay| !delay.is_zero()) {
+            None => work(),
+            Some(delay) => std::thread::scope(|scope| {
+                let (_working, ended) = mpsc::channel::<()>();
+                scope.spawn(move || {
+                    if ended.recv_timeout(delay) == Err(RecvTimeoutError::Timeout) {
+                        self.0.lock().change_rations(|rations| rations.enforce(id));
+                    }
+                });
+                work()
+            }),
+        };
+        self.0.lock().change_rations(|rations| rations.end(id));
         outcome
     }
 
@@ -178,7 +146,7 @@ impl Drop for Lease {
         let mut slot = self.0.lock();
         slot.users -= 1;
         if slot.users == 0 {
-            slot.root = None;
+            *slot = Slot::default();
         }
     }
 }

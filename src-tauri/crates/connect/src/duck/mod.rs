@@ -3,6 +3,7 @@
 mod catalog;
 mod chunk;
 mod instance;
+mod ration;
 mod stream;
 pub(crate) mod types;
 
@@ -16,7 +17,7 @@ use tutti_model::{Cancel, Column, DataType, Problem, Rows, TableName};
 use tutti_sql::dialect::Publication;
 use tutti_sql::{Platform, Table, TableColumn, TableKind};
 
-use self::instance::PlainLoad;
+use self::ration::Ration;
 use self::stream::Offer;
 use crate::batch::arrow::array::{Array, ArrayRef, StringArray, StructArray};
 use crate::batch::arrow::util::display::array_value_to_string;
@@ -33,11 +34,11 @@ pub struct Duck {
     cancel: Cancel,
     /// The token and the file of the work that this connection does.
     work: Option<(String, PathBuf)>,
-    /// See [`Publication::plain_load`].
-    plain_load: Option<PlainLoad>,
+    /// Of the next statements.
+    ration: Option<Ration>,
     offer: Option<Offer>,
-    /// A plain load has run out of the memory that such loads are given, as very long rows do.
-    has_long_rows: bool,
+    /// A statement has run out of its ration, as very long rows do, so the later ones get none.
+    needs_memory: bool,
     files: WatchedFiles,
 }
 
@@ -54,7 +55,7 @@ fn problem(error: duckdb::Error) -> Problem {
     let (kind, detail) = message.split_once(" Error: ").unwrap_or(("", message));
     let detail = detail.replace('\n', " ");
     let problem =
-        Problem::error(format!("{}.", detail[..detail.floor_char_boundary(2_000)].trim_end_matches(['.', '!'])));
+        Problem::error(format!("{}.", detail[..detail.floor_char_boundary(2_000)].trim_end_matches(['.', '!', '?'])));
     let has_any = |words: &[&str]| words.iter().any(|word| message.contains(word));
     match kind {
         _ if has_any(&["No space left", "File too large", "quota exceeded", "not enough space"]) => {
@@ -87,9 +88,9 @@ impl Duck {
             lease: lease.clone(),
             cancel: cancel.clone(),
             work: None,
-            plain_load: None,
+            ration: None,
             offer: None,
-            has_long_rows: false,
+            needs_memory: false,
             files: WatchedFiles::default(),
         })
     }
@@ -109,10 +110,8 @@ impl Duck {
     }
 
     fn watched<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, Problem> {
-        let (handle, plain_load) =
-            (self.connection.interrupt_handle(), self.plain_load.filter(|_| !self.has_long_rows));
-        self.cancel
-            .interrupting(move || handle.interrupt(), || self.lease.running(plain_load, || work(&self.connection)))
+        let (handle, ration) = (self.connection.interrupt_handle(), self.ration.filter(|_| !self.needs_memory));
+        self.cancel.interrupting(move || handle.interrupt(), || self.lease.running(ration, || work(&self.connection)))
     }
 
     /// Runs a query, and gives `take` its chunks until that breaks off. `start` sees the statement first.
@@ -153,7 +152,7 @@ impl Duck {
             if let Some(CommitRecorder { mark, record, .. }) = recorder {
                 record(mark).and_then(|()| self.execute(&format!("CREATE MACRO main.{mark}() AS 1")))?;
             }
-            self.cancel.check().and_then(|()| self.connection.execute_batch("COMMIT").map_err(problem)).map(|()| rows)
+            self.cancel.check().and_then(|()| self.send_commit()).map(|()| rows)
         });
         if outcome.is_err() {
             // A commit that failed has rolled back already.
@@ -162,16 +161,29 @@ impl Duck {
         outcome
     }
 
+    /// DuckDB judges a commit's size by its rows alone. It would copy long ones to its log, and need twice the memory.
+    fn send_commit(&self) -> Result<(), Problem> {
+        let is_large = self.offer.as_ref().is_some_and(|offer| offer.0.taken_bytes() > 64 << 20);
+        let set = |sql: &str| is_large.then(|| self.connection.execute_batch(sql));
+        // Its checkpoint must not run out of another statement's ration.
+        self.lease.running(None, || {
+            set("SET checkpoint_threshold = '0KB'; SET auto_checkpoint_skip_wal_threshold = 0");
+            let outcome = self.connection.execute_batch("COMMIT").map_err(problem);
+            set("RESET checkpoint_threshold; RESET auto_checkpoint_skip_wal_threshold");
+            outcome
+        })
+    }
+
     /// Runs `work` with little memory, and notes if that was too little.
     fn rationed<T>(
         &mut self,
-        load: Option<PlainLoad>,
+        ration: Option<Ration>,
         work: impl FnOnce(&mut Duck) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let outer = std::mem::replace(&mut self.plain_load, load);
+        let outer = std::mem::replace(&mut self.ration, ration);
         let outcome = work(self);
-        self.has_long_rows |= load.is_some() && outcome.as_ref().is_err_and(is_out_of_memory);
-        self.plain_load = outer;
+        self.needs_memory |= ration.is_some() && outcome.as_ref().is_err_and(is_out_of_memory);
+        self.ration = outer;
         outcome
     }
 }
@@ -187,7 +199,7 @@ impl Database for Duck {
         else {
             return count(self);
         };
-        let load = (!sql.contains("ORDER BY")).then(|| PlainLoad { columns: feed.columns().len(), keeps_order: false });
+        let load = (!sql.contains("ORDER BY")).then(|| Ration::of_load(feed.columns().len(), false));
         let stored = self.rationed(load, count).map_err(Problem::outside)?;
         check_count(feed.taken(), stored)
     }
@@ -257,15 +269,19 @@ impl Driver for Duck {
         recorder: Option<CommitRecorder>,
         sent: crate::traits::Sent,
     ) -> Result<u64, Problem> {
-        let load = publication.plain_load.map(|columns| PlainLoad { columns, keeps_order: self.offer.is_none() });
-        let was_rationed = !self.has_long_rows;
+        let load = publication.plain_load.map(|columns| Ration::of_load(columns, self.offer.is_none()));
+        let was_rationed = !self.needs_memory;
         match self.rationed(load, |duck| duck.transact(publication, recorder, sent)) {
             // A feed cannot be read again, so whoever offered it has to start over.
-            Err(_) if was_rationed && self.has_long_rows && self.offer.is_none() => {
+            Err(_) if was_rationed && self.needs_memory && self.offer.is_none() => {
                 self.transact(publication, recorder, sent)
             }
             outcome => outcome,
         }
+    }
+
+    fn save_memory(&mut self, is_on: bool) {
+        self.ration = is_on.then(Ration::of_query);
     }
 
     fn watch(&mut self, files: WatchedFiles) {

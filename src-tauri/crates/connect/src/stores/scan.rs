@@ -1,6 +1,6 @@
 //! Finding the files that a scanner asks for, and telling those that are still growing.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -69,6 +69,18 @@ pub fn fingerprint(path: &Path) -> Option<String> {
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(SAMPLED_BYTES).max(SAMPLED_BYTES))).ok()?;
     file.take(SAMPLED_BYTES).read_to_end(&mut ends).ok()?;
     Some(crate::batch::hex(&ring::digest::digest(&ring::digest::SHA256, &ends).as_ref()[..8]))
+}
+
+/// Of all of the file's bytes.
+pub fn digest(path: &Path, cancel: &Cancel) -> Option<String> {
+    let mut file = std::io::BufReader::with_capacity(1 << 18, std::fs::File::open(path).ok()?);
+    let mut context = ring::digest::Context::new(&ring::digest::SHA256);
+    while let bytes @ [_, ..] = file.fill_buf().ok().filter(|_| !cancel.is_cancelled())? {
+        let length = bytes.len();
+        context.update(bytes);
+        file.consume(length);
+    }
+    Some(crate::batch::hex(&context.finish().as_ref()[..16]))
 }
 
 pub fn is_unchanged(found: &Entry, now: &Entry) -> bool {

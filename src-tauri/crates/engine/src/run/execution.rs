@@ -68,7 +68,7 @@ pub fn run_tasks(
 
     let mut all =
         TaskOutputs { is_incomplete: result.statuses.contains(&TaskStatus::Failed), ..TaskOutputs::default() };
-    let (mut seen, statuses) = (Vec::new(), tasks.iter().zip(&result.statuses));
+    let (mut seen, mut has_unseen_files, statuses) = (Vec::new(), false, tasks.iter().zip(&result.statuses));
     let broken: Vec<usize> = statuses
         .filter(|(_, fate)| matches!(fate, TaskStatus::Failed | TaskStatus::Blocked))
         .map(|(task, _)| task.owner())
@@ -83,6 +83,8 @@ pub fn run_tasks(
             let is_bypassed = fed.iter().filter(writes).all(|step| fate(step) == Some(TaskStatus::Bypassed));
             !is_bypassed && fed.iter().all(|step| !broken.contains(step))
         };
+        has_unseen_files |=
+            outputs.seen.is_some() && plan.fed_by(tasks[task].owner()).iter().any(|step| broken.contains(step));
         seen.extend(outputs.seen.filter(|_| !selection.is_partial && are_loaded()));
         all.is_incomplete |= outputs.is_incomplete;
         all.recovered =
@@ -111,5 +113,5 @@ pub fn run_tasks(
     live.cleanup.run(execution, status.is_success(), &|step| {
         plan.project.store.forget_checkpoints(std::slice::from_ref(&identities[&plan.job.position(step)?].checkpoint))
     });
-    Ok((status, RunOutcome { id: live.run, failure, outputs: all, seen }))
+    Ok((status, RunOutcome { id: live.run, failure, outputs: all, seen, has_unseen_files }))
 }

@@ -30,12 +30,12 @@ use self::journal::Journal;
 use self::start::{Start, unfinished_series};
 use self::state::to_save;
 use self::sub_jobs::SubJobRunner;
-use self::unsaved::to_finish_first;
+use self::unsaved::{forget_saved, to_finish_first};
 use crate::analysis::selection::select_steps;
 use crate::exec::live::Live;
 use crate::exec::state::execution::{Execution, RunId};
 use crate::exec::state::outputs::TaskOutputs;
-use crate::exec::state::unsaved::UNSAVED_BY_JOB;
+use crate::exec::state::unsaved::{UNSAVED_BY_BATCH, UNSAVED_BY_JOB};
 use crate::plan::Plan;
 use crate::plan::options::RunOptions;
 use crate::plan::samples::as_run;
@@ -92,6 +92,8 @@ pub struct RunOutcome {
     pub outputs: TaskOutputs,
     /// The files that count as seen, if the run has succeeded.
     seen: Vec<tutti_store::Seen>,
+    /// Others do not, because a step that they feed has failed.
+    has_unseen_files: bool,
 }
 
 impl Caller<'_> {
@@ -218,7 +220,16 @@ pub(crate) fn run_job(
     drop(threads::guarded(|| execution.finish()));
     let (mut status, mut ending) = outcome.unwrap_or_else(|problem| {
         report(EventKind::Log { step: None, message: problem.to_string() });
-        (Status::Failed, RunOutcome { id, failure: Some(problem), outputs: TaskOutputs::default(), seen: Vec::new() })
+        (
+            Status::Failed,
+            RunOutcome {
+                id,
+                failure: Some(problem),
+                outputs: TaskOutputs::default(),
+                seen: Vec::new(),
+                has_unseen_files: false,
+            },
+        )
     });
     if status == Status::Cancelled && options.shutdown.as_ref().is_some_and(Cancel::is_cancelled) {
         status = Status::Interrupted;
@@ -239,7 +250,13 @@ pub(crate) fn run_job(
         match journal.end(EventKind::RunEnded { status }, save) {
             (event, Ok(())) => {
                 // A note that stays only has the batch finished without need.
-                drop(caller.map(|_| project.store.forget_checkpoints_named(&root, UNSAVED_BY_JOB)));
+                if status == Status::Recovered {
+                    for kind in [UNSAVED_BY_JOB].into_iter().chain(caller.is_none().then_some(UNSAVED_BY_BATCH)) {
+                        drop(forget_saved(project, &root, kind, &saved, ending.has_unseen_files));
+                    }
+                } else {
+                    drop(caller.map(|_| project.store.forget_checkpoints_named(&root, UNSAVED_BY_JOB)));
+                }
                 last = Some(event);
             }
             (_, Err(problem)) => {

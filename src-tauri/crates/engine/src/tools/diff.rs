@@ -1,12 +1,14 @@
-//! The rows by which two tables differ. Both are copied to a DuckDB of its own, which spills to disk.
+//! The rows by which two tables differ. Tables of one platform connection are compared there. Any others are copied to
+//! a DuckDB of its own, which spills to disk.
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use tutti_connect::duck::is_out_of_memory;
 use tutti_connect::files::Extent;
-use tutti_model::{Cancel, DataType, Job, Problem, Rows, names};
+use tutti_model::{Cancel, DataType, Job, LOCAL_CONNECTION, Problem, Rows, names};
 use tutti_sql::convert::widen;
 use tutti_sql::extraction::{Extraction, Origin};
-use tutti_sql::{Expr, JoinKind, Output, Select, Source};
+use tutti_sql::{Expr, JoinKind, Output, Platform, Select, Source};
 use tutti_steps::{Lifetime, Queries};
 
 use crate::exec::platform::queries::counted;
@@ -15,6 +17,7 @@ use crate::exec::session::{Session, SessionSpec};
 use crate::exec::state::execution::Execution;
 use crate::plan::Plan;
 use crate::project::Project;
+use crate::project::link::Link;
 use crate::project::metadata::with_wider_types;
 
 const MEMORY_LIMIT: &str = "240MB";
@@ -60,26 +63,62 @@ fn other_name<'a>(name: &str, table: &'a Extraction) -> Option<&'a String> {
         .map(|index| &table.columns[index].name)
 }
 
-/// Both tables under the old one's names, in types that hold both.
-fn copies(session: &Session, [old, new]: [&Extraction; 2], shared: &[String]) -> Result<[Source; 2], Problem> {
-    let copy = |own: &Extraction, other: &Extraction, alias: &str| {
+/// A table's rows under the old one's names, in types that hold the other's too.
+fn aligned(rows: &Source, [own, other]: [&Extraction; 2], shared: &[String], alias: &str) -> Source {
+    let output = |name: &String| {
+        let value = rows.column(other_name(name, own).unwrap_or(name));
+        let theirs = other_name(name, other).and_then(|name| other.described.column(name)?.data_type);
+        let common = value
+            .data_type
+            .zip(theirs)
+            .and_then(|(a, b)| a.common(b).filter(|common| common.is_float() || common.holds(a) && common.holds(b)));
+        Output::new(name, widen(value, common.unwrap_or(DataType::TEXT)))
+    };
+    rows.select(shared.iter().map(output).collect()).finish().aliased(alias)
+}
+
+/// The tables where they are, if the session is on the connection of both.
+fn in_place(session: &Session, tables: [&Extraction; 2]) -> Result<Option<[Source; 2]>, Problem> {
+    if tables.iter().any(|table| table.connection != session.parts.connection.name()) {
+        return Ok(None);
+    }
+    let [old, new] = tables.map(|table| session.services.catalog.table(&table.described.name));
+    let found = [old?.relation().aliased("stored"), new?.relation().aliased("stored")];
+    // The type of a number with no declared size is known only to an extraction.
+    let is_alike = |(rows, table): (&Source, &Extraction)| {
+        rows.relation
+            .columns
+            .iter()
+            .map(|own| (&own.name, own.data_type))
+            .eq(table.columns.iter().map(|own| (&own.name, own.data_type)))
+    };
+    Ok(found.iter().zip(tables).all(is_alike).then_some(found))
+}
+
+fn copies(
+    session: &Session,
+    tables: [&Extraction; 2],
+    shared: &[String],
+    saves_memory: bool,
+) -> Result<[Source; 2], Problem> {
+    session.parts.connection.use_file_engine()?;
+    let limit = if saves_memory { format!("SET memory_limit = '{MEMORY_LIMIT}';") } else { String::new() };
+    session
+        .parts
+        .connection
+        .with_driver(|driver| driver.execute(&format!("{limit} SET preserve_insertion_order = false")))?;
+    let copy = |own: &Extraction| {
         let names: Vec<String> = shared.iter().filter_map(|name| other_name(name, own).cloned()).collect();
         let rows = session.services.sources.extract(&own.narrowed(&names), 1, Lifetime::Step)?.rows.aliased("copy");
         // A DuckDB file keeps all that was read in memory for as long as it is open.
         session.parts.pool.close_files();
-        let output = |(name, own): (&String, &String)| {
-            let theirs = other_name(name, other).and_then(|name| other.described.column(name)?.data_type);
-            let common = rows.column(own).data_type.zip(theirs).and_then(|(a, b)| {
-                a.common(b).filter(|common| common.is_float() || common.holds(a) && common.holds(b))
-            });
-            Output::new(name, widen(rows.column(own), common.unwrap_or(DataType::TEXT)))
-        };
-        Ok::<_, Problem>(rows.select(shared.iter().zip(&names).map(output).collect()).finish().aliased(alias))
+        Ok::<_, Problem>(rows)
     };
-    Ok([copy(old, new, "old")?, copy(new, old, "new")?])
+    Ok([copy(tables[0])?, copy(tables[1])?])
 }
 
-fn compare(session: &Session, request: &DiffRequest) -> Result<Diff, Problem> {
+/// `None` if the tables have to be copied, and the session is not on DuckDB.
+fn compare(session: &Session, request: &DiffRequest, saves_memory: bool) -> Result<Option<Diff>, Problem> {
     let find = |DiffSide { connection, table }: &DiffSide| {
         let (peer, origin) = (session.services.catalog.peer(Some(connection))?, Origin::Table(table.parse()?));
         let missing = || {
@@ -116,10 +155,13 @@ fn compare(session: &Session, request: &DiffRequest) -> Result<Diff, Problem> {
         compared(&old).into_iter().partition(|name| other_name(name, &new).is_some());
     let added_columns = compared(&new).into_iter().filter(|name| other_name(name, &old).is_none()).collect();
 
-    session.parts.connection.use_file_engine()?;
-    let settings = format!("SET memory_limit = '{MEMORY_LIMIT}'; SET preserve_insertion_order = false");
-    session.parts.connection.with_driver(|driver| driver.execute(&settings))?;
-    let [before, after] = copies(session, [&old, &new], &shared)?;
+    let [before, after] = match in_place(session, [&old, &new])? {
+        Some(tables) => tables,
+        None if session.parts.connection.platform != Platform::DuckDb => return Ok(None),
+        None => copies(session, [&old, &new], &shared, saves_memory)?,
+    };
+    let (before, after) =
+        (aligned(&before, [&old, &new], &shared, "old"), aligned(&after, [&new, &old], &shared, "new"));
     for (rows, side) in [(&before, &request.old), (&after, &request.new)] {
         if let Some(key) = tutti_steps::repeated_key(session.parts.queries, rows, &keys)? {
             return Err(Problem::error(format!("Several rows of {} have the key {key}.", side.table))
@@ -155,8 +197,8 @@ fn compare(session: &Session, request: &DiffRequest) -> Result<Diff, Problem> {
     };
     let counts = numbers(joined(conditions.enumerate().map(count).collect()).finish())?;
     let (removed, added) = (
-        numbers(counted(&before.relation, Vec::new()))?[0] - counts[0],
-        numbers(counted(&after.relation, Vec::new()))?[0] - counts[0],
+        numbers(counted(&before.relation, Vec::new()))?[0].saturating_sub(counts[0]),
+        numbers(counted(&after.relation, Vec::new()))?[0].saturating_sub(counts[0]),
     );
     let changed_columns: Vec<(String, u64)> = values
         .iter()
@@ -188,7 +230,7 @@ fn compare(session: &Session, request: &DiffRequest) -> Result<Diff, Problem> {
     });
     let changes = joined(before.outputs_named(&keys).into_iter().chain(pairs).collect())
         .filter(Expr::any(changed_columns.iter().map(|(name, _)| differs(&name))));
-    Ok(Diff {
+    Ok(Some(Diff {
         added_rows: sample(added, only(&after, &before), &after)?,
         removed_rows: sample(removed, only(&before, &after), &before)?,
         changed_rows: sample(counts[1], changes, &before)?,
@@ -200,15 +242,26 @@ fn compare(session: &Session, request: &DiffRequest) -> Result<Diff, Problem> {
         changed_columns,
         added_columns,
         removed_columns,
-    })
+    }))
 }
 
 pub fn diff_tables(project: &Project, request: &DiffRequest, cancel: &Cancel) -> Result<Diff, Problem> {
-    let job = Job::new("diff");
-    let (plan, scratch) = (Plan::new(project, &job, &Default::default())?, project.locks.new_scratch()?);
-    let (execution, preview) = (Execution::new(&plan, &scratch, Vec::new(), &|_| {}), Preview::new(Extent::Whole));
-    let diff =
-        with_wider_types(|| SessionSpec::new(&execution, cancel).open(&preview, |session| compare(session, request)));
-    execution.finish();
-    diff
+    let attempt = |connection: &str, saves_memory: bool| {
+        let job = Job { connection: connection.to_owned(), ..Job::new("diff") };
+        let (plan, scratch) = (Plan::new(project, &job, &Default::default())?, project.locks.new_scratch()?);
+        let (execution, preview) = (Execution::new(&plan, &scratch, Vec::new(), &|_| {}), Preview::new(Extent::Whole));
+        let spec = || SessionSpec::new(&execution, cancel);
+        let diff = with_wider_types(|| spec().open(&preview, |session| compare(session, request, saves_memory)));
+        execution.finish();
+        diff
+    };
+    let name = &request.old.connection;
+    let is_shared = *name == request.new.connection && Link::new(project, name)?.platform().is_ok();
+    let diff = match is_shared.then(|| attempt(name, true)).transpose().map(Option::flatten) {
+        Ok(None) => attempt(LOCAL_CONNECTION, true),
+        outcome => outcome,
+    };
+    let diff = diff
+        .or_else(|problem| if is_out_of_memory(&problem) { attempt(LOCAL_CONNECTION, false) } else { Err(problem) })?;
+    diff.ok_or_else(|| Problem::error("The connection local is not DuckDB, on which the copies would be compared."))
 }

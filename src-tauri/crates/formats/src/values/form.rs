@@ -64,7 +64,7 @@ impl Form {
 /// A bit for each byte that is not a digit.
 #[inline]
 fn non_digits(bytes: &[u8; 16]) -> u32 {
-    let value = u8x16::new(*bytes) - u8x16::splat(b'0');
+    let value = u8x16::from_array(*bytes) - u8x16::splat(b'0');
     !value.min(u8x16::splat(9)).simd_eq(value).to_bitmask()
 }
 
@@ -90,7 +90,7 @@ fn pair(tens: u8, ones: u8) -> u8 {
 #[inline]
 fn is_date(rest: &[u8]) -> bool {
     const DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let Some(bytes @ &[b'1'..=b'9', _, _, _, b'-', m1, m2, b'-', d1, d2, ..]) = rest.first_chunk() else {
+    let Some(bytes @ &[b'1'..=b'9', _, _, _, b'-', m1, m2, b'-', d1, d2, ..]) = rest.first_chunk::<16>() else {
         return false;
     };
     let days = DAYS.get(usize::from(pair(m1, m2))).copied().unwrap_or(0);

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tutti_model::{Problem, TableName};
 
 #[derive(Deserialize)]
@@ -11,6 +11,8 @@ pub struct Manifest {
     pub nodes: IndexMap<String, Node>,
     #[serde(default)]
     pub sources: IndexMap<String, Node>,
+    #[serde(default)]
+    pub macros: IndexMap<String, Macro>,
     /// Exposures, metrics and the like.
     #[serde(flatten)]
     pub others: IndexMap<String, Value>,
@@ -59,6 +61,15 @@ pub struct Described {
 #[serde(default)]
 pub struct DependsOn {
     pub nodes: Vec<String>,
+    pub macros: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Macro {
+    package_name: String,
+    macro_sql: String,
+    depends_on: DependsOn,
 }
 
 impl Manifest {
@@ -73,6 +84,25 @@ impl Manifest {
     pub fn database(&self) -> Option<&str> {
         let all = || self.nodes.values().filter_map(|node| node.database.as_deref());
         all().max_by_key(|one| all().filter(|other| other == one).count())
+    }
+
+    /// A node's own text, and then that of each macro which it reaches, except dbt's. Each with whether it is the project's own.
+    pub fn jinja_of<'m>(&'m self, node: &'m Node) -> impl Iterator<Item = (bool, &'m str)> {
+        let adapter = format!("dbt_{}", self.metadata.adapter_type.as_deref().unwrap_or_default());
+        let (mut reached, mut next) = (IndexMap::<&String, &Macro>::new(), Vec::from_iter(&node.depends_on.macros));
+        while let Some(id) = next.pop() {
+            let found =
+                self.macros.get(id).filter(|found| found.package_name != "dbt" && found.package_name != adapter);
+            next.extend(
+                found
+                    .filter(|found| reached.insert(id, *found).is_none())
+                    .into_iter()
+                    .flat_map(|found| &found.depends_on.macros),
+            );
+        }
+        let macros =
+            reached.into_values().map(|found| (found.package_name == node.package_name, found.macro_sql.as_str()));
+        std::iter::once((true, node.raw_code.as_str())).chain(macros)
     }
 
     /// The ids of the nodes, each after those that it reads.
@@ -106,6 +136,10 @@ impl Node {
             Value::String(all) => all.split(',').map(|name| name.trim().to_owned()).collect(),
             _ => Vec::new(),
         }
+    }
+
+    pub fn set_among<'k>(&self, keys: &[&'k str]) -> Vec<&'k str> {
+        keys.iter().copied().filter(|key| ![json!(null), json!({}), json!([])].contains(&self.config[*key])).collect()
     }
 
     pub fn is_ephemeral(&self) -> bool {

@@ -19,6 +19,9 @@ use crate::Environment;
 use crate::builder::{Builder, Known};
 use crate::language::Language;
 
+/// How the ids start of the steps that stand for what could not be imported.
+pub const UNFINISHED: &str = "needs_a_person";
+
 #[derive(Default)]
 pub struct ImportedProject {
     /// The batch is last.
@@ -79,7 +82,9 @@ impl Importer<'_> {
         );
         named.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
         for (name, other) in named {
-            sql = sql.replace(name, &self.language.table_reference(&self.table(other)));
+            // In quotes it is a value, as in the column by which a union tells its tables apart.
+            let (reference, text) = (self.language.table_reference(&self.table(other)), format!("'{name}'"));
+            sql = Vec::from_iter(sql.split(&text).map(|part| part.replace(name, &reference))).join(&text);
         }
         Ok(sql.trim().trim_end_matches(';').to_owned())
     }

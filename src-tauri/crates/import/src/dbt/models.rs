@@ -11,30 +11,35 @@ use super::{Importer, jinja};
 use crate::builder::{Builder, Component};
 
 /// Settings that shape a table or its rights, and have no step.
-const NOT_CARRIED: [&str; 13] = [
-    "grants",
-    "partition_by",
-    "cluster_by",
-    "dist",
-    "sort",
-    "indexes",
-    "engine",
-    "order_by",
-    "sql_header",
+const NOT_CARRIED: [&str; 10] =
+    ["grants", "partition_by", "cluster_by", "dist", "sort", "indexes", "engine", "order_by", "sql_header", "location"];
+
+/// Settings that choose the rows or the columns which a later run changes.
+const CHANGE_THE_MERGE: [&str; 10] = [
     "incremental_predicates",
+    "predicates",
     "merge_update_columns",
     "merge_exclude_columns",
-    "location",
+    "merge_update_condition",
+    "merge_insert_condition",
+    "merge_update_set_expressions",
+    "merge_clauses",
+    "matched_condition",
+    "not_matched_condition",
 ];
+
+fn asks_database(jinja: &str) -> bool {
+    ["run_query(", "call statement(", "get_single_value("].iter().any(|call| jinja.contains(call))
+}
 
 impl Builder<'_> {
     /// A step that fails, so that the job is not taken for done.
     pub(super) fn blocked(&mut self, why: &str, cure: &str) -> String {
         let id = self.push(
-            "needs_a_person",
+            super::UNFINISHED,
             "CONTROL_TEST",
             &[],
-            json!({"expected": {"sql": "SELECT 0"}, "actual": {"sql": "SELECT 1"}}),
+            json!({"expected": {"sql": "SELECT 0"}, "actual": {"sql": "SELECT 'not imported: see the note on this step'"}}),
             Relation::nothing(),
         );
         self.note(&id, &format!("{why} {cure}"));
@@ -85,6 +90,7 @@ impl Builder<'_> {
                 return builder.view(table, &query, &[]);
             }
             let rows = builder.rows_for(&query, table)?;
+            builder.refuse_other_columns(table, &rows)?;
             Ok(builder.replace(table, rows, false, Vec::new()))
         });
         let id = outcome.unwrap_or_else(|why| {
@@ -109,6 +115,7 @@ impl Builder<'_> {
                 &format!("CREATE {container} IF NOT EXISTS {};\n{create}", self.language.table_reference(&schema)),
             );
             self.tell(&id, format!("The model stays a script. {}", why.cause), "");
+            self.note_native_table(table);
             self.start("");
             id
         });
@@ -154,8 +161,7 @@ impl Importer<'_> {
         };
         let described = node.columns.iter().filter(|(_, column)| !column.description.trim().is_empty());
         described.for_each(|(name, column)| builder.note(&id, &format!("{name}: {}", column.description.trim())));
-        let is_set = |key: &&&str| ![json!(null), json!({}), json!([])].contains(&node.config[**key]);
-        let mut lost = Vec::from_iter(NOT_CARRIED.iter().filter(is_set).copied());
+        let mut lost = node.set_among(&NOT_CARRIED);
         lost.extend((node.config["contract"]["enforced"] == true).then_some("contract"));
         if !lost.is_empty() {
             builder.tell(
@@ -163,6 +169,11 @@ impl Importer<'_> {
                 format!("These settings are not carried over: {}.", lost.join(", ")),
                 "Set them on the step, or in a script after it.",
             );
+        }
+        if self.manifest.jinja_of(node).any(|(_, text)| asks_database(text)) {
+            let cause =
+                "A macro has queried the database while dbt compiled the model, and its answer stays as it was then.";
+            builder.tell(&id, cause, "If the answer can change, compute it with a step.");
         }
         builder.after = vec![id];
         self.hooks(builder, node, "post-hook");
@@ -216,6 +227,12 @@ impl Importer<'_> {
         let file = if is_own { self.root } else { &package }.join(&node.original_file_path);
         // dbt's seeds are plain: a header, commas unless it is told otherwise, and no lines around the rows.
         let mut settings = json!({"path": file, "header": true, "delimiter": node.setting("delimiter").unwrap_or(",")});
+        // dbt reads the word as NULL in any case.
+        let text = builder.environment.file_text(&file).unwrap_or_default();
+        let cells = text.split(['\n', '\r', ',', ';', '\t', '|']);
+        let mut nulls =
+            indexmap::IndexSet::<&str>::from_iter(cells.filter(|cell| cell.eq_ignore_ascii_case("null"))).into_iter();
+        settings["null_text"] = json!(nulls.next());
         let read = builder.add(&format!("{}_file", node.name), "LOCAL_FILE", &[], settings.clone())?;
         let (found, stored) = (builder.rows(&read).clone(), builder.table(&table)?);
         builder.pop();
@@ -237,6 +254,13 @@ impl Importer<'_> {
         };
         settings["columns"] = found.columns.iter().filter_map(typed).collect();
         let read = builder.add(&format!("{}_file", node.name), "LOCAL_FILE", &[], settings)?;
+        for other in nulls {
+            builder.tell(
+                &read,
+                format!("The seed spells NULL in several ways, and {other} stays text."),
+                "Leave those cells empty.",
+            );
+        }
         files.push((file, format!("seeds/{}.csv", crate::builder::step_id(&node.name))));
         builder.steps.last_mut().into_iter().for_each(|step| step.settings["path"] = json!(files[files.len() - 1].1));
         Ok(builder.replace(&table, read, false, Vec::new()))
@@ -262,8 +286,24 @@ impl Importer<'_> {
 
     fn incremental(&self, builder: &mut Builder, node: &Node) -> Result<String, Problem> {
         let (table, sql) = (self.table(node), self.sql(node)?);
+        let unmatched = node.set_among(&CHANGE_THE_MERGE);
+        if !unmatched.is_empty() {
+            let why = format!("No step has the model's {}.", unmatched.join(" and "));
+            return Ok(builder
+                .blocked(&why, "Draw the same with a Join and a Table step, or write the MERGE in a SQL script."));
+        }
+        let all = || self.manifest.jinja_of(node);
+        if all().skip(1).any(|(_, text)| text.contains("is_incremental("))
+            || all().any(|(is_own, text)| is_own && asks_database(text))
+        {
+            let why = "A macro or a query of the database chooses the model's new rows, so the compiled SQL is right for one run only.";
+            return Ok(builder.blocked(
+                why,
+                "Write the filter in the model itself, as SQL under {% if is_incremental() %}, and import again.",
+            ));
+        }
         let Some([first, later]) = jinja::both_ways(&node.raw_code, &sql, &|call| self.value(node, call)) else {
-            let cure = "Compile the project where the model's table exists, and import again, or draw the filter.";
+            let cure = "Write it as a plain {% if is_incremental() %} block. If that calls a macro, compile the project where the model's table exists. Then import again.";
             return Ok(builder.blocked("The SQL under is_incremental() cannot be told from the compiled model.", cure));
         };
         let settings =

@@ -72,7 +72,12 @@ impl Importer<'_> {
                 _ => None,
             };
             let (Some(keys), Some(change), false, "ignore" | "invalidate") = (found("unique_key"), change, trial.rows(&rows).open, deletes) else {
-                return crate::unfit("a snapshot with this strategy, with a key that is computed, or of columns that are not known");
+                return crate::unfit(match () {
+                    _ if trial.rows(&rows).open => "a snapshot of columns that are not known".to_owned(),
+                    _ if found("unique_key").is_none() => "a snapshot whose unique_key is computed".to_owned(),
+                    _ if deletes == "new_record" => format!("hard_deletes: {deletes}"),
+                    _ => "a snapshot with this strategy".to_owned(),
+                });
             };
             self.take_over(builder, node, [&table, &history], &columns);
             let rows = builder.model_rows(&sql, &table);

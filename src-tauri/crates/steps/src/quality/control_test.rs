@@ -215,7 +215,11 @@ impl Comparison {
                 self.tolerance,
                 shown(&actual)
             ))
-            .cure("Look at the rows, or raise the tolerance.")
+            .cure(if shown(&actual).parse::<f64>().is_ok() {
+                "Look at the rows, or raise the tolerance."
+            } else {
+                "Look at the test's queries."
+            })
         });
         let [expected, actual] = [expected, actual].map(|row| match row.len() {
             0 | 1 => row.into_iter().flatten().next(),

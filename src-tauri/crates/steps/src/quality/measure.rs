@@ -1,7 +1,7 @@
 //! Many aggregates in few passes.
 
-use tutti_model::Problem;
-use tutti_sql::{Expr, Output, Source};
+use tutti_model::{Problem, Rows};
+use tutti_sql::{Expr, Output, Relation, Source};
 
 use crate::Queries;
 
@@ -28,10 +28,27 @@ pub fn halving<I, T>(
 }
 
 pub fn measure(queries: &dyn Queries, rows: &Source, aggregates: &[Expr]) -> Result<Vec<Measured>, Problem> {
+    measure_by(&|query| queries.fetch(query, 1), rows, aggregates)
+}
+
+/// Counting distinct values would otherwise take as much memory as the rows have.
+pub fn measure_in_little_memory(
+    queries: &dyn Queries,
+    rows: &Source,
+    aggregates: &[Expr],
+) -> Result<Vec<Measured>, Problem> {
+    measure_by(&|query| queries.fetch_in_little_memory(query, 1), rows, aggregates)
+}
+
+fn measure_by(
+    fetch: &dyn Fn(&Relation) -> Result<Rows, Problem>,
+    rows: &Source,
+    aggregates: &[Expr],
+) -> Result<Vec<Measured>, Problem> {
     let ask = &mut |some: &[Expr]| {
         let outputs =
             some.iter().enumerate().map(|(index, value)| Output::new(format!("measure_{index}"), value.clone()));
-        Ok(queries.fetch(&rows.select(outputs.collect()).finish(), 1)?.rows.pop().unwrap_or(vec![None; some.len()]))
+        Ok(fetch(&rows.select(outputs.collect()).finish())?.rows.pop().unwrap_or(vec![None; some.len()]))
     };
     Ok(aggregates.chunks(AT_ONCE).map(|some| halving(some, ask)).collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -6,7 +6,7 @@ use tutti_sql::convert::widen;
 use tutti_sql::extraction::{Extraction, Mark};
 use tutti_sql::{Expr, Output, Relation, Select, SetKind, Source};
 
-use super::measure::{halving, measure};
+use super::measure::{halving, measure_in_little_memory};
 use crate::load::{Read, ReadSettings, rows_of};
 use crate::step::StepType;
 use crate::{Binder, Bound, Done, ExecutionMode, Info, Lifetime, Queries, StepContext, SubTask};
@@ -60,7 +60,7 @@ fn summarise(queries: &dyn Queries, rows: &Source, names: &[String]) -> Result<P
     };
     let wanted: Vec<[Option<Expr>; 5]> = rows.columns(names).into_iter().map(aggregates).collect();
     let all: Vec<Expr> = [Expr::count_rows()].into_iter().chain(wanted.iter().flatten().flatten().cloned()).collect();
-    let mut measured = measure(queries, rows, &all)?.into_iter();
+    let mut measured = measure_in_little_memory(queries, rows, &all)?.into_iter();
     let total = measured
         .next()
         .unwrap_or(Ok(None))
@@ -112,7 +112,7 @@ fn add_histograms(queries: &dyn Queries, rows: &Source, profile: &mut Profile) -
         .zip(&all)
         .flat_map(|(column, edges)| edges.iter().flatten().map(move |edge| from(column, edge)))
         .collect();
-    let mut measured = measure(queries, rows, &counts)?.into_iter();
+    let mut measured = measure_in_little_memory(queries, rows, &counts)?.into_iter();
     for (column, edges) in profile.columns.iter_mut().zip(all).filter_map(|(column, edges)| Some((column, edges?))) {
         let counts: Vec<Option<u64>> =
             measured.by_ref().take(edges.len()).map(|count| count.ok()??.parse().ok()).collect();
@@ -158,7 +158,10 @@ fn add_commonest(queries: &dyn Queries, rows: &Source, profile: &mut Profile) ->
     let ask = &mut |names: &[String]| {
         let mut found = vec![Vec::new(); names.len()];
         for row in queries
-            .fetch(&Relation::set(SetKind::Union, true, names.iter().enumerate().map(top).collect()), usize::MAX)?
+            .fetch_in_little_memory(
+                &Relation::set(SetKind::Union, true, names.iter().enumerate().map(top).collect()),
+                usize::MAX,
+            )?
             .rows
         {
             let number = |index: usize| row[index].as_ref().and_then(|text| text.parse::<u64>().ok()).unwrap_or(0);

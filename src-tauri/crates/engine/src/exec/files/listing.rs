@@ -94,7 +94,7 @@ impl FileListing for FileLister<'_> {
         let Plan { project, job, .. } = self.execution.plan;
         let key = self.execution.run.map_or_else(|| project.state_key(job, ""), |run| run.key.clone());
         let (seen, mut files) = (project.store.seen_files(&key, name)?, std::mem::take(&mut list.files));
-        files.retain(|file| seen.get(&file.path).is_none_or(|version| *version != self.stores.version(list, file)));
+        files.retain(|file| seen.get(&file.path).is_none_or(|seen| !self.stores.is_as_seen(list, file, seen)));
         list.files = files;
         Ok(())
     }

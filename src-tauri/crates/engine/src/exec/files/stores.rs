@@ -100,8 +100,31 @@ impl Stores<'_> {
         Ok(FileList { store: None, files })
     }
 
-    /// What tells a file from its earlier selves. One on this machine can be changed, and keep its size and its time.
-    pub fn version(&self, list: &FileList, file: &Found) -> String {
+    /// What is remembered of a file that has been processed: its version, and on a second line its content.
+    pub fn seen_as(&self, list: &FileList, file: &Found) -> String {
+        let content = self.content(list, file).map(|content| format!("\n{} {content}", file.entry.bytes));
+        self.version(list, file) + &content.unwrap_or_default()
+    }
+
+    /// A file that was only touched, or delivered again as it was, has no new rows.
+    pub fn is_as_seen(&self, list: &FileList, file: &Found, seen: &str) -> bool {
+        let (version, content) = seen.split_once('\n').unwrap_or((seen, ""));
+        let of_this_size = content.strip_prefix(&format!("{} ", file.entry.bytes));
+        version == self.version(list, file)
+            || of_this_size.is_some_and(|seen| self.content(list, file).is_some_and(|now| now == seen))
+    }
+
+    /// An empty file is a signal, and only its time can tell that it has come again.
+    fn content(&self, list: &FileList, file: &Found) -> Option<String> {
+        match list.store {
+            _ if file.entry.bytes == 0 => None,
+            None => scan::digest(&self.plan.project.root.join(&file.path), self.cancel),
+            Some(_) => file.entry.tag.clone(),
+        }
+    }
+
+    /// A file on this machine can be changed, and keep its size and its time.
+    fn version(&self, list: &FileList, file: &Found) -> String {
         let local = list.store.is_none().then(|| scan::fingerprint(&self.plan.project.root.join(&file.path)));
         file.entry.version() + &local.flatten().unwrap_or_default()
     }

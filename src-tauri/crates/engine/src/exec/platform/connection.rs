@@ -10,6 +10,7 @@ use tutti_connect::traits::{Driver, Loading};
 use tutti_model::{Cancel, Column, Problem};
 use tutti_sql::dialect::Statement;
 use tutti_sql::{Dialect, Platform};
+use tutti_steps::StepLog;
 
 use super::deferred::{DeferredLoads, RowReader};
 use crate::exec::state::execution::Execution;

@@ -1,5 +1,6 @@
 //! Rendering relations, and computing them on the platform.
 
+use tutti_connect::duck::is_out_of_memory;
 use tutti_connect::traits::Driver;
 use tutti_model::{Cancel, Column, Problem, Rows};
 use tutti_sql::convert::raised_problem;
@@ -126,8 +127,10 @@ impl Queries for QueryRunner<'_> {
             self.connection.connects.then(|| self.connection.with_driver(set)).transpose()
         };
         save(true)?;
-        let rows = self.fetch(rows, limit);
-        save(false).and(rows)
+        let outcome = self.fetch(rows, limit);
+        save(false)
+            .and(outcome)
+            .or_else(|problem| if is_out_of_memory(&problem) { self.fetch(rows, limit) } else { Err(problem) })
     }
 
     fn ask(&self, sql: &str) -> Result<Rows, Problem> {

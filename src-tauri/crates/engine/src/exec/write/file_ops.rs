@@ -37,7 +37,7 @@ impl<'a> LiveFileOps<'a> {
 
 impl FileOps for LiveFileOps<'_> {
     fn mark_seen(&self, name: &str, list: &FileList) {
-        let versions = list.files.iter().map(|file| (file.path.clone(), self.stores.version(list, file))).collect();
+        let versions = list.files.iter().map(|file| (file.path.clone(), self.stores.seen_as(list, file))).collect();
         self.log.outputs().seen = Some(Seen { list: name.to_owned(), versions });
     }
 

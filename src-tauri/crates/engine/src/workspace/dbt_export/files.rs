@@ -17,6 +17,15 @@ const SCHEMA_MACRO: &str = "{% macro generate_schema_name(custom_schema_name, no
 {%- endmacro %}
 ";
 
+/// dbt drops a table to put a view in its place, and a dimension's history cannot be computed again.
+const HISTORY_MACRO: &str = "{% macro keep_history() -%}
+  {%- set old = load_relation(this) if execute else none -%}
+  {%- if old is not none and old.is_table -%}
+    CREATE TABLE {{ this.incorporate(path={'identifier': this.identifier ~ '_before_dbt'}) }} AS SELECT * FROM {{ this }}
+  {%- endif -%}
+{%- endmacro %}
+";
+
 fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(all) => all
@@ -84,6 +93,8 @@ pub fn settings(
         ),
         ("macros/generate_schema_name.sql".into(), SCHEMA_MACRO.to_owned()),
     ];
+    let has_history = models.iter().any(|model| matches!(model.kind, Kind::History { .. }));
+    files.extend(has_history.then(|| ("macros/keep_history.sql".into(), HISTORY_MACRO.to_owned())));
     // Any other profile needs secrets.
     let output = |file| json!({&name: {"target": "dev", "outputs": {"dev": {"type": "duckdb", "path": file, "settings": {"TimeZone": "UTC"}}}}});
     files.extend(link.file().map(|file| ("profiles.yml".into(), text(output(file)))));

@@ -131,7 +131,7 @@ impl Names {
         let named = |key: &str, usual: &str| quote(settings[key].as_str().unwrap_or(usual));
         let (mut place, listed) =
             (self.place(table), plain(&Vec::from_iter(columns.iter().map(|name| quote(name))).join(",\n  ")));
-        place["materialized"] = json!("view");
+        (place["materialized"], place["pre_hook"]) = (json!("view"), json!("{{ keep_history() }}"));
         let view = format!(
             "{}\nSELECT\n  row_number() OVER (ORDER BY dbt_valid_from, dbt_scd_id) AS {},\n  {listed},\n  CAST(dbt_valid_from AS TIMESTAMP) AS {},\n  \
              coalesce(CAST(dbt_valid_to AS TIMESTAMP), CAST('9999-12-31 00:00:00' AS TIMESTAMP)) AS {}\nFROM {{{{ ref('{name}_snapshot') }}}}\n",

@@ -293,6 +293,9 @@ impl Outline {
                 None if own.is(index, &["TABLE", "VIEW", "SCD1", "SCD2"]) && !own.step(index).from.is_empty() => {
                     own.model(index, &mut self.models)
                 }
+                None if plan.id(index).starts_with(tutti_import::dbt::UNFINISHED) => {
+                    Err(Problem::error("It stands for a part that was never imported, so that part is missing too."))
+                }
                 None if own.is(index, &["CONTROL_TEST"]) => own.test(index).map(|test| self.tests.push(test)),
                 // dbt orders its models by what they read.
                 None if own.is(index, &["JOB", "SYNC"])

@@ -1,11 +1,13 @@
 //! What an import asks of the project: its tables as they are now, and whether a step binds.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
 
 use tutti_connect::traits::Source as Connection;
 use tutti_import::Environment;
-use tutti_model::{Cancel, Job, Problem, Step, TableName};
-use tutti_sql::{Platform, Relation, Source};
+use tutti_model::{Cancel, DataType, Job, Problem, Step, TableName};
+use tutti_sql::{Platform, Relation, Source, Table, TableColumn};
 use tutti_steps::registry;
 
 use crate::analysis::offline::Offline;
@@ -19,19 +21,31 @@ struct Live<'a> {
     cancel: &'a Cancel,
     /// It is opened for the first table.
     connection: RefCell<Option<Box<dyn Connection>>>,
+    tables: RefCell<HashMap<TableName, Option<Table>>>,
     /// The first failure to reach it. An import would take that for a part that has no step.
     failure: RefCell<Option<Problem>>,
 }
 
 impl Live<'_> {
-    fn look_up(&self, name: &TableName) -> Result<Option<Relation>, Problem> {
+    fn look_up(&self, name: &TableName) -> Result<Option<Table>, Problem> {
+        self.failure.borrow().clone().map_or(Ok(()), Err)?;
+        if let Some(known) = self.tables.borrow().get(name) {
+            return Ok(known.clone());
+        }
         let mut open = self.connection.borrow_mut();
         let connection = match &mut *open {
             Some(connection) => connection,
-            none => none.insert(self.plan.link.read(self.cancel, &|_| {})?),
+            none => none.insert(
+                self.plan
+                    .link
+                    .read(self.cancel, &|_| {})
+                    .inspect_err(|problem| *self.failure.borrow_mut() = Some(problem.clone()))?,
+            ),
         };
         // A name that the platform refuses is that of no table.
-        Ok(connection.table(name).ok().filter(|table| table.exists()).map(|table| table.relation()))
+        let found = connection.table(name).ok().filter(Table::exists);
+        self.tables.borrow_mut().insert(name.clone(), found.clone());
+        Ok(found)
     }
 }
 
@@ -53,8 +67,18 @@ impl Environment for Live<'_> {
     }
 
     fn table(&self, name: &TableName) -> Result<Option<Relation>, Problem> {
-        self.failure.borrow().clone().map_or(Ok(()), Err)?;
-        self.look_up(name).inspect_err(|problem| *self.failure.borrow_mut() = Some(problem.clone()))
+        Ok(self.look_up(name)?.map(|table| table.relation()))
+    }
+
+    fn converted_columns(&self, name: &TableName) -> Result<Vec<TableColumn>, Problem> {
+        let is_converted = |column: &TableColumn| {
+            column.read.is_some() && matches!(column.data_type, Some(DataType::Json | DataType::TEXT))
+        };
+        Ok(self.look_up(name)?.into_iter().flat_map(|table| table.columns).filter(is_converted).collect())
+    }
+
+    fn file_text(&self, path: &Path) -> Option<String> {
+        std::fs::read_to_string(path).ok()
     }
 
     fn bind(&self, step: &Step, inputs: &[Source]) -> Result<Relation, Problem> {
@@ -82,6 +106,7 @@ pub(super) fn with_environment<T>(
         catalog: Offline::for_editing(&plan, cancel),
         cancel,
         connection: RefCell::default(),
+        tables: RefCell::default(),
         failure: RefCell::default(),
     };
     let outcome = work(&live);

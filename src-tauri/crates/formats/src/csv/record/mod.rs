@@ -158,7 +158,7 @@ impl Record {
     /// A bit for each of the first bytes that is a delimiter, a line break or a quote, or lies past the end.
     #[inline]
     fn marks(&self, bytes: &[u8]) -> u32 {
-        let block = u8x32::new(bytes.first_chunk().copied().unwrap_or_else(|| {
+        let block = u8x32::from_array(bytes.first_chunk().copied().unwrap_or_else(|| {
             let mut padded = [b'\n'; BLOCK];
             padded[..bytes.len()].copy_from_slice(bytes);
             padded

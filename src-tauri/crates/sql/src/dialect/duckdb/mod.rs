@@ -156,15 +156,17 @@ impl Dialect for DuckDb {
                         self.type_name(column.data_type.unwrap_or(DataType::TEXT))
                     )
                 };
+                // Each thread would keep a block for every column.
+                let threads = if columns.len() > 500 { ", parallel = false" } else { "" };
                 let longest = (longest_row + 16).next_power_of_two().max(1 << 16);
                 format!(
                     "read_csv({}, auto_detect = false, header = true,\n  delim = {}, quote = '\"', escape = '\"', new_line = '{}', \
                      allow_quoted_nulls = false,\n  hive_partitioning = false, compression = 'none', max_line_size = {longest}, \
-                     buffer_size = {},\n  columns = {{{}}})",
+                     buffer_size = {}{threads},\n  columns = {{{}}})",
                     path_list(paths),
                     self.text(&delimiter.to_string()),
                     if *crlf { "\\r\\n" } else { "\\n" },
-                    (longest * 4).max(2 << 20),
+                    (longest * 4).max(8 << 20),
                     columns.iter().map(column).collect::<Vec<_>>().join(", "),
                 )
             }

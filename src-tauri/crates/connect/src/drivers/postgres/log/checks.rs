@@ -83,7 +83,12 @@ pub fn of_table(postgres: &mut Postgres, table: &Table) -> Result<Option<Problem
             format!("{part} has no replica identity, so publishing it would block its updates and deletes."),
             format!("Give it a primary key, or run ALTER TABLE {part} REPLICA IDENTITY FULL."),
         ),
-        (format!("Only the owner of {name} may publish it."), format!("Run GRANT {owner} TO {user}.")),
+        (
+            format!("Only the owner of {name} may publish it."),
+            format!(
+                "Run GRANT {owner} TO {user}. That gives {user} all the rights of {owner}, so if {owner} is an administrator, first give the table to a role of its own."
+            ),
+        ),
     ];
     Ok(found(row, all).into_iter().next())
 }
