@@ -8,7 +8,7 @@ const FILE: &str = "{id: file, type: LOCAL_FILE, path: in.csv}";
 
 /// Whether the run copied straight into its target.
 fn is_direct(project: &Project, steps: &str) -> bool {
-    let said = project.tutti(&["run", project.job_file(steps), "--sql"], 0).err;
+    let said = project.tutti(&["run", project.job_file(steps), "--sql", "--format", "json"], 0).out;
     said.contains("FROM STDIN") && !said.contains("INSERT INTO")
 }
 
@@ -67,8 +67,8 @@ fn an_update_on_duckdb_keeps_other_columns_and_repeated_rows() {
         let steps = format!(
             "{{id: s, type: DATABASE_SOURCE, connection: src, table: s}}, {{id: t, type: DATABASE_TARGET, from: [s], table: {table}, keys: [id]}}"
         );
-        let said = project.tutti(&["run", project.job_file(&steps), "--sql"], 0).err;
-        assert_mentions(&said, &["0 inserted, 1 updated", if table == "plain" { "DELETE FROM" } else { "UPDATE" }]);
+        let said = project.tutti(&["run", project.job_file(&steps), "--sql", "--format", "json"], 0).out;
+        assert_mentions(&said, &[r#""updated": 1"#, if table == "plain" { "DELETE FROM" } else { "UPDATE" }]);
         assert_eq!(project.sql(&format!("FROM {table} ORDER BY ALL")), rows);
     }
 }

@@ -81,8 +81,11 @@ pub fn run(api: &Client, request: StartRun, (ids, with_sql): (&[String], bool), 
         }
     })?;
     // That run has only finished an earlier one.
-    if summary.resumes.is_some() && !request.resume && status.is_success() {
+    if summary.resumes.is_some() && !request.resume && status == Status::Succeeded {
         return run(api, request, (ids, with_sql), format);
+    }
+    if status == Status::Failed && format == Format::Table {
+        output::say(&format!("This was run {0}. To see the SQL that it sent, run tutti log {0} --sql.", summary.id));
     }
     let (mut steps, positions) = (StepReport::from_events(&states), ids.iter().zip(0..).collect::<HashMap<_, _>>());
     steps.sort_by_key(|step| positions.get(&step.id).copied());

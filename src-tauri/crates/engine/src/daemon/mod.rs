@@ -118,7 +118,7 @@ impl Daemon {
         let watch = move || {
             daemon.watch(&job, &watched);
             let has_succeeded =
-                || daemon.project.store.run(watched.summary.id).is_ok_and(|run| run.status.is_success());
+                || daemon.project.store.run(watched.summary.id).is_ok_and(|run| run.status == Status::Succeeded);
             if goes_on && watched.summary.resumes.is_some() && has_succeeded() {
                 daemon.start_scheduled(&job.name, AfterFailure::Restart);
             }

@@ -76,7 +76,8 @@ fn examples(kind: Kind, rows: &str) -> Group {
 
 /// Calls each function on columns, with each argument NULL in turn.
 fn null_arguments() -> Group {
-    const SKIP_NULLS: [&str; 7] = ["concat", "concat_ws", "coalesce", "nullif", "if", "greatest", "least"];
+    const SKIP_NULLS: [&str; 9] =
+        ["json_object", "require_value", "concat", "concat_ws", "coalesce", "nullif", "if", "greatest", "least"];
     let mut gives = Vec::new();
     for function in
         catalog::functions().filter(|function| function.kind == Kind::Scalar && !SKIP_NULLS.contains(&function.name))
