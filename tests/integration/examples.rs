@@ -73,3 +73,26 @@ fn what_each_release_stored_opens_whole() {
         tutti(&project, &["run", "medallion"], 0);
     }
 }
+
+/// `scripts/make-fixture` has made these, with the first of two days. The reference is a new project that gets both.
+#[test]
+fn what_each_release_has_loaded_goes_on_loading() {
+    let fresh = copy_of("tests/fixtures/0.1.0");
+    tutti(&fresh, &["run", "medallion"], 0);
+    for release in ["0.1.0-loaded", "0.2.0"] {
+        let project = copy_of(&format!("tests/fixtures/{release}"));
+        for file in ["copy/data/rides_2024-06-02.csv", "copy/data/stations_2024-06-02.csv"] {
+            project.write(file, fresh.read(file));
+        }
+        tutti(&project, &["run", "medallion"], 0);
+        for query in ["FROM gold.daily_rides ORDER BY ALL", "SELECT * EXCLUDE (dim_id) FROM silver.stations ORDER BY ALL"] {
+            assert_eq!(tutti(&project, &["query", "local", query], 0), tutti(&fresh, &["query", "local", query], 0), "{release}");
+        }
+        tutti(&project, &["query", "club", "INSERT OR REPLACE INTO members VALUES (2, 'month', 3), (3, 'day', 4)"], 0);
+        for (environment, table) in [(&[][..], "members"), (&["--env", "prod"], "prod_members")] {
+            tutti(&project, &[environment, &["run", "members", "--yes"]].concat(), 0);
+            let rows = tutti(&project, &[environment, &["query", "local", &format!("FROM {table} ORDER BY id")]].concat(), 0);
+            assert_eq!(rows, "id,plan,changed\n1,day,1\n2,month,3\n3,day,4\n", "{release}");
+        }
+    }
+}
