@@ -3,7 +3,7 @@ import { closeTab, openJob } from "../document/opening";
 import { save } from "../document/saving";
 import { currentJob, hasOpenJob, jobIfOpen, openJobName, select } from "../document/store";
 import { openTabs } from "../document/tabs";
-import { revealSetting } from "../forms/reveal";
+import { revealSection } from "../forms/reveal";
 import { deleteJob } from "../jobs/manage";
 import { exportJob, exportProject } from "../jobs/transfer";
 import { type Action, alsoInFields } from "../kit/actions";
@@ -110,7 +110,7 @@ export const JOB_ACTIONS = alsoInFields([
     group: "Job",
     ...ofOpenJob(() => {
       showSettings();
-      void revealSetting({ step: null, setting: "schedule", span: null });
+      void revealSection("schedule");
     }),
   },
   {

@@ -391,7 +391,7 @@ const commands = {
     shortcut: "Mod+Shift+L",
     isEnabled: () => currentJob().steps.length > 0,
     run() {
-      edit(arrangeAll);
+      edit((job) => arrangeAll(job, currentAnalysis().implied));
       fitView();
       announce("Tidied up");
     },

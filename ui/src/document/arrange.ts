@@ -1,6 +1,6 @@
 // Automatic layout.
 import { Graph, layout } from "@dagrejs/dagre";
-import type { Group, Job, Note, Step } from "../api/generated";
+import type { Group, ImpliedArrow, Job, Note, Step } from "../api/generated";
 import { groupBy } from "../kit/format";
 import { type Arrow, arrowsOf } from "./graph";
 import {
@@ -157,9 +157,15 @@ function carryNotes(before: Job, after: Job): Note[] | undefined {
   });
 }
 
-export function arrangeAll(job: Job): Job {
+/** An implied arrow places its ends as a drawn arrow of order does. */
+export function arrangeAll(job: Job, implied: ImpliedArrow[] = []): Job {
   if (job.steps.length === 0) return job;
-  const arranged = { ...job, layout: arrange(job.steps, job.groups ?? [], [0, 0]) };
+  const entering = new Map(groupBy(implied, ({ to }) => to));
+  const steps = job.steps.map((step) => ({
+    ...step,
+    after: [...(step.after ?? []), ...(entering.get(step.id) ?? []).map(({ from }) => from)],
+  }));
+  const arranged = { ...job, layout: arrange(steps, job.groups ?? [], [0, 0]) };
   return { ...arranged, notes: carryNotes(job, arranged) };
 }
 

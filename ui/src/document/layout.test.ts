@@ -51,6 +51,13 @@ test.each([7, 300])("a tidied tree of %i steps runs from left to right, with not
   expect([boxes.length, backwards, covered]).toEqual([count, [], []]);
 });
 
+test("tidying puts a table's reader to the right of its writer, and adds no arrow to the job", () => {
+  const untidy = job([step("read"), step("write")]);
+  const { steps, layout } = arrangeAll(untidy, [{ from: "write", to: "read", table: "raw.orders" }]);
+  expect(layout.read![0]).toBeGreaterThan(layout.write![0]);
+  expect(steps).toEqual(untidy.steps);
+});
+
 test("a long script has a line for each statement, and a join's first input is above its second", () => {
   const statement = (at: number) => [
     ...["a", "b"].map((name) => step(name + at, { after: at > 0 ? [`write${at - 1}`] : [] })),

@@ -9,6 +9,8 @@ import { useLayout } from "../shell/layout";
 
 /** In order of preference. */
 const CONTROLS = [".cm-content, input:not([role=searchbox]), select, textarea, .switch", "button"];
+/** Room for a section's heading, in pixels. */
+const MARGIN = 40;
 
 /** Tells whether the setting at a path is, or holds, the one to be shown. */
 export function useIsWanted(): (path: string) => boolean {
@@ -35,4 +37,14 @@ export async function revealSetting({ step, setting, span }: Pick<Problem, "step
   if (control && span) selectInEditor(control, span);
   (element ?? document.querySelector(".settings-body .problem"))?.scrollIntoView({ block: "nearest" });
   useLayout.setState({ wantedSetting: null });
+}
+
+/** Scrolls a job's setting to the top of the pane, so that the settings which follow it show too. */
+export async function revealSection(setting: string) {
+  await revealSetting({ step: null, setting, span: null });
+  const element = elementOf(setting);
+  const pane = element?.closest(".settings-body");
+  if (!element || !pane) return;
+  // `scrollIntoView` would move the whole page as well.
+  pane.scrollTop += element.getBoundingClientRect().top - pane.getBoundingClientRect().top - MARGIN;
 }
