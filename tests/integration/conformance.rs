@@ -85,7 +85,9 @@ fn signatures_agree_with_duckdb() {
             .unwrap();
         let sql = project.api.step_sql(tutti_api::StepOfJob { job, step: "f".into() }).unwrap().sql;
         let native = project.query("local", &sql).unwrap().columns[0].data_type.unwrap();
-        let is_same_family = (declared.is_integer() && native.is_integer()) || declared.holds(native);
+        let is_same_family = (declared.is_integer() && native.is_integer()) || declared.holds(native)
+// JSON is computed as text, which keeps the digits of its numbers.
+|| (declared == tutti_api::model::DataType::Json && native.is_text());
         assert!(is_same_family, "{} is declared {declared}, and DuckDB gives {native}", function.example.0);
     }
 }

@@ -85,13 +85,20 @@ fn what_each_release_has_loaded_goes_on_loading() {
             project.write(file, fresh.read(file));
         }
         tutti(&project, &["run", "medallion"], 0);
-        for query in ["FROM gold.daily_rides ORDER BY ALL", "SELECT * EXCLUDE (dim_id) FROM silver.stations ORDER BY ALL"] {
-            assert_eq!(tutti(&project, &["query", "local", query], 0), tutti(&fresh, &["query", "local", query], 0), "{release}");
+        for query in
+            ["FROM gold.daily_rides ORDER BY ALL", "SELECT * EXCLUDE (dim_id) FROM silver.stations ORDER BY ALL"]
+        {
+            assert_eq!(
+                tutti(&project, &["query", "local", query], 0),
+                tutti(&fresh, &["query", "local", query], 0),
+                "{release}"
+            );
         }
         tutti(&project, &["query", "club", "INSERT OR REPLACE INTO members VALUES (2, 'month', 3), (3, 'day', 4)"], 0);
         for (environment, table) in [(&[][..], "members"), (&["--env", "prod"], "prod_members")] {
             tutti(&project, &[environment, &["run", "members", "--yes"]].concat(), 0);
-            let rows = tutti(&project, &[environment, &["query", "local", &format!("FROM {table} ORDER BY id")]].concat(), 0);
+            let rows =
+                tutti(&project, &[environment, &["query", "local", &format!("FROM {table} ORDER BY id")]].concat(), 0);
             assert_eq!(rows, "id,plan,changed\n1,day,1\n2,month,3\n3,day,4\n", "{release}");
         }
     }

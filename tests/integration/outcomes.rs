@@ -70,7 +70,7 @@ fn the_log_has_only_the_statements_that_were_sent() {
     let sent = project.json(&["run", job, "--sql"], 1)["steps"][1]["sql"].take();
     let verbs =
         Vec::from_iter(sent.as_array().unwrap().iter().filter_map(|sql| sql.as_str()?.split([' ', '\n']).next()));
-    assert_mentions(&verbs.join(" "), &["BEGIN UPDATE ROLLBACK"]);
+    assert_mentions(&verbs.join(" "), &["BEGIN DELETE INSERT ROLLBACK"]);
     assert!(!verbs.contains(&"COMMIT") && project.tutti(&["log", "1", "--sql"], 0).out.contains("w | ROLLBACK"));
 }
 

@@ -8,7 +8,7 @@ use crate::support::{Engine, Project, assert_mentions, noting, wait_until};
 
 /// A struct as serde also takes it: the values of its fields, in their order.
 fn as_array(job: &Value) -> Value {
-    json!([job["name"], null, [], null, null, job["connection"], null, null, {}, {}, job["steps"], {}])
+    json!([job["name"], null, [], null, null, job["connection"], null, null, null, {}, {}, job["steps"], {}])
 }
 
 #[test]

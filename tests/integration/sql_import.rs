@@ -215,3 +215,14 @@ fn what_steps_would_change_stays_a_script() {
     project.tutti(&["run", "job"], 0);
     assert_eq!(run("SELECT n, id, (SELECT max(a) FROM old) AS a FROM lengths, firsts"), "n,id,a\n2,1,18\n");
 }
+
+#[test]
+fn a_query_on_a_table_that_the_job_loads_turns_into_steps() {
+    let project = shop(Platform::DuckDb);
+    let job = project.job(
+        "{id: first, type: SQL_SCRIPT, sql: 'DELETE FROM orders WHERE false'}, {id: orders, type: TABLE, after: [first], table: orders},
+         {id: q, type: SQL_QUERY, from: [orders], sql: 'SELECT status, count(*) AS n FROM $orders GROUP BY status'}",
+    );
+    let turned = project.api.call("turn_into_steps", json!({"job": job, "step": "q", "token": ""})).unwrap();
+    assert_eq!(listed(&turned["job"], "type"), "SQL_SCRIPT TABLE SUMMARIZE");
+}

@@ -77,7 +77,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
         Command::Export { folder, kind: Some(_), connection } => migration::export(api, folder, connection)?,
         Command::Export { folder, .. } => {
             let files = api.export_project(ExportProject { folder: folder.clone() })?;
-            say(&format!("Wrote {} files to {}.", files.len(), folder.display()));
+            say(&format!("Wrote {} to {}.", tutti_api::model::names::counted(files.len(), "file"), folder.display()));
         }
         Command::Steps { platform } => print_list(
             &own.list_steps(ListSteps { platform })?,
@@ -164,7 +164,7 @@ pub fn execute(own: &Arc<Api>, cli: Cli) -> Reply<ExitCode> {
                 out.with_extension("bundle.json")
             });
             let names = api.export_bundle(ExportBundle { jobs: engine::listed(api, jobs)?, path: path.clone() })?;
-            say(&format!("Wrote {} jobs to {}.", names.len(), path.display()));
+            say(&format!("Wrote {} to {}.", tutti_api::model::names::counted(names.len(), "job"), path.display()));
         }
         Command::Revisions { job } => print_list(
             &api.list_revisions(Named { name: job })?,

@@ -140,9 +140,9 @@ pub fn diff(api: &Client, DiffArgs { old, new, keys, ignore, limit }: DiffArgs, 
             [("Added:", &diff.added_rows), ("Removed:", &diff.removed_rows), ("Changed:", &diff.changed_rows)]
                 .into_iter()
                 .try_for_each(|(title, rows)| titled(title, rows))?;
-            diff.changed_columns
-                .iter()
-                .try_for_each(|(name, rows)| line(&format!("The column {name} differs in {rows} rows.")))?;
+            diff.changed_columns.iter().try_for_each(|(name, rows)| {
+                line(&format!("The column {name} differs in {}.", tutti_api::model::names::counted(*rows, "row")))
+            })?;
             [("new", added_columns), ("old", removed_columns)].into_iter().try_for_each(|(side, names)| {
                 names.iter().try_for_each(|name| line(&format!("Only the {side} table has the column {name}.")))
             })?;

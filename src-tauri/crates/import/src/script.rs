@@ -247,7 +247,9 @@ pub fn convert_query(
     );
     taken.iter().filter(|id| **id != step.id).for_each(|id| builder.declare(id, Relation::unknown()));
     for input in inputs {
-        builder.declare(&input.alias, input.relation.clone());
+        // A table that the job itself loads may gain columns, which matters only to a star.
+        let open = input.relation.open && (input.relation.columns.is_empty() || sql.replace("(*)", "").contains('*'));
+        builder.declare(&input.alias, Relation { open, ..input.relation.clone() });
         builder.named.push((format!("${}", input.alias), input.alias.to_string()));
     }
     builder.start(sql);

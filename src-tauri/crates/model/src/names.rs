@@ -151,6 +151,11 @@ pub fn unique(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     candidate
 }
 
+/// As in "1 row" and "2 rows".
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8>>(count: N, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1.into() { "" } else { "s" })
+}
+
 /// A name or value in quotes, cut to a length that suits a message.
 pub fn show(text: &str) -> String {
     const LONGEST: usize = 300;

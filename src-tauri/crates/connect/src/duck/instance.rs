@@ -17,6 +17,8 @@ struct Slot {
     root: Option<Connection>,
     users: usize,
     rations: Rations,
+    /// Where relative paths start, unless a connection says otherwise.
+    folder: Option<PathBuf>,
 }
 
 static SLOTS: LazyLock<Mutex<HashMap<PathBuf, Arc<Mutex<Slot>>>>> = LazyLock::new(Mutex::default);
@@ -116,6 +118,16 @@ impl Lease {
         };
         self.0.lock().change_rations(|rations| rations.end(id));
         outcome
+    }
+
+    /// The first to ask chooses the folder for all connections, which spares each of them a statement. Says whether it is this one.
+    pub(super) fn shares_folder(&self, folder: &Path, literal: &str) -> bool {
+        let mut slot = self.0.lock();
+        let set = |root: &Connection| root.execute_batch(&format!("SET GLOBAL file_search_path = {literal}")).is_ok();
+        if slot.folder.is_none() && slot.root.as_ref().is_some_and(set) {
+            slot.folder = Some(folder.to_owned());
+        }
+        slot.folder.as_deref() == Some(folder)
     }
 
     pub(super) fn connect(&self) -> duckdb::Result<Connection> {

@@ -102,10 +102,10 @@ impl Duck {
 
     /// Makes relative paths in SQL that a user typed start at this folder.
     pub fn reading_from(mut self, folder: &Path) -> Result<Duck, Problem> {
-        self.execute(&format!(
-            "SET file_search_path = {}",
-            Platform::DuckDb.dialect().text(&folder.to_string_lossy())
-        ))?;
+        let literal = Platform::DuckDb.dialect().text(&folder.to_string_lossy());
+        if !self.lease.shares_folder(folder, &literal) {
+            self.execute(&format!("SET SESSION file_search_path = {literal}"))?;
+        }
         Ok(self)
     }
 

@@ -118,7 +118,11 @@ impl History {
                 .queries
                 .stage(&self.endings(versions.rows.aliased("versions"), &input, &keyed), Lifetime::Step)?;
             let closed = self.check_endings(context, &ended, &staged, &keyed)?;
-            context.log.info(format!("{} versions to add, {} to end.", versions.count, ended.count));
+            context.log.info(format!(
+                "{} to add, {} to end.",
+                tutti_model::names::counted(versions.count, "version"),
+                ended.count
+            ));
             changes.marked = closed;
             change.insert = versions.may_have_rows().then_some(versions.rows);
             let updated = match &latest {

@@ -29,7 +29,7 @@ pub struct DeltaLoop {
     #[schemars(extend("x-widget" = "connection", "x-unset" = "The job's"))]
     target_connection: Option<String>,
     /// How changed rows are found. See [Change logs](change-logs.md).
-    #[schemars(extend("x-unset" = "By a query"))]
+    #[schemars(extend("x-unset" = "Query"))]
     changes: Option<ChangeSource>,
     /// The watermark column, which increases with every new or changed row. It is required unless the step follows the
     /// change log.

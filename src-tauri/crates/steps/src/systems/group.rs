@@ -29,7 +29,7 @@ pub struct SchemaLoader {
     #[schemars(extend("x-widget" = "job_schema", "x-unset" = "The default of the job's connection"))]
     target_schema: Option<String>,
     /// How changed rows are found. See [Change logs](change-logs.md).
-    #[schemars(extend("x-unset" = "By a query"))]
+    #[schemars(extend("x-unset" = "Query"))]
     changes: Option<ChangeSource>,
     /// The catalog of the source schema, if the connection has several catalogs.
     #[schemars(extend("x-widget" = "catalog", "x-advanced" = true, "x-unset" = "The connection's own"))]

@@ -24,7 +24,7 @@ pub struct DatabaseSource {
     #[schemars(title = "SQL", extend("x-widget" = "native_sql", "x-example" = "SELECT * FROM orders WHERE $EXTRACT_CONDITION"))]
     sql: Option<String>,
     /// How changed rows are found. See [Change logs](change-logs.md).
-    #[schemars(extend("x-unset" = "By a query"))]
+    #[schemars(extend("x-unset" = "Query"))]
     changes: Option<ChangeSource>,
     /// The watermark column, which increases with every new or changed row. Only rows at or above the target's greatest
     /// value are read.

@@ -71,7 +71,10 @@ impl StepType for Flatten {
         let mut passed = input.outputs();
         passed.retain(|output| output.name != column || self.keep_column);
         if flattening.wanted.is_empty() {
-            binder.report("columns", Problem::error("Nothing is taken out of the column.").cure("Add a column."));
+            binder.report(
+                "columns",
+                Problem::error("No field of the JSON is chosen.").cure("Tick a field, or add a column with its path."),
+            );
             return Relation { open: true, ..input.select_all().finish() }.into();
         }
         let rows = binder.ok("column", flattening.apply(input.select(passed), input.column(&column), binder.step));

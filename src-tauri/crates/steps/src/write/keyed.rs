@@ -123,8 +123,8 @@ pub fn differences(
     let changed =
         if changing.is_empty() { None } else { Some(context.queries.stage(&changed.finish(), Lifetime::Step)?) };
     context.log.info(format!(
-        "{} rows to insert, {} to update.",
-        new.count,
+        "{} to insert, {} to update.",
+        names::counted(new.count, "row"),
         changed.as_ref().map_or(0, |changed| changed.count)
     ));
     Ok(Differences { new, changed, keyed, matched })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tutti_connect::disk::WatchedFiles;
 use tutti_connect::duck::{Duck, Lease};
-use tutti_connect::traits::{Driver, Loading};
+use tutti_connect::traits::{Database, Driver, Loading};
 use tutti_model::{Cancel, Column, Problem};
 use tutti_sql::dialect::Statement;
 use tutti_sql::{Dialect, Platform};
@@ -105,6 +105,14 @@ impl<'a> PlatformConnection<'a> {
             })?;
         }
         Ok(())
+    }
+
+    /// What runs a query of files on a DuckDB of its own. That leaves a core for whoever takes the rows: DuckDB's
+    /// threads spin while they wait for them.
+    pub fn file_reader(&self, sql: String, columns: Vec<Column>) -> Result<RowReader, Problem> {
+        let (mut duck, cores) = (self.file_engine()?, std::thread::available_parallelism().map_or(1, usize::from));
+        duck.execute(&format!("SET threads = {}", cores.max(2) - 1))?;
+        Ok(Box::new(move |sink| duck.stream(&sql, &columns, sink)))
     }
 
     /// What runs a query here when another session wants its rows.

@@ -105,8 +105,10 @@ impl BulkLoader<'_> {
         }
         let query = other.render(rows)?;
         let is_quick = other.connection.platform == Platform::DuckDb && query.only_streams();
-        let (mut read, failure) =
-            (other.connection.reader(query.text, rows.columns.to_vec())?, Rc::new(Cell::new(None)));
+        let (sql, columns, failure) = (query.text, rows.columns.to_vec(), Rc::new(Cell::new(None)));
+        is_quick.then(|| other.log.sql(&sql));
+        let mut read =
+            if is_quick { other.connection.file_reader(sql, columns) } else { other.connection.reader(sql, columns) }?;
         // Its cause lies with the other session, so this one must not look for it.
         let kept = failure.clone();
         let read = move |sink: BatchSink| {
@@ -175,10 +177,9 @@ impl BulkLoader<'_> {
         }
         let query = || Ok::<_, Problem>(Renderer::new(Platform::DuckDb.dialect(), &|_| None).query(&files)?.text);
         if self.defers(&files.columns, self.step.lifetime.get()) {
-            let (mut reader, query) = (self.connection.file_engine()?, query()?);
-            let (columns, step) = (files.columns.clone(), self.log.step().to_owned());
-            let read =
-                move |sink: BatchSink| reader.stream(&query, &columns, sink).map_err(|problem| problem.in_step(&step));
+            let (mut read, step) =
+                (self.connection.file_reader(query()?, files.columns.to_vec())?, self.log.step().to_owned());
+            let read = move |sink: BatchSink| read(sink).map_err(|problem| problem.in_step(&step));
             return Ok(Relation::table(self.defer(&files.columns, Box::new(read), true, true)?, files.columns.clone()));
         }
         let table = self.create(&files.columns, self.step.lifetime.get(), false)?;

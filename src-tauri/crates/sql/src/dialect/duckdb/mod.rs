@@ -166,7 +166,8 @@ impl Dialect for DuckDb {
                     path_list(paths),
                     self.text(&delimiter.to_string()),
                     if *crlf { "\\r\\n" } else { "\\n" },
-                    (longest * 4).max(8 << 20),
+                    // The allocator reuses buffers of under 8 MiB.
+                    (longest * 4).max(8_000_000),
                     columns.iter().map(column).collect::<Vec<_>>().join(", "),
                 )
             }

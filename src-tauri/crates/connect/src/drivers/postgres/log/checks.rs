@@ -84,7 +84,10 @@ pub fn of_table(postgres: &mut Postgres, table: &Table) -> Result<Option<Problem
             format!("Give it a primary key, or run ALTER TABLE {part} REPLICA IDENTITY FULL."),
         ),
         (
-            format!("Only the owner of {name} may publish it. A member of the owner's role has all its rights, so first give the table another owner if {owner} is an administrator."), format!("Run GRANT {owner} TO {user}."),
+            format!(
+                "Only the owner of {name} may publish it. A member of the owner's role has all its rights, so first give the table another owner if {owner} is an administrator."
+            ),
+            format!("Run GRANT {owner} TO {user}."),
         ),
     ];
     Ok(found(row, all).into_iter().next())
