@@ -181,6 +181,6 @@ mod tests {
         let refusal = open_source(&address("sqlite:shop.sqlite"), root, cancel).err().unwrap();
         assert_eq!(refusal.cause, "Tutti has no driver for SQLite.");
         let refusal = open_platform(&address("hdfs://127.0.0.1"), root, "", cancel).err().unwrap();
-        assert_eq!(refusal.cause, "HDFS is no server on which jobs run.");
+        assert_eq!(refusal.cause, "HDFS is not a server on which jobs run.");
     }
 }

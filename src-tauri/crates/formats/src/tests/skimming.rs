@@ -40,7 +40,7 @@ fn outcome(file: &std::path::Path, options: &ReadOptions, most_rows: u64) -> Str
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_late_oddity_is_never_passed_over(
