@@ -1,6 +1,6 @@
 //! The medallion example, and what a release has stored.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{Project, assert_mentions, repository};
 
@@ -22,6 +22,11 @@ fn tutti(project: &Project, arguments: &[&str], code: i32) -> String {
     project.tutti(&[&["--project", "copy", "--format", "csv"], arguments].concat(), code).out
 }
 
+fn releases() -> Vec<PathBuf> {
+    let all = repository().join("tests/fixtures").read_dir().unwrap();
+    all.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
+}
+
 #[test]
 fn the_medallion_example_runs_with_no_set_up() {
     let project = copy_of("examples/medallion");
@@ -38,16 +43,8 @@ fn the_medallion_example_runs_with_no_set_up() {
 /// Each folder has a release's project, and the files that it exported. Neither may ever be rewritten.
 #[test]
 fn what_each_release_stored_opens_whole() {
-    let releases = Vec::from_iter(
-        repository()
-            .join("tests/fixtures")
-            .read_dir()
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .filter(|path| path.is_dir()),
-    );
-    assert!(!releases.is_empty());
-    for release in releases {
+    assert!(!releases().is_empty());
+    for release in releases() {
         let project = copy_of(release.to_str().unwrap());
         let expected: Vec<(Vec<String>, String)> = serde_json::from_str(&project.read("copy/expected.json")).unwrap();
         for (command, said) in expected {
@@ -79,8 +76,10 @@ fn what_each_release_stored_opens_whole() {
 fn what_each_release_has_loaded_goes_on_loading() {
     let fresh = copy_of("tests/fixtures/0.1.0");
     tutti(&fresh, &["run", "medallion"], 0);
-    for release in ["0.1.0-loaded", "0.2.0"] {
-        let project = copy_of(&format!("tests/fixtures/{release}"));
+    let loaded = Vec::from_iter(releases().into_iter().filter(|release| release.join("warehouse.duckdb").exists()));
+    assert!(!loaded.is_empty());
+    for release in loaded.iter().map(|release| release.to_str().unwrap()) {
+        let project = copy_of(release);
         for file in ["copy/data/rides_2024-06-02.csv", "copy/data/stations_2024-06-02.csv"] {
             project.write(file, fresh.read(file));
         }
