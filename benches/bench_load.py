@@ -64,7 +64,7 @@ class Bench:
         """The peer is given the types."""
         with server("clickhouse") as port:
             create = f"CREATE TABLE t ({self.columns}) ENGINE = MergeTree ORDER BY tuple()"
-            send = 'curl -sf "$0" -d "$1" && curl -sf -X POST "$0/?query=INSERT+INTO+t+FORMAT+CSVWithNames" -H Expect: -T lineitem.csv'
+            send = 'curl -sf "$0" -d "$1" && curl -sf -X POST "$0/?query=INSERT+INTO+t+FORMAT+CSVWithNames" -H Expect: -T - < lineitem.csv'
             peer = ["sh", "-c", send, f"http://127.0.0.1:{port}", create]
             self.into_server("CSV to ClickHouse", url("clickhouse", port), {"tutti": self.job(FILE, {**TARGET, "connection": "dst"}), "curl": peer})
 
