@@ -272,6 +272,19 @@ test("an empty canvas offers ways to begin", async () => {
   await expectFlow(editor, ["filter", "export"]);
 });
 
+test("a step that is added while a deletion waits for its reply is selected", async () => {
+  const editor = await openJob([people, { ...people, id: "more" }]);
+  let answer = () => {};
+  const held = new Promise<void>((resolve) => (answer = resolve));
+  await editor.page.route("**/api/v1/edit_job", (route) => held.then(() => route.continue()));
+  await editor.select("more");
+  await editor.button("Delete step").click();
+  await editor.page.locator('.palette-step[data-type="SERIES"]').dblclick();
+  await expectText(editor.canvas, "Adding a step…");
+  answer();
+  await expectSelected(editor, "series");
+});
+
 test("a table that is slow to describe holds up neither saving nor typing", async () => {
   const editor = await openJob([people], (sandbox) => sandbox.addSqlite("crm", "CREATE TABLE leads (id INTEGER)"));
   let answer = () => {};

@@ -3,7 +3,7 @@ import { call } from "../api/call";
 import type { Job, Step } from "../api/generated";
 import { stepInfo } from "../api/registry";
 import { notify, notifyFailure } from "../kit/notices";
-import { amendJob, canCarryRows, enqueue, isFull } from "./actions";
+import { amendJob, canCarryRows, enqueue, hasWaitingEdits, isFull } from "./actions";
 import { givesFiles, takesOnlyFiles } from "./fileLists";
 import { type Arrow, arrowsAt, findStep } from "./graph";
 import { allItems, freeSpot, moved, type Point, positionOf, rightOf, shifted } from "./layout";
@@ -89,7 +89,9 @@ let lastAdded: Job[] | null = null;
 
 /** Gives the step's id if it is now selected: a step that comes late does not interrupt other work. */
 export async function addStep(make: StepFactory, placement: Placement): Promise<string | undefined> {
-  const before = useDocument.getState();
+  let before = useDocument.getState();
+  // An edit that was asked for earlier is not other work, however late it lands.
+  if (hasWaitingEdits()) void enqueue(() => Promise.resolve((before = useDocument.getState())));
   const pending = { at: placement.at };
   useDocument.setState({ pendingSteps: [...before.pendingSteps, pending] });
   try {
