@@ -61,7 +61,9 @@ async function fillList(editor: Editor, schema: Schema, path: string): Promise<J
 }
 
 async function fillObject(editor: Editor, schema: Schema, path: string): Promise<JsonObject> {
-  const properties = Object.entries(schema.properties ?? {});
+  // The catalog comes last, since the one that is typed has no tables to tick.
+  const place = ([key]: [string, Schema]) => Number(key === "catalog");
+  const properties = Object.entries(schema.properties ?? {}).toSorted((one, other) => place(one) - place(other));
   const named = properties.flatMap(([, property]) => property["x-roles"] ?? []);
   // A grid of roles also takes the other lists of columns.
   const lists = properties.filter(([, each]) => each.type === "array" && each["x-widget"] === "column");
@@ -171,4 +173,13 @@ test.each(registry)("every setting of $type is filled in through its form, and s
     .locator("input, .words, .cm-content")
     .evaluateAll((boxes) => boxes.map((box) => (box instanceof HTMLInputElement ? box.value : box.textContent)));
   expect(texts.filter((text) => /^\s*[[{]|^- |^\w+: /.test(text ?? ""))).toEqual([]);
+});
+
+test("a Schema loader lists the tables again when its catalog changes", async () => {
+  const editor = await openJob([{ id: "it", type: "SCHEMA_LOADER", connection: "crm", catalog: "other" }], addCrm);
+  await editor.select("it");
+  await editor.settings.getByText("No table is known.").waitFor();
+  await editor.setting("catalog").locator("input").fill("");
+  await editor.setting("catalog").locator("input").blur();
+  await expectCount(editor.settings.getByLabel("Load customers"), 1);
 });

@@ -53,7 +53,8 @@ export function SchemaTables({ schema, path, label, onChange }: FieldProps) {
   const [search, setSearch] = useState("");
   const problems = useProblems(id);
   const load = useChoices("schema_table", path);
-  const source = textOf(settings.connection) && JSON.stringify([settings.connection, settings.schema]);
+  const source =
+    textOf(settings.connection) && JSON.stringify([settings.connection, settings.catalog, settings.schema]);
   const { data: known = [], loading } = useLoad(source || null, load, TYPING_PAUSE_MS);
   const isWanted = useIsWanted();
   const wanted = choice.listed.findIndex((_, index) => isWanted(`${path}[${index}]`));
