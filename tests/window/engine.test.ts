@@ -29,7 +29,8 @@ test("the real window schedules a job on an engine and watches it fail, and a ma
   await app.click(".dialog .button", "Close");
 
   await app.command("Schedule and alerts");
-  await app.locate(field("Repeat"));
+  // The pane scrolls a frame later, when the setting takes the focus.
+  await expect.poll(() => app.evaluate("return document.activeElement.getAttribute('aria-label')")).toBe("Repeat");
   await app.choose(`${field("Repeat")} [value="cron"]`);
   await app.fill(field("Cron expression"), "*/2 * * * * *");
   await app.choose(`${field("After a failure")} [value="hold"]`);
