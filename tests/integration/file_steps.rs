@@ -387,3 +387,17 @@ fn a_file_that_is_only_touched_is_not_loaded_again() {
         project.tutti(&["backfill", "job", "--var", "DAY", "--from", "2031-01-01", "--to", "2031-01-02"], 2).err;
     assert_mentions(&refusal, &["found", "same files"]);
 }
+
+#[test]
+fn a_large_file_loads_whole_and_a_limit_takes_its_first_rows() {
+    let project = Project::on(Platform::DuckDb);
+    let text = "x".repeat(200);
+    project.write("in.csv", (1..=500_000).fold("id,text\n".to_owned(), |all, id| all + &format!("{id},{text}\n")));
+    let steps =
+        "{id: file, type: LOCAL_FILE, path: in.csv}, {id: whole, type: DATABASE_TARGET, from: [file], table: whole},
+        {id: first, type: SQL_QUERY, from: [file], sql: 'SELECT * FROM $file LIMIT 60000'},
+        {id: part, type: DATABASE_TARGET, from: [first], after: [whole], table: part}";
+    project.run(steps).unwrap();
+    assert_eq!(project.sql("SELECT count(*), count(DISTINCT id), max(id) FROM whole"), ["500000|500000|500000"]);
+    assert_eq!(project.sql("SELECT count(*), max(id) FROM part"), ["60000|60000"]);
+}

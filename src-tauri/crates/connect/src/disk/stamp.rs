@@ -54,6 +54,10 @@ impl WatchedFiles {
         }
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.0.lock().iter().flat_map(|(_, stamps)| stamps.iter()).map(|stamp| stamp.bytes).sum()
+    }
+
     pub fn check(&self) -> Result<(), Problem> {
         let check =
             |(step, stamps): &Looked| stamps.iter().try_for_each(Stamp::check).map_err(|problem| problem.in_step(step));

@@ -42,6 +42,9 @@ pub struct Duck {
     files: WatchedFiles,
 }
 
+/// People look at a small file's table, and expect its order. Keeping that order adds a fifth to a load's time.
+const ORDERED_FILE_BYTES: u64 = 100_000_000;
+
 const OUT_OF_MEMORY_CURE: &str = "Free some memory or disk space, or filter earlier.";
 
 pub fn is_out_of_memory(problem: &Problem) -> bool {
@@ -269,7 +272,8 @@ impl Driver for Duck {
         recorder: Option<CommitRecorder>,
         sent: crate::traits::Sent,
     ) -> Result<u64, Problem> {
-        let load = publication.plain_load.map(|columns| Ration::of_load(columns, self.offer.is_none()));
+        let keeps_order = self.offer.is_none() && self.files.bytes() <= ORDERED_FILE_BYTES;
+        let load = publication.plain_load.map(|columns| Ration::of_load(columns, keeps_order));
         let was_rationed = !self.needs_memory;
         match self.rationed(load, |duck| duck.transact(publication, recorder, sent)) {
             // A feed cannot be read again, so whoever offered it has to start over.

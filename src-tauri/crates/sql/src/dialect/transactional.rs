@@ -130,7 +130,7 @@ pub(super) fn publish(
     if let Some(rows) = &change.insert {
         let columns: Vec<String> = rows.names().map(|name| dialect.quote(table.stored_name(name))).collect();
         let query = renderer.query(&as_written(table, rows))?;
-        publication.plain_load = query.only_streams().then_some(table.columns.len());
+        publication.plain_load = (query.only_streams() && !query.is_limited).then_some(table.columns.len());
         let list = if columns.is_empty() { String::new() } else { format!(" ({})", columns.join(", ")) };
         let overrides = rows.names().any(|name| table.column(name).is_some_and(|column| column.flags.always));
         let overriding = if overrides { dialect.overriding() } else { "" };

@@ -36,6 +36,8 @@ pub struct Query {
     is_opaque: bool,
     /// It joins, sorts or summarises.
     pub is_heavy: bool,
+    /// It has a `LIMIT` or an `OFFSET`, so the order in which rows come may decide which are taken.
+    pub is_limited: bool,
     /// See [`Renderer::is_narrow`].
     pub may_overflow: bool,
     /// It reads batches that come only once.

@@ -120,6 +120,7 @@ impl Writer<'_> {
             || !select.joins.is_empty()
             || !select.order_by.is_empty()
             || select.outputs.iter().any(|output| output.expr.has_window);
+        self.query.is_limited |= select.is_limited();
         let from = select.from.as_ref().map(|from| self.source(from)).transpose()?;
         let mut sql = format!("SELECT{}{}", if select.distinct { " DISTINCT" } else { "" }, self.outputs(select)?);
         sql.extend(from.map(|from| format!("\nFROM {from}")));
