@@ -61,10 +61,11 @@ class Bench:
             self.into_server("CSV to PostgreSQL", address, {"tutti": self.job(FILE, {**TARGET, "connection": "dst"}), "extension": peer})
 
     def clickhouse(self) -> None:
-        """The peer is given the types."""
+        """The peer is given the types, and told not to trim text."""
         with server("clickhouse") as port:
             create = f"CREATE TABLE t ({self.columns}) ENGINE = MergeTree ORDER BY tuple()"
-            send = 'curl -sf "$0" -d "$1" && curl -sf -X POST "$0/?query=INSERT+INTO+t+FORMAT+CSVWithNames" -H Expect: -T - < lineitem.csv'
+            insert = "input_format_csv_trim_whitespaces=0&query=INSERT+INTO+t+FORMAT+CSVWithNames"
+            send = f'curl -sf "$0" -d "$1" && curl -sf -X POST "$0/?{insert}" -H Expect: -T - < lineitem.csv'
             peer = ["sh", "-c", send, f"http://127.0.0.1:{port}", create]
             self.into_server("CSV to ClickHouse", url("clickhouse", port), {"tutti": self.job(FILE, {**TARGET, "connection": "dst"}), "curl": peer})
 
