@@ -27,7 +27,7 @@ class Result:
 
 
 def call(*command: object, folder: Path) -> str:
-    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=3600)
     if done.returncode:
         raise SystemExit(f"{command[:3]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout
