@@ -274,9 +274,7 @@ test("an empty canvas offers ways to begin", async () => {
 
 test("a step that is added while a deletion waits for its reply is selected", async () => {
   const editor = await openJob([people, { ...people, id: "more" }]);
-  let answer = () => {};
-  const held = new Promise<void>((resolve) => (answer = resolve));
-  await editor.page.route("**/api/v1/edit_job", (route) => held.then(() => route.continue()));
+  const answer = await editor.hold("edit_job");
   await editor.select("more");
   await editor.button("Delete step").click();
   await editor.page.locator('.palette-step[data-type="SERIES"]').dblclick();
@@ -287,9 +285,7 @@ test("a step that is added while a deletion waits for its reply is selected", as
 
 test("a table that is slow to describe holds up neither saving nor typing", async () => {
   const editor = await openJob([people], (sandbox) => sandbox.addSqlite("crm", "CREATE TABLE leads (id INTEGER)"));
-  let answer = () => {};
-  const held = new Promise<void>((resolve) => (answer = resolve));
-  await editor.page.route("**/api/v1/step_for_table", (route) => held.then(() => route.continue()));
+  const answer = await editor.hold("step_for_table");
   await editor.expand("crm");
   await editor.drag(editor.treeItem("leads"), await emptySpot(editor));
   await expectText(editor.canvas, "Adding a step…");

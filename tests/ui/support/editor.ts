@@ -140,6 +140,14 @@ export class Editor {
         rows.map((row) => [...row.querySelectorAll("[role=gridcell]")].map((cell) => cell.textContent)),
       );
 
+  /** Holds back a command's requests, until the function that this gives is called. */
+  async hold(command: string): Promise<() => void> {
+    let answer = () => {};
+    const held = new Promise<void>((resolve) => (answer = resolve));
+    await this.page.route(`**/api/v1/${command}`, (route) => held.then(() => route.continue()));
+    return answer;
+  }
+
   /** A job as the project holds it. */
   async stored(name = "demo"): Promise<Job> {
     const response = await this.page.request.post(new URL("/api/v1/get_job", this.page.url()).href, { data: { name } });
